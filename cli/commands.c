@@ -1,0 +1,26 @@
+/* The table of commands, in the order of the help. */
+#include "cli/command.h"
+
+/* clang-format off */
+#define COMMANDS(each) \
+    /* sandboxes */ \
+    \
+    /* files */ \
+    \
+    /* terminals */ \
+    \
+    /* programs and ports */ \
+    \
+    /* set-up */
+/* clang-format on */
+
+#define DECLARE(name) extern const struct command command_##name;
+#define ADDRESS(name) &command_##name,
+
+COMMANDS(DECLARE)
+
+const struct command command_top = {
+    .name = "easel",
+    .summary = "Cloud sandboxes as local directories, and their terminals in one screen",
+    .subcommands = (const struct command *const[]){COMMANDS(ADDRESS) NULL},
+};

@@ -1,0 +1,11 @@
+cli_sources = files(
+    'commands.c',
+    'help.c',
+    'invocation.c',
+    'output.c',
+    'progress.c',
+)
+
+cli_uses = [core_dep, dependency('libcjson')]
+cli_lib = static_library('cli', cli_sources, dependencies: cli_uses)
+cli_dep = declare_dependency(link_with: cli_lib, dependencies: cli_uses)

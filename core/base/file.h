@@ -1,0 +1,22 @@
+/* Local files. What is made here is private to the user, whatever the umask. These calls block. */
+#pragma once
+
+#include "core/base/buf.h"
+#include "core/base/error.h"
+
+/* Appends the file to `out`; EFBIG past `limit` bytes. */
+int file_read(const char *path, size_t limit, struct buf *out, struct error *error);
+int file_read_fd(int fd, size_t limit, struct buf *out, struct error *error);
+int file_write_all(int fd, const void *bytes, size_t length, struct error *error);
+/* Exactly `length` bytes at `offset`; ENODATA if the file ends first. */
+int file_read_at(int fd, void *bytes, size_t length, int64_t offset, struct error *error);
+int file_write_at(int fd, const void *bytes, size_t length, int64_t offset, struct error *error);
+/* Readers see the whole old or the whole new content, after a power cut too. */
+int file_replace(const char *path, const void *bytes, size_t length, struct error *error);
+/* Opens for reading and writing, creating it if missing. `flags` adds to open's. */
+int file_open_private(const char *path, int flags, int *fd, struct error *error);
+int file_make_directories(const char *path, struct error *error);
+/* Follows no link and crosses no mount. What is already missing is no error. */
+int file_remove_tree(const char *path, struct error *error);
+/* Closes `*fd` unless it is -1, and sets it to -1. */
+void file_close(int *fd);

@@ -1,0 +1,18 @@
+core_sources += files(
+    'base64.c',
+    'buf.c',
+    'clock.c',
+    'error.c',
+    'file.c',
+    'list.c',
+    'map.c',
+    'mem.c',
+    'pack.c',
+    'path.c',
+    'places.c',
+    'random.c',
+    'strings.c',
+    'text.c',
+    'units.c',
+    'unix_socket.c',
+)

@@ -1,0 +1,24 @@
+/* Keeping text text: on a screen, in a shell line, in a URL. */
+#pragma once
+
+#include "core/base/buf.h"
+
+#include <stdbool.h>
+
+bool text_equals(const char *a, const char *b); /* either may be NULL */
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+bool text_is_utf8(const char *text, size_t length);
+/* Valid UTF-8 without control characters or direction overrides. */
+bool text_is_printable(const char *text, size_t length);
+/* Cuts white space from both ends, in place. */
+char *text_trim(char *text);
+/* Copies `text`, ending it with "..." at a character's edge where it does not fit. */
+void text_shorten(char *to, size_t size, const char *text);
+
+/* Appends `text` with each byte that is not printable written as \xNN. */
+void text_append_printable(struct buf *out, const char *text, size_t length);
+/* Appends `text` quoted as one word of a POSIX shell line. */
+void text_append_shell_word(struct buf *out, const char *text);
+/* Appends `text` with all but unreserved characters percent-encoded. */
+void text_append_url_part(struct buf *out, const char *text);

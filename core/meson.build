@@ -1,0 +1,9 @@
+core_sources = []
+subdir('base')
+subdir('task')
+
+core_libraries = [dependency('libuv'), dependency('libxxhash'), dependency('libutf8proc')]
+core_lib = static_library('core', core_sources, include_directories: top,
+                          dependencies: core_libraries)
+core_dep = declare_dependency(link_with: core_lib, include_directories: top,
+                              dependencies: core_libraries)

@@ -1,0 +1,39 @@
+project('easel', 'c',
+        version: '0.1.0',
+        meson_version: '>= 1.0',
+        default_options: ['c_std=c17', 'buildtype=debugoptimized', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+sanitized = get_option('b_sanitize') != 'none'
+helper_dir = get_option('libexecdir') / 'easel'
+
+add_project_arguments(
+    '-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2',
+    '-Wno-format-nonliteral', '-Wvla', '-fstack-protector-strong', '-fstack-clash-protection',
+    '-ffunction-sections', '-fdata-sections',
+    language: 'c')
+add_project_link_arguments('-Wl,--gc-sections', language: 'c')
+if get_option('fuzz')
+    add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
+# Helpers are found relative to the easel program, so an installed tree can be moved.
+libexec_from_bin = run_command(
+    'realpath', '--canonicalize-missing', '--no-symlinks',
+    '--relative-to', get_option('prefix') / get_option('bindir'), get_option('prefix') / helper_dir,
+    check: true).stdout().strip()
+build_config = configuration_data()
+build_config.set_quoted('EASEL_VERSION', meson.project_version())
+build_config.set_quoted('EASEL_LIBEXEC_FROM_BIN', libexec_from_bin)
+configure_file(output: 'build_config.h', configuration: build_config)
+top = include_directories('.')
+
+# Each folder defines NAME_dep. The programs are declared here so that they lie side by side.
+subdir('core')
+subdir('cli')
+
+executable('easel', 'cli/main.c', dependencies: cli_dep, install: true)
+
+if get_option('tests')
+    subdir('tests')
+endif

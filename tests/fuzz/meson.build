@@ -1,0 +1,12 @@
+# A line for each target: its source without ".c", and what it links.
+fuzz_targets = {
+    'text': core_dep,
+}
+
+foreach name, uses : fuzz_targets
+    if get_option('fuzz')
+        executable(name, name + '.c', dependencies: uses, link_args: '-fsanitize=fuzzer')
+    else
+        executable(name, name + '.c', 'replay.c', dependencies: uses)
+    endif
+endforeach

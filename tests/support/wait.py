@@ -1,0 +1,14 @@
+"""Waiting for a condition."""
+import time
+
+
+def wait_for(condition, what="the condition", timeout=30):
+    """Returns the first true value of `condition()`. `what` may be a function, called on failure."""
+    deadline = time.monotonic() + timeout
+    pause = 0.005
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited {timeout} s for {what() if callable(what) else what}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.1)
+    return value

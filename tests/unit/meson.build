@@ -1,0 +1,14 @@
+# A line for each program: its source without ".c", and what it links.
+unit_tests = {
+    'base/test_containers': core_dep,
+    'base/test_files': core_dep,
+    'base/test_text': core_dep,
+
+    'task/test_task': core_dep,
+}
+
+unit_dep = declare_dependency(sources: files('unit.c'), dependencies: dependency('cmocka'))
+foreach name, uses : unit_tests
+    executable(name.underscorify(), name + '.c', dependencies: [uses, unit_dep],
+               c_args: '-Wno-unused-parameter')
+endforeach

@@ -12,7 +12,7 @@ void buf_free(struct buf *buf)
 
 static void move_to_front(struct buf *buf)
 {
-    if (buf->consumed == 0)
+    if (!buf->data || buf->consumed == 0)
         return;
     buf->data = memmove(buf->data - buf->consumed, buf->data, buf->length);
     buf->capacity += buf->consumed;

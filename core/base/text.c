@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -84,8 +85,7 @@ void text_shorten(char *to, size_t size, const char *text)
     length = size - sizeof(ellipsis);
     while (length > 0 && ((uint8_t)text[length] & 0xc0) == 0x80)
         length--;
-    memmove(to, text, length);
-    memcpy(to + length, ellipsis, sizeof(ellipsis));
+    snprintf(to, size, "%.*s%s", (int)length, text, ellipsis);
 }
 
 void text_append_printable(struct buf *out, const char *text, size_t length)

@@ -3,7 +3,7 @@ import time
 
 
 def wait_for(condition, what="the condition", timeout=30):
-    """Returns the first true value of `condition()`. `what` may be a function, called on failure."""
+    """Returns the first true value of `condition()`. `what` may be a function."""
     deadline = time.monotonic() + timeout
     pause = 0.005
     while not (value := condition()):

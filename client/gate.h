@@ -1,0 +1,21 @@
+/* Sleeping and waking. The endpoints and the exec stream pass the gate by themselves. */
+#pragma once
+
+#include "client/sandbox.h"
+
+/*
+ * Returns once the sandbox runs with its declared egress, waking it if `access` does. All callers,
+ * in all processes, share one resume. A sandbox last seen running passes without a request.
+ */
+int gate_pass(struct task *task, struct sandbox *sandbox, const struct access *access,
+              struct error *error);
+/* Asks for sandbox_state afresh, which counts as no activity. One that is gone is no failure. */
+int gate_look(struct task *task, struct sandbox *sandbox, struct error *error);
+/* Returns once it is suspended. */
+int gate_suspend(struct task *task, struct sandbox *sandbox, struct error *error);
+
+/*
+ * Waits until another process on this machine wakes or suspends the sandbox, or this one learns of
+ * a new state; then 0, else ETIMEDOUT. It sends nothing and does not poll.
+ */
+int gate_await_news(struct task *task, struct sandbox *sandbox, int64_t deadline);

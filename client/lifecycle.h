@@ -1,0 +1,30 @@
+/* Making and deleting sandboxes. */
+#pragma once
+
+#include "client/sandbox.h"
+
+/* All but `name` may be left zeroed. */
+struct sandbox_plan {
+    const char *name;
+    const char *image;
+    int64_t cpu_thousandths;
+    int64_t memory_bytes;
+    bool sets_idle;
+    int64_t idle_seconds;       /* 0: never suspend */
+    struct strings environment; /* K=V */
+    const char *egress;         /* NULL: the provider's */
+    struct strings injections;
+    bool trusted;
+};
+
+/* Splits NAME[@PROVIDER] and picks the provider: the one named, else the first that can create. */
+int lifecycle_place(struct client *client, const char *typed, struct provider **provider,
+                    char **name, struct error *error);
+/* Finds what is wrong with a plan without any request. lifecycle_create does this too. */
+int lifecycle_check(const struct provider *provider, const struct sandbox_plan *plan,
+                    struct error *error);
+/* Returns once the sandbox takes a command. On failure it deletes what it made. */
+int lifecycle_create(struct task *task, struct provider *provider, const struct sandbox_plan *plan,
+                     struct sandbox **sandbox, struct error *error);
+/* Returns once it is gone. */
+int lifecycle_delete(struct task *task, struct sandbox *sandbox, struct error *error);

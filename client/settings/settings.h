@@ -1,0 +1,70 @@
+/* The settings file, checked, with defaults filled in. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/strings.h"
+
+#include <stdint.h>
+
+enum provider_type {
+    PROVIDER_LOCAL,
+    PROVIDER_AZURE_SANDBOXES,
+    PROVIDER_AZURE_SESSIONS,
+    PROVIDER_COMMAND,
+    PROVIDER_LISTEN,
+};
+
+/* A text that is not set is NULL. */
+struct provider_settings {
+    char *name;
+    enum provider_type type;
+    char *root; /* absolute and checked */
+    char *user;
+    bool guest;
+    bool trust;
+    bool wake_on_access; /* false: only on a cache miss */
+    char *egress;
+    int64_t requests_per_minute; /* 0: no limit */
+    int64_t timeout_ms;
+
+    char *subscription;
+    char *resource_group;
+    char *group;
+    char *region;
+    char *endpoint; /* without a final slash */
+    char *api_version;
+    char *audience;
+    char *token_command;
+    char *ca_file;
+
+    struct strings identifiers;
+    int64_t idle_ms; /* 0: off */
+    char *command;
+    char *address;
+    char *cert_file;
+    char *key_file;
+};
+
+/* A line of a section that another part of easel interprets. Key and value keep their case. */
+struct settings_entry {
+    char *key;
+    char *value; /* without its quotes and comment */
+    uint32_t line;
+};
+
+struct settings {
+    char *path;
+    struct provider_settings *providers;
+    size_t provider_count;
+    struct settings_entry *mux; /* the [mux] section, in order */
+    size_t mux_count;
+};
+
+/* From the user's file, which may be missing. */
+int settings_load(struct settings **settings, struct error *error);
+int settings_parse(const char *path, const char *text, size_t length, struct settings **settings,
+                   struct error *error);
+void settings_free(struct settings *settings);
+/* Puts the file and the line before an error that is set, and passes `code` on. */
+int settings_blame(const struct settings *settings, uint32_t line, int code, struct error *error);
+const char *settings_type_name(enum provider_type type);

@@ -1,0 +1,256 @@
+/*
+ * A sandbox's files, whichever way they are reached: through the guest where it runs, else through
+ * the service's endpoints. Nothing here caches.
+ *
+ * Paths are relative to the root, which is "" and is made if missing. Any number of calls may run
+ * at once, but only one files_apply for a journal. Callbacks run on the loop, must not wait, and
+ * borrow their arguments. What they get has been checked: names and paths obey the path rules and
+ * the limits here, and a symlink has a target.
+ *
+ * A call returns 0 when the sandbox answered; what it said about each file is in the results. It
+ * fails within the provider's `timeout` of making no progress, at once while the sandbox is known
+ * to be unreachable, and with these codes where they apply:
+ *
+ *   FILES_ASLEEP    the sandbox is suspended and `access` does not wake
+ *   FILES_GONE      the sandbox was deleted or has failed
+ *   FILES_REPLACED  see files_apply
+ *   FILES_NO_BUDGET a prefetch found no spare request budget
+ */
+#pragma once
+
+#include "client/sandbox.h"
+#include "core/files/operation.h"
+
+enum {
+    FILES_ASLEEP = SANDBOX_IS_ASLEEP,
+    FILES_GONE = SANDBOX_IS_GONE,
+    FILES_REPLACED = -EMEDIUMTYPE,
+    FILES_NO_BUDGET = SANDBOX_NO_BUDGET,
+};
+
+enum {
+    FILES_DIRECTORY_MAX =
+        500000,                 /* entries in one directory; more is EOVERFLOW for that directory */
+    FILES_PATHS_MAX = 8192,     /* paths in one call */
+    FILES_SMALL_MAX = 1 << 20,  /* a file below this size is small */
+    FILES_RANGE_MAX = 16 << 20, /* bytes in one files_read */
+    FILES_BATCH_MAX = 1024,     /* operations in one files_apply */
+    FILES_KEPT_MAX = 200000,    /* kept versions listed, newest first */
+};
+
+struct files;
+
+/* ---- Contact */
+
+enum files_state {
+    FILES_STATE_UNKNOWN, /* not contacted yet */
+    FILES_STATE_POLLED,  /* endpoints alone: nothing is pushed and no other state follows */
+    FILES_STATE_LIVE,    /* changes are being pushed; a reconnect that loses none does not count */
+    FILES_STATE_ASLEEP,  /* known to be suspended */
+    FILES_STATE_OFFLINE,
+    FILES_STATE_GONE,
+};
+
+/*
+ * Something in a watched directory is now as `entry` says, which may be FILE_ABSENT. A change of a
+ * directory's content is followed by a change for that directory itself ("" too).
+ */
+struct files_change {
+    const char *path;
+    struct file_entry entry;
+    bool written; /* its bytes were modified under this name, even if the stamp is the same */
+    const char
+        *moved_from;  /* it was renamed from there, which has a change of its own later; or NULL */
+    const void *body; /* all entry.size bytes of a tiny file, when they came along; or NULL */
+};
+
+/*
+ * Changes arrive in the order in which the guest looked at them, and the last one for a path is
+ * true. The mount's own operations may be echoed. A directory is watched from the listing that says
+ * so until it, or one above it, is moved or removed, or until a gap.
+ */
+struct files_observer {
+    void (*changed)(void *context, const struct files_change *changes, size_t count);
+    /*
+     * Changes may have been missed (a lost session, a queue overflow, a storm not worth sending).
+     * No directory counts as watched any more, even by a listing that is under way.
+     */
+    void (*gap)(void *context);
+    void (*state)(void *context, enum files_state state);
+    void *context;
+};
+
+struct files_traits {
+    bool guest;        /* ranges, bundles and deltas are cheap */
+    bool writable;     /* false where the sandbox has neither a guest nor a shell */
+    uint64_t size_max; /* of a file's content, in either direction */
+    uint64_t machine;  /* changes when the sandbox comes back empty; 0 if it never does */
+};
+
+/* Contacts nothing. With `use_guest` false only the endpoints are used. `observer` may be NULL. */
+struct files *files_open(struct sandbox *sandbox, bool use_guest,
+                         const struct files_observer *observer);
+
+/* No call may be running. Accepts NULL. */
+void files_close(struct task *task, struct files *files);
+
+/*
+ * Makes contact, waking the sandbox if `access` does. Every other call does so too, as needed. From
+ * the first contact on, the observer hears of each state, without anything being woken for it.
+ */
+int files_connect(struct task *task, struct files *files, const struct access *access,
+                  struct files_traits *traits, struct error *error);
+
+/*
+ * Says that the user read something from a cache, which keeps the sandbox awake like any read. It
+ * neither waits nor wakes. Call it at most once a second.
+ */
+void files_note_use(struct files *files);
+
+/* ---- Metadata */
+
+struct files_child {
+    const char *name;
+    struct file_entry entry;
+};
+
+/* One directory, whole, as it was at some moment of the call and after its watch began. */
+struct files_listing {
+    const char *path;
+    int refusal;  /* 0 or a positive errno (ENOENT, ENOTDIR for a symlink too, EACCES, EOVERFLOW) */
+    bool watched; /* false without a guest, and past the sandbox's limit of watches */
+    bool unchanged; /* its digest is the one that was given, so `children` is left out */
+    /* Of all names and stamps in it, in any order, and the same in every run. 0 where unknown. */
+    uint64_t digest;
+    struct file_entry self; /* FILE_ABSENT where unknown */
+    const struct files_child *children;
+    size_t count;
+};
+
+struct files_directory {
+    const char *path;
+    uint64_t digest; /* from an earlier listing, or 0 */
+};
+
+struct files_survey {
+    const struct files_directory *directories;
+    size_t count;
+    size_t required; /* the first so many are always answered */
+    /*
+     * After those, the guest lists the other directories given and the subdirectories of all that
+     * it has listed, breadth first, until it has sent this many more entries. It skips a directory
+     * that alone has more than is left, and does not by itself enter `node_modules` or
+     * `.git/objects`. The endpoints ignore all but the required.
+     */
+    size_t extra_entries;
+    /* Called as listings arrive, for a directory before any below it. */
+    void (*listed)(void *context, const struct files_listing *listing);
+    void *context;
+};
+
+/*
+ * One exchange with the guest. With digests and no extra entries, it is the revalidation of a
+ * cache.
+ */
+int files_list(struct task *task, struct files *files, const struct access *access,
+               const struct files_survey *survey, struct error *error);
+
+/* ---- Content */
+
+struct files_content {
+    size_t index; /* into the paths asked for */
+    /* 0 or a positive errno: EFBIG if it is not small, EINVAL if it is no regular file. */
+    int refusal;
+    /*
+     * The guest takes this from the open file, and reads again (a few times) if the stamp differs
+     * afterwards; entry.size is always `size`. From the endpoints it is FILE_ABSENT.
+     */
+    struct file_entry entry;
+    const void *data;
+    size_t size;
+};
+
+/*
+ * Fetches small files whole, in compressed bundles where it can, and calls `fetched` for each as it
+ * arrives. A prefetch yields to other traffic, and may leave files out.
+ */
+int files_fetch(struct task *task, struct files *files, const struct access *access,
+                const char *const *paths, size_t count,
+                void (*fetched)(void *context, const struct files_content *content), void *context,
+                struct error *error);
+
+struct files_range {
+    const char *path;
+    uint64_t offset;
+    uint64_t size;
+    int fd; /* receives the bytes, at the same offset */
+    /* Results. */
+    int refusal;
+    uint64_t received; /* short only at the end of the file */
+    struct file_entry
+        entry; /* taken from the open file after reading; FILE_ABSENT from the endpoints */
+};
+
+/*
+ * Reads part of a regular file. From 1 MiB the bytes travel over the files endpoints where the
+ * provider has them. Without the guest `offset` must be 0, and the whole file arrives whatever
+ * `size` is, or is refused with EFBIG.
+ */
+int files_read(struct task *task, struct files *files, const struct access *access,
+               struct files_range *range, struct error *error);
+
+/* ---- Changes */
+
+struct files_batch {
+    uint64_t journal; /* random, and the same for all of a journal's life */
+    uint64_t machine; /* the traits.machine that the operations were made for, or 0 for any */
+    const struct file_operation *operations;
+    size_t count;
+    /*
+     * Results: one for each of the first `tried` operations, of which only the last can be a
+     * refusal. That is at least one; the rest were not run, and the caller sends them again.
+     */
+    struct file_result *results;
+    size_t tried;
+};
+
+/*
+ * Applies operations as core/files/operation.h lays down, with small bodies in one exchange. A body
+ * that cannot be stored there (ENOSPC, EFBIG) is a refusal of its operation. On failure any prefix
+ * may have been applied, and the caller repeats the operations under the same numbers.
+ * FILES_REPLACED: this is another machine, and nothing was applied.
+ *
+ * A change that the guest looked at before an operation ran reaches the observer before this
+ * returns. If a FILE_CREATE succeeds, so does every change made in a watched directory before it,
+ * or else a gap.
+ */
+int files_apply(struct task *task, struct files *files, const struct access *access,
+                struct files_batch *batch, struct error *error);
+
+/* ---- Kept versions */
+
+struct files_kept_id {
+    uint64_t journal;
+    uint64_t number;
+};
+
+struct files_kept {
+    struct files_kept_id id;
+    const char *path;
+    int64_t time;
+};
+
+int files_kept_list(struct task *task, struct files *files, const struct access *access,
+                    void (*found)(void *context, const struct files_kept *kept), void *context,
+                    struct error *error);
+
+/*
+ * Writes a kept version to `fd` from offset 0. -ENOENT: it is no longer kept. -EFBIG: it is larger
+ * than FILE_KEPT_BYTES or traits.size_max.
+ */
+int files_kept_read(struct task *task, struct files *files, const struct access *access,
+                    struct files_kept_id id, int fd, struct error *error);
+
+/* Succeeds too if it is no longer kept. */
+int files_kept_drop(struct task *task, struct files *files, const struct access *access,
+                    struct files_kept_id id, struct error *error);

@@ -1,6 +1,8 @@
 core_sources = []
 subdir('base')
 subdir('task')
+subdir('term')
+subdir('vt')
 
 core_libraries = [dependency('libuv'), dependency('libxxhash'), dependency('libutf8proc')]
 core_lib = static_library('core', core_sources, include_directories: top,

@@ -1,0 +1,28 @@
+/*
+ * The terminals that a sandbox holds and what each is doing, kept current for the bar and the
+ * picker. It wakes nothing. For a sleeping sandbox it has the last list that this user saw, and
+ * without the guest it is empty.
+ */
+#pragma once
+
+#include "client/sandbox.h"
+#include "core/term/status.h"
+
+struct roster;
+
+/*
+ * `changed` must neither wait nor close the roster. The sandbox must outlive it.
+ * With `links` it connects to a running sandbox, which is then watched like any that the user has
+ * accessed. Without, it follows a link that something else has opened, and until then has the last
+ * list seen: that is the way to leave a colleague's sandbox alone.
+ */
+struct roster *roster_open(struct sandbox *sandbox, bool links, void (*changed)(void *context),
+                           void *context);
+void roster_close(struct task *task, struct roster *roster);
+
+/* Oldest first. An entry is valid until the caller next waits. */
+size_t roster_count(const struct roster *roster);
+const struct term_status *roster_entry(const struct roster *roster, size_t index);
+
+/* Whether the list comes from the guest right now rather than from memory. */
+bool roster_is_live(const struct roster *roster);

@@ -1,0 +1,53 @@
+#include "core/term/pacer.h"
+
+#include "core/base/clock.h"
+#include "core/base/mem.h"
+
+enum {
+    WINDOW = 16 * 1024,
+    FAVOURED_WINDOW = 64 * 1024,
+    FAVOURED_FRAMES = 4,
+    GAP_MAX_MS = 25,
+};
+
+int64_t pacer_next_frame(const struct pacer *pacer)
+{
+    bool favoured = pacer->favoured > 0;
+    size_t frames = favoured ? PACER_FRAMES_MAX : PACER_FRAMES_MAX / 2;
+    if (pacer->count >= frames || pacer->bytes >= (favoured ? FAVOURED_WINDOW : WINDOW))
+        return CLOCK_NEVER;
+    return pacer->last_sent + pacer->gap / 2;
+}
+
+void pacer_sent(struct pacer *pacer, size_t size, int64_t now)
+{
+    size_t slot = (pacer->oldest + pacer->count++) % PACER_FRAMES_MAX;
+    pacer->flying[slot].size = size;
+    pacer->flying[slot].sent = now;
+    pacer->bytes += size;
+    pacer->favoured -= pacer->favoured > 0;
+    /* `gap` is in half milliseconds, so that the second frame of a burst does not wait either. */
+    bool rested = now - pacer->last_sent > pacer->gap + GAP_MAX_MS;
+    pacer->gap = rested || pacer->gap == 0 ? 1 : SMALLER(pacer->gap * 2, 2 * GAP_MAX_MS);
+    pacer->last_sent = now;
+}
+
+void pacer_acknowledged(struct pacer *pacer)
+{
+    if (pacer->count == 0)
+        return;
+    pacer->bytes -= pacer->flying[pacer->oldest].size;
+    pacer->oldest = (pacer->oldest + 1) % PACER_FRAMES_MAX;
+    pacer->count--;
+}
+
+void pacer_typed(struct pacer *pacer)
+{
+    pacer->gap = 0;
+    pacer->favoured = FAVOURED_FRAMES;
+}
+
+int64_t pacer_unanswered_since(const struct pacer *pacer)
+{
+    return pacer->count > 0 ? pacer->flying[pacer->oldest].sent : CLOCK_NEVER;
+}

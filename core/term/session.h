@@ -1,0 +1,57 @@
+/*
+ * One terminal as its host keeps it: the emulator, the input on its way to the program, and the
+ * clients that view it. The host is the guest's daemon, or the client itself for a temporary
+ * terminal. It does the I/O and tells the time, as values of clock_ms.
+ */
+#pragma once
+
+#include "core/term/protocol.h"
+#include "core/vt/screen.h"
+
+struct session;
+struct viewer;
+
+/* How long input pauses once the program has read what came before. */
+enum { SESSION_PAUSE_MS = 200 };
+
+/* `open->name` must be valid. */
+NEVER_NULL struct session *session_new(const struct term_open *open);
+/* Its viewers must have been freed. */
+void session_free(struct session *session);
+
+void session_output(struct session *session, const void *bytes, size_t length, int64_t now);
+void session_exited(struct session *session, int status);
+void session_set_program(struct session *session, const char *program);
+
+/*
+ * Fills the viewers' outboxes with what is due. Call it after every other call here, and again at
+ * the time that it returns, which is CLOCK_NEVER for a terminal at rest.
+ */
+int64_t session_settle(struct session *session, int64_t now);
+
+enum session_write { SESSION_NOTHING, SESSION_BYTES, SESSION_PAUSE };
+
+bool session_has_write(const struct session *session);
+/* The next thing to do for the program: write `bytes`, which are replaced, or pause. */
+enum session_write session_take_write(struct session *session, struct buf *bytes, size_t most);
+
+/* The host gives the program's terminal this screen's size. */
+const struct vt_screen *session_screen(const struct session *session);
+const struct term_status *session_status(const struct session *session);
+/* Rises whenever the status changes. */
+uint64_t session_status_version(const struct session *session);
+
+/* Messages for the client are added to `outbox`, as term_stream_put does, while it is short. */
+NEVER_NULL struct viewer *viewer_new(struct session *session, const struct term_open *open,
+                                     uint64_t epoch, struct buf *outbox);
+void viewer_free(struct viewer *viewer);
+
+enum viewer_result {
+    VIEWER_HANDLED,
+    VIEWER_TYPED, /* input for the program, which counts as work */
+    VIEWER_KILL,
+    VIEWER_MALFORMED,
+    VIEWER_BUSY, /* the program has TERM_UNREAD_MAX to read: offer the message again later */
+};
+
+enum viewer_result viewer_receive(struct viewer *viewer, const void *message, size_t length);

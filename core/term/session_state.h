@@ -1,0 +1,74 @@
+/* What session.c and viewer.c share. */
+#pragma once
+
+#include "core/base/clock.h"
+#include "core/base/list.h"
+#include "core/term/pacer.h"
+#include "core/term/session.h"
+#include "core/term/sync.h"
+#include "core/vt/vt.h"
+
+enum { SESSION_WRITERS_MAX = 4096 };
+
+struct writer_record {
+    uint64_t writer;
+    uint64_t taken; /* the number of its last input */
+};
+
+struct session {
+    struct vt *vt;
+    struct term_status status;
+    uint64_t status_version;
+    uint64_t picture_version; /* rises when the screen may have changed */
+
+    int64_t working_until;
+    int64_t held_until; /* by synchronized output; 0 outside it */
+    bool waiting;
+    uint64_t bells;
+    uint64_t notifications;
+
+    struct buf unread;
+    struct buf pauses; /* of uint64_t: the values of `written` at which to pause */
+    uint64_t written;
+    struct buf writers; /* of struct writer_record, the latest last */
+
+    struct list viewers;
+    struct viewer *sizer; /* whose size the terminal has */
+    bool sizer_typed;
+};
+
+struct viewer {
+    struct list_link link;
+    struct session *session;
+    struct buf *outbox;
+    uint64_t writer;
+    int columns;
+    int rows;
+    bool visible;
+    struct vt_colors colors;
+
+    struct sync_sender sender;
+    struct pacer pacer;
+    uint64_t picture_version;
+    uint64_t status_version;
+    bool owes_frame; /* even an empty one, to see whether the client is still there */
+    bool owes_taken;
+
+    bool owes_lines;
+    uint64_t lines_numbering;
+    uint64_t lines_first;
+    uint64_t lines_end;
+};
+
+/* Returns when to call it again. */
+int64_t viewer_settle(struct viewer *viewer, int64_t now);
+
+/* Makes the terminal take the viewer's size and colours. */
+void session_follow(struct session *session, struct viewer *viewer);
+/* The same for the newest viewer with a screen but the present one, if there is any. */
+void session_follow_another(struct session *session);
+
+uint64_t session_last_taken(const struct session *session, uint64_t writer);
+/* Queues the input, which may be NULL, unless its number shows that it is a repeat. */
+void session_input(struct session *session, uint64_t writer, uint64_t number,
+                   const struct vt_input *input);

@@ -1,0 +1,57 @@
+/*
+ * Keeping a mirror equal to a screen. A frame holds what changed since the frame before, as
+ * sections: a tag, a length and fields. However much was printed, it is at most one screen.
+ */
+#pragma once
+
+#include "core/term/status.h"
+#include "core/vt/damage.h"
+
+enum {
+    SYNC_ROWS_BYTES = 1024 * 1024, /* rows past this wait for the next frame */
+    SYNC_SECTIONS_MAX = VT_ROWS_MAX + 64,
+};
+
+enum sync_section {
+    SYNC_SIZE = 1,     /* columns, rows */
+    SYNC_SCROLL,       /* top, bottom, signed count */
+    SYNC_ROW,          /* its index, its encoding */
+    SYNC_STATE,        /* cursor, modes, the history's range and numbering */
+    SYNC_TITLE,        /* text */
+    SYNC_BELL,         /* nothing */
+    SYNC_NOTIFICATION, /* text */
+    SYNC_CLIPBOARD,    /* bytes */
+    SYNC_STATUS,       /* struct term_status */
+};
+
+/* What one mirror has been sent. */
+struct sync_sender {
+    struct vt_damage damage;
+    struct buf size;
+    struct buf state;
+    uint64_t titles;
+    uint64_t bells;
+    uint64_t notifications;
+    uint64_t clipboards;
+};
+
+/* For a mirror with any content. The screen's earlier bells and the like are not repeated. */
+void sync_sender_init(struct sync_sender *sender, const struct vt_screen *screen);
+void sync_sender_free(struct sync_sender *sender);
+
+/* These append sections, or nothing if nothing changed. */
+
+/* Size, rows, cursor and modes. False if rows were left for another frame. */
+bool sync_put_picture(struct sync_sender *sender, const struct vt_screen *screen,
+                      struct buf *frame);
+/* Title, bell, notification and clipboard. */
+void sync_put_events(struct sync_sender *sender, const struct vt_screen *screen, struct buf *frame);
+
+void sync_put_status(const struct term_status *status, struct buf *frame);
+
+/*
+ * Applies sections that may be hostile. False if they are malformed; the mirror is then still a
+ * valid screen, but may differ from the sender's.
+ */
+bool sync_apply(struct vt_screen *mirror, struct term_status *status, const void *sections,
+                size_t length);

@@ -1,0 +1,203 @@
+/* The host's end of one client's conversation about one terminal. */
+#include "core/term/session_state.h"
+#include "core/vt/history.h"
+
+enum { OUTBOX_SHORT = 64 * 1024 };
+
+/* Frees the message. */
+static void post(struct viewer *viewer, struct buf *message)
+{
+    term_stream_put(viewer->outbox, message->data, message->length);
+    buf_free(message);
+}
+
+/* A screen that merely looks takes the size only from one that has not typed either. */
+static void offer_size(struct viewer *viewer)
+{
+    struct session *session = viewer->session;
+    if (viewer->columns == 0)
+        return;
+    if (!session->sizer_typed || session->sizer->writer == viewer->writer)
+        session_follow(session, viewer);
+    else
+        session->sizer->owes_frame = true;
+}
+
+struct viewer *viewer_new(struct session *session, const struct term_open *open, uint64_t epoch,
+                          struct buf *outbox)
+{
+    struct viewer *viewer = MEM_NEW(struct viewer);
+    *viewer = (struct viewer){
+        .session = session,
+        .outbox = outbox,
+        .writer = open->writer,
+        .columns = open->columns,
+        .rows = open->rows,
+        .visible = open->visible,
+        .colors = open->colors,
+    };
+    sync_sender_init(&viewer->sender, session_screen(session));
+    list_append(&session->viewers, &viewer->link);
+    offer_size(viewer);
+
+    struct buf message = {0};
+    pack_number(&message, TERM_OPENED);
+    pack_number(&message, TERM_VERSION);
+    pack_number(&message, epoch);
+    pack_number(&message, session->status.id);
+    post(viewer, &message);
+    return viewer;
+}
+
+void viewer_free(struct viewer *viewer)
+{
+    if (!viewer)
+        return;
+    struct session *session = viewer->session;
+    list_remove(&session->viewers, &viewer->link);
+    if (session->sizer == viewer) {
+        session->sizer = NULL;
+        session->sizer_typed = false;
+        session_follow_another(session);
+    }
+    sync_sender_free(&viewer->sender);
+    free(viewer);
+}
+
+static enum viewer_result receive_input(struct viewer *viewer, struct unpack *in)
+{
+    struct session *session = viewer->session;
+    if (session->unread.length + session->pauses.length >= TERM_UNREAD_MAX)
+        return VIEWER_BUSY;
+    uint64_t number = unpack_number(in);
+    struct vt_input input;
+    bool known = term_unpack_input(in, &input);
+    if (in->failed)
+        return VIEWER_MALFORMED;
+    bool typed = known && term_input_is_typed(&input);
+    if (typed && viewer->columns > 0) {
+        session_follow(session, viewer);
+        session->sizer_typed = true;
+    }
+    session_input(session, viewer->writer, number, known ? &input : NULL);
+    pacer_typed(&viewer->pacer);
+    viewer->owes_taken = true;
+    return typed ? VIEWER_TYPED : VIEWER_HANDLED;
+}
+
+static void receive_setting(struct viewer *viewer, uint64_t type, struct unpack *in)
+{
+    if (type == TERM_RESIZE) {
+        viewer->columns = (int)unpack_at_most(in, INT32_MAX);
+        viewer->rows = (int)unpack_at_most(in, INT32_MAX);
+        offer_size(viewer);
+    } else if (type == TERM_COLORS) {
+        term_unpack_colors(in, &viewer->colors);
+        if (viewer->session->sizer == viewer)
+            vt_set_colors(viewer->session->vt, &viewer->colors);
+    } else if (type == TERM_VISIBLE) {
+        viewer->visible = unpack_number(in) != 0;
+        viewer->picture_version = 0;
+    } else if (type == TERM_HISTORY) {
+        viewer->lines_numbering = unpack_number(in);
+        viewer->lines_first = unpack_number(in);
+        viewer->lines_end = unpack_number(in);
+        viewer->owes_lines = true;
+    } else if (type == TERM_ACK) {
+        pacer_acknowledged(&viewer->pacer);
+    }
+}
+
+enum viewer_result viewer_receive(struct viewer *viewer, const void *message, size_t length)
+{
+    struct unpack in = unpack_start(message, length);
+    uint64_t type = unpack_number(&in);
+    if (type == TERM_INPUT)
+        return receive_input(viewer, &in);
+    if (type == TERM_KILL)
+        return VIEWER_KILL;
+    receive_setting(viewer, type, &in);
+    return in.failed ? VIEWER_MALFORMED : VIEWER_HANDLED;
+}
+
+static void post_taken(struct viewer *viewer)
+{
+    struct buf message = {0};
+    pack_number(&message, TERM_TAKEN);
+    pack_number(&message, session_last_taken(viewer->session, viewer->writer));
+    post(viewer, &message);
+    viewer->owes_taken = false;
+}
+
+/* Sends the newest of the lines asked for; none if they are gone or were renumbered. */
+static void post_lines(struct viewer *viewer)
+{
+    const struct vt_screen *screen = session_screen(viewer->session);
+    const struct vt_history *history = vt_history(viewer->session->vt);
+    uint64_t end = viewer->lines_end;
+    uint64_t first = end;
+    uint64_t lowest = LARGER(viewer->lines_first, screen->history_first);
+    size_t size = 0;
+    if (viewer->lines_numbering == screen->numbering && end <= screen->history_end) {
+        for (size_t total = 0; first > lowest && total < TERM_LINES_BYTES; total += size + 1)
+            vt_history_line(history, --first, &size);
+    }
+    struct buf message = {0};
+    pack_number(&message, TERM_LINES);
+    pack_number(&message, screen->numbering);
+    pack_number(&message, screen->history_first);
+    pack_number(&message, first);
+    pack_number(&message, end - first);
+    for (uint64_t number = first; number < end; number++) {
+        const char *line = vt_history_line(history, number, &size);
+        pack_bytes(&message, line, size);
+    }
+    post(viewer, &message);
+    viewer->owes_lines = false;
+}
+
+static void post_frame(struct viewer *viewer, int64_t now)
+{
+    const struct session *session = viewer->session;
+    const struct vt_screen *screen = session_screen(session);
+    struct buf frame = {0};
+    pack_number(&frame, TERM_FRAME);
+    size_t empty = frame.length;
+    bool whole = !viewer->visible || sync_put_picture(&viewer->sender, screen, &frame);
+    sync_put_events(&viewer->sender, screen, &frame);
+    /* Whoever sees that a program has exited also has its last screen. */
+    if (whole && viewer->status_version != session->status_version) {
+        sync_put_status(&session->status, &frame);
+        viewer->status_version = session->status_version;
+    }
+    viewer->picture_version = whole ? session->picture_version : 0;
+    if (frame.length > empty || viewer->owes_frame) {
+        pacer_sent(&viewer->pacer, frame.length, now);
+        post(viewer, &frame);
+    }
+    viewer->owes_frame = false;
+    buf_free(&frame);
+}
+
+static int64_t next_frame(const struct viewer *viewer)
+{
+    const struct session *session = viewer->session;
+    if (viewer->picture_version == session->picture_version &&
+        viewer->status_version == session->status_version && !viewer->owes_frame)
+        return CLOCK_NEVER;
+    int64_t paced = pacer_next_frame(&viewer->pacer);
+    return LARGER(paced, session->held_until);
+}
+
+int64_t viewer_settle(struct viewer *viewer, int64_t now)
+{
+    if (viewer->outbox->length >= OUTBOX_SHORT)
+        return CLOCK_NEVER;
+    if (viewer->owes_taken)
+        post_taken(viewer);
+    if (next_frame(viewer) <= now)
+        post_frame(viewer, now);
+    if (viewer->owes_lines)
+        post_lines(viewer);
+    return next_frame(viewer);
+}

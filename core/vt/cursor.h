@@ -1,0 +1,29 @@
+/* Moving the cursor, and the scrolling that this causes. */
+#pragma once
+
+#include "core/vt/state.h"
+
+/* Clamps to the screen. `y` counts from the top of the screen. */
+void vt_cursor_set(struct vt *vt, int x, int y);
+
+/* As a program addresses it: in origin mode, from the top of the scroll region and within it. */
+void vt_cursor_address_row(struct vt *vt, int y);
+
+/* These stop at the scroll region's edge, and at the screen's. */
+void vt_cursor_up(struct vt *vt, int count);
+void vt_cursor_down(struct vt *vt, int count);
+
+void vt_cursor_backspace(struct vt *vt);
+void vt_cursor_index(struct vt *vt);
+void vt_cursor_reverse_index(struct vt *vt);
+
+/* To the start of the next row, for text that did not fit. */
+void vt_cursor_wrap(struct vt *vt);
+
+/* Over `count` tab stops; backwards if it is negative. */
+void vt_cursor_tab(struct vt *vt, int count);
+void vt_cursor_reset_tabs(struct vt *vt);
+
+void vt_cursor_set_region(struct vt *vt, int top, int bottom);
+void vt_cursor_save(struct vt *vt, struct vt_cursor *saved);
+void vt_cursor_restore(struct vt *vt, const struct vt_cursor *saved);

@@ -31,8 +31,11 @@ top = include_directories('.')
 # Each folder defines NAME_dep. The programs are declared here so that they lie side by side.
 subdir('core')
 subdir('cli')
+subdir('guest')
 
 executable('easel', 'cli/main.c', dependencies: cli_dep, install: true)
+executable('easel-guest-' + host_machine.cpu_family(), 'guest/main.c', dependencies: guest_dep,
+           link_args: guest_link_args, install: true, install_dir: helper_dir)
 
 if get_option('tests')
     subdir('tests')

@@ -1,6 +1,8 @@
 core_sources = []
 subdir('base')
 subdir('task')
+subdir('wire')
+subdir('link')
 subdir('term')
 subdir('vt')
 

@@ -64,6 +64,11 @@ int process_wait(struct task *task, struct process *process, int64_t deadline, i
     return result;
 }
 
+pid_t process_id(const struct process *process)
+{
+    return process->handle.pid;
+}
+
 void process_signal(struct process *process, int signal)
 {
     if (process->status < 0)

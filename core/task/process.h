@@ -19,6 +19,7 @@ int process_start(uv_loop_t *loop, const struct process_options *options, struct
                   struct error *error);
 /* `*status` is as a shell gives it: 128 + N after signal N. */
 int process_wait(struct task *task, struct process *process, int64_t deadline, int *status);
+pid_t process_id(const struct process *process);
 void process_signal(struct process *process, int signal);
 /* Kills it if it still runs, and frees it. NULL is allowed. */
 void process_close(struct task *task, struct process *process);

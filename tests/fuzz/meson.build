@@ -1,6 +1,7 @@
 # A line for each target: its source without ".c", and what it links.
 fuzz_targets = {
     'text': core_dep,
+    'wire': core_dep,
 }
 
 foreach name, uses : fuzz_targets

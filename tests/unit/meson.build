@@ -5,6 +5,8 @@ unit_tests = {
     'base/test_text': core_dep,
 
     'task/test_task': core_dep,
+
+    'wire/test_wire': core_dep,
 }
 
 unit_dep = declare_dependency(sources: files('unit.c'), dependencies: dependency('cmocka'))

@@ -1,0 +1,7 @@
+core_sources += files(
+    'byte_pipe.c',
+    'channel.c',
+    'guest_name.c',
+    'relay.c',
+    'session.c',
+)

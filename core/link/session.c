@@ -1,0 +1,159 @@
+#include "core/link/session.h"
+
+#include "core/link/channel_state.h"
+
+#include <assert.h>
+
+/* A key waits for at most one write of this size. */
+enum { WRITE_SIZE = 48 * 1024 };
+
+struct session {
+    uv_loop_t *loop;
+    struct wire *wire;
+    struct channel_set set;
+    struct condition stirred;
+    struct byte_pipe *pipe;
+    struct task_group *writer;
+    struct buf output;
+};
+
+static void on_stirred(void *context)
+{
+    struct session *session = context;
+    condition_signal(&session->stirred);
+}
+
+struct session *session_new(uv_loop_t *loop, enum wire_role role)
+{
+    struct session *session = MEM_NEW(struct session);
+    session->loop = loop;
+    session->wire = wire_new(role, (struct wire_listener){on_stirred, session});
+    return session;
+}
+
+void session_free(struct session *session)
+{
+    assert(!session->pipe);
+    LIST_EACH (channel, &session->set.channels, struct channel, in_set)
+        channel->set = NULL;
+    wire_free(session->wire);
+    buf_free(&session->output);
+    free(session);
+}
+
+struct wire *session_wire(const struct session *session)
+{
+    return session->wire;
+}
+
+/* It ends quietly when the pipe breaks, since the reader finds that out too. */
+static void write_frames(struct task *task, void *argument)
+{
+    struct session *session = argument;
+    struct byte_pipe *pipe = session->pipe;
+    struct buf *output = &session->output;
+    while (!task_is_cancelled(task)) {
+        wire_drain(session->wire, output, WRITE_SIZE, clock_ms());
+        if (output->length == 0) {
+            if (wire_is_over(session->wire))
+                return;
+            condition_wait(task, &session->stirred, wire_heartbeat_at(session->wire));
+            continue;
+        }
+        if (pipe->write(task, pipe, output->data, output->length, CLOCK_NEVER, NULL) < 0)
+            return;
+        buf_truncate(output, 0);
+    }
+}
+
+int session_attach(struct session *session, struct byte_pipe *pipe, uint64_t peer_received,
+                   const struct buf *greeting, struct error *error)
+{
+    assert(!session->pipe);
+    const int result = wire_attach(session->wire, peer_received, clock_ms(), error);
+    if (result < 0)
+        return result;
+    buf_truncate(&session->output, 0);
+    buf_append(&session->output, greeting->data, greeting->length);
+    session->pipe = pipe;
+    session->writer = task_group_new(session->loop);
+    task_group_spawn(session->writer, write_frames, session);
+    return 0;
+}
+
+static int read_more(struct task *task, struct session *session, struct buf *input,
+                     int64_t patience_ms, struct error *error)
+{
+    const int64_t deadline =
+        patience_ms == CLOCK_NEVER ? CLOCK_NEVER : wire_heard_at(session->wire) + patience_ms;
+    const int result = session->pipe->read(task, session->pipe, input, deadline, error);
+    if (result == -ETIMEDOUT)
+        return error_set(error, result, "the link was silent for %d s", (int)(patience_ms / 1000));
+    return result;
+}
+
+int session_read(struct task *task, struct session *session, struct buf *input, int64_t patience_ms,
+                 struct error *error)
+{
+    for (;;) {
+        int result = wire_feed(session->wire, input, clock_ms(), error);
+        if (result < 0 || wire_is_over(session->wire))
+            return result;
+        result = read_more(task, session, input, patience_ms, error);
+        if (result < 0)
+            return result;
+    }
+}
+
+void session_detach(struct task *task, struct session *session)
+{
+    struct task_group *writer = session->writer;
+    session->writer = NULL;
+    task_group_close(task, writer);
+    session->pipe = NULL;
+}
+
+int session_end(struct task *task, struct session *session, int64_t deadline)
+{
+    wire_say_goodbye(session->wire);
+    return session->writer ? task_group_wait(task, session->writer, 0, deadline) : -ENOTCONN;
+}
+
+void session_set_outage(struct session *session, const struct error *outage)
+{
+    if (session->set.outage.code == 0)
+        session->set.outage_since = clock_ms();
+    session->set.outage = outage ? *outage : (struct error){0};
+    LIST_EACH (channel, &session->set.channels, struct channel, in_set)
+        condition_signal(&channel->changed);
+}
+
+int session_open(struct session *session, const char *service, enum wire_priority priority,
+                 struct channel **channel, struct error *error)
+{
+    struct wire_stream *stream = wire_open(session->wire, service, priority);
+    if (!stream)
+        return error_set(error, EMFILE, "the link already carries its limit of %d channels",
+                         WIRE_CHANNELS_MAX);
+    *channel = channel_new(&session->set, stream);
+    return 0;
+}
+
+int session_accept(struct task *task, struct session *session, struct channel **channel)
+{
+    for (;;) {
+        struct wire_stream *stream = wire_accept(session->wire);
+        if (stream) {
+            *channel = channel_new(&session->set, stream);
+            return 0;
+        }
+        const int result = condition_wait(task, &session->stirred, CLOCK_NEVER);
+        if (result < 0)
+            return result;
+    }
+}
+
+const char *session_channel_service(const struct channel *channel)
+{
+    return wire_stream_service(channel->stream);
+}

@@ -1,0 +1,35 @@
+/* Drives one end of a core/wire session from tasks, over one pipe after another. */
+#pragma once
+
+#include "core/link/byte_pipe.h"
+#include "core/link/channel.h"
+#include "core/wire/wire.h"
+
+struct session;
+
+NEVER_NULL struct session *session_new(uv_loop_t *loop, enum wire_role role);
+/* No pipe may be attached. Channels that are still held fail from now on. */
+void session_free(struct session *session);
+NEVER_NULL struct wire *session_wire(const struct session *session);
+
+/* Starts writing to `pipe`, beginning with `greeting`. The pipe stays the caller's. */
+int session_attach(struct session *session, struct byte_pipe *pipe, uint64_t peer_received,
+                   const struct buf *greeting, struct error *error);
+/*
+ * Reads from the pipe, after what `input` holds, until the peer says goodbye (0), the pipe breaks
+ * or nothing comes for `patience_ms`, which may be CLOCK_NEVER. Errors are also wire_feed's.
+ */
+int session_read(struct task *task, struct session *session, struct buf *input, int64_t patience_ms,
+                 struct error *error);
+/* Stops writing. Does nothing if no pipe is attached. */
+void session_detach(struct task *task, struct session *session);
+/* Says goodbye and waits until that has been written. */
+int session_end(struct task *task, struct session *session, int64_t deadline);
+
+/* What channels fail with when their patience runs out; NULL when the outage is over. */
+void session_set_outage(struct session *session, const struct error *outage);
+
+int session_open(struct session *session, const char *service, enum wire_priority priority,
+                 struct channel **channel, struct error *error);
+int session_accept(struct task *task, struct session *session, struct channel **channel);
+NEVER_NULL const char *session_channel_service(const struct channel *channel);

@@ -1,0 +1,184 @@
+/* The session, and what it sends when. */
+#include "core/wire/state.h"
+
+enum {
+    HEARTBEAT_MS = WIRE_SILENCE_MS / 4,
+    ACKNOWLEDGE_AFTER = 8 * 1024, /* less waits for the next frame that goes out anyway */
+};
+
+static const char lost[] = "the sandbox's end of the link was lost";
+
+void wire_notify(struct wire_listener listener)
+{
+    if (listener.changed)
+        listener.changed(listener.context);
+}
+
+struct wire *wire_new(enum wire_role role, struct wire_listener listener)
+{
+    struct wire *wire = MEM_NEW(struct wire);
+    wire->role = role;
+    wire->listener = listener;
+    wire->by_id = map_new();
+    return wire;
+}
+
+void wire_free(struct wire *wire)
+{
+    LIST_EACH (stream, &wire->streams, struct wire_stream, in_wire)
+        stream_end(stream, -ECONNRESET, lost);
+    while (wire->unaccepted.first)
+        wire_stream_close(wire_accept(wire), 0, "");
+    map_free(wire->by_id, NULL);
+    buf_free(&wire->log);
+    free(wire);
+}
+
+void wire_restart(struct wire *wire)
+{
+    LIST_EACH (stream, &wire->streams, struct wire_stream, in_wire) {
+        if (stream->id != 0 || stream->closed)
+            stream_end(stream, -ECONNRESET, lost);
+    }
+    buf_free(&wire->log);
+    wire->log_from = 0;
+    wire->received = 0;
+    wire->last_id = 0;
+    wire->is_over = false;
+}
+
+uint64_t wire_received(const struct wire *wire)
+{
+    return wire->received;
+}
+
+bool wire_acknowledge(struct wire *wire, uint64_t peer_received)
+{
+    if (peer_received < wire->log_from || peer_received - wire->log_from > wire->log.length)
+        return false;
+    buf_consume(&wire->log, peer_received - wire->log_from);
+    wire->log_from = peer_received;
+    return true;
+}
+
+int wire_attach(struct wire *wire, uint64_t peer_received, int64_t now, struct error *error)
+{
+    if (!wire_acknowledge(wire, peer_received))
+        return error_set(error, EBADMSG, "the other end resumed the link at an impossible place");
+    wire->pipe = (struct wire_pipe){
+        .must_resend = true,
+        .acknowledged = wire->received,
+        .heard_at = now,
+        .spoke_at = now,
+    };
+    pacer_init(&wire->pipe.pacer);
+    return 0;
+}
+
+static void put_number_frame(struct buf *out, enum frame_type type, uint64_t number)
+{
+    const size_t start = frame_begin(out, type);
+    pack_number(out, number);
+    frame_end(out, start);
+}
+
+static void put_ping(struct wire_pipe *pipe, struct buf *out, bool is_full, int64_t now)
+{
+    /* A second ping leaves the measurement to the first, or a long path would never get one. */
+    if (pipe->ping_is_out) {
+        put_number_frame(out, FRAME_PING, 0);
+        return;
+    }
+    put_number_frame(out, FRAME_PING, ++pipe->pings);
+    pipe->ping_at = now;
+    pipe->ping_is_out = true;
+    pipe->ping_was_full = is_full;
+}
+
+static bool is_full(const struct wire *wire)
+{
+    return wire->log.length >= wire->pipe.pacer.window;
+}
+
+/* The stream whose turn it is. Interactive ones, bounded by their credit, pass a full window. */
+static struct wire_stream *next_ready(const struct wire *wire)
+{
+    const size_t allowed = is_full(wire) ? WIRE_INTERACTIVE + 1 : WIRE_PRIORITIES;
+    for (size_t priority = 0; priority < allowed; priority++) {
+        if (wire->ready[priority].first)
+            return CONTAINER_OF(wire->ready[priority].first, struct wire_stream, in_ready);
+    }
+    return NULL;
+}
+
+static void put_numbered(struct wire *wire, struct buf *out, size_t enough)
+{
+    const size_t from = wire->pipe.must_resend ? 0 : wire->log.length;
+    wire->pipe.must_resend = false;
+    while (wire->owing.first)
+        stream_send_credit(CONTAINER_OF(wire->owing.first, struct wire_stream, in_owing));
+
+    struct wire_stream *stream = next_ready(wire);
+    for (; stream && out->length + wire->log.length - from < enough; stream = next_ready(wire))
+        stream_send_next(stream);
+    if (wire->goodbye_wanted && !wire->is_over && !stream && !is_full(wire)) {
+        frame_end(&wire->log, frame_begin(&wire->log, FRAME_GOODBYE));
+        wire->is_over = true;
+    }
+    if (wire->log.length > from)
+        buf_append(out, wire->log.data + from, wire->log.length - from);
+}
+
+void wire_drain(struct wire *wire, struct buf *out, size_t enough, int64_t now)
+{
+    struct wire_pipe *pipe = &wire->pipe;
+    const size_t before = out->length;
+    if (pipe->owes_pong)
+        put_number_frame(out, FRAME_PONG, pipe->pong);
+    pipe->owes_pong = false;
+    if (pipe->pings == 0 || now >= wire_heartbeat_at(wire))
+        put_ping(pipe, out, false, now);
+
+    put_numbered(wire, out, enough);
+    if (is_full(wire) && !pipe->ping_is_out && out->length > before)
+        put_ping(pipe, out, true, now);
+
+    const uint64_t unacknowledged = wire->received - pipe->acknowledged;
+    if (unacknowledged >= (out->length > before ? 1 : ACKNOWLEDGE_AFTER)) {
+        put_number_frame(out, FRAME_ACK, wire->received);
+        pipe->acknowledged = wire->received;
+    }
+    if (out->length > before)
+        pipe->spoke_at = now;
+}
+
+int64_t wire_heartbeat_at(const struct wire *wire)
+{
+    return wire->pipe.spoke_at + HEARTBEAT_MS;
+}
+
+int64_t wire_heard_at(const struct wire *wire)
+{
+    return wire->pipe.heard_at;
+}
+
+void wire_say_goodbye(struct wire *wire)
+{
+    wire->goodbye_wanted = true;
+    wire_notify(wire->listener);
+}
+
+bool wire_is_over(const struct wire *wire)
+{
+    return wire->is_over;
+}
+
+struct wire_stream *wire_open(struct wire *wire, const char *service, enum wire_priority priority)
+{
+    return wire->streams.count < WIRE_CHANNELS_MAX ? stream_new(wire, service, priority) : NULL;
+}
+
+struct wire_stream *wire_accept(struct wire *wire)
+{
+    return LIST_ITEM(list_shift(&wire->unaccepted), struct wire_stream, in_unaccepted);
+}

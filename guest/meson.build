@@ -1,0 +1,28 @@
+guest_sources = files(
+    'exec/exec.c',
+    'exec/request.c',
+    'folders.c',
+    'forward.c',
+    'install.c',
+    'link/front.c',
+    'link/handover.c',
+    'link/holder.c',
+    'processes.c',
+    'services.c',
+    'watch/activity.c',
+    'watch/watch.c',
+    'work.c',
+)
+
+# The guest needs nothing from a sandbox's image, except under the sanitizers, which cannot be static.
+guest_libraries = [
+    dependency(sanitized ? 'libuv' : 'libuv-static', static: not sanitized),
+    dependency('libxxhash', static: not sanitized),
+    dependency('libutf8proc', static: not sanitized),
+    dependency('libzstd', static: not sanitized),
+]
+guest_link_args = sanitized ? ['-Wl,--strip-debug'] : ['-static', '-s']
+guest_lib = static_library('guest', guest_sources, include_directories: top,
+                           dependencies: guest_libraries)
+guest_dep = declare_dependency(link_with: [guest_lib, core_lib], include_directories: top,
+                               dependencies: guest_libraries)

@@ -1,0 +1,38 @@
+#include "core/link/services.h"
+#include "core/base/text.h"
+#include "core/link/session.h"
+#include "guest/exec/exec.h"
+#include "guest/forward.h"
+#include "guest/service.h"
+#include "guest/watch/watch.h"
+
+static const struct {
+    const char *name;
+    service_fn *serve;
+} services[] = {
+    {SERVICE_EXEC, exec_serve},       {SERVICE_SIGNAL, exec_serve_signal},
+    {SERVICE_FORWARD, forward_serve}, {SERVICE_WATCH, watch_serve},
+    {SERVICE_HOLD, watch_serve_hold},
+};
+
+static int dispatch(struct task *task, struct guest *guest, struct channel *channel,
+                    const struct buf *opening, struct error *error)
+{
+    const char *name = session_channel_service(channel);
+    for (size_t i = 0; i < COUNT_OF(services); i++) {
+        if (text_equals(name, services[i].name))
+            return services[i].serve(task, guest, channel, opening, error);
+    }
+    return error_set(error, ENOSYS, "the guest has no service '%s'; it may be an older one", name);
+}
+
+void services_serve(struct task *task, struct guest *guest, struct channel *channel)
+{
+    struct buf opening = {0};
+    struct error error = {0};
+    int result = channel_receive(task, channel, &opening, CLOCK_NEVER, &error);
+    if (result == 0)
+        result = dispatch(task, guest, channel, &opening, &error);
+    channel_fail(channel, result, result < 0 ? error.text : "");
+    buf_free(&opening);
+}

@@ -1,0 +1,64 @@
+#include "guest/watch/activity.h"
+
+#include "guest/processes.h"
+
+#include <fts.h>
+#include <sys/stat.h>
+
+enum { BUSY_PERCENT = 5, SEARCH_MS = 3000 };
+
+static void measure(void *busy_ms)
+{
+    *(int64_t *)busy_ms = processes_busy_ms();
+}
+
+void activity_sample(struct task *task, struct activity *activity)
+{
+    if (clock_ms() - activity->sampled_at < ACTIVITY_SAMPLE_MS)
+        return;
+    int64_t busy_ms = 0;
+    task_offload(task, measure, &busy_ms);
+    const int64_t now = clock_ms();
+    if (activity->sampled_at != 0 &&
+        (busy_ms - activity->busy_ms) * 100 > (now - activity->sampled_at) * BUSY_PERCENT)
+        work_note(activity->work);
+    activity->sampled_at = now;
+    activity->busy_ms = busy_ms;
+}
+
+struct search {
+    const char *root;
+    int64_t since_ms;
+    bool found;
+};
+
+/* One walk an interval costs less than watching every directory all the time. */
+static void search_changes(void *argument)
+{
+    struct search *search = argument;
+    char *roots[] = {(char *)search->root, NULL};
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL);
+    if (!walk)
+        return;
+    const int64_t deadline = clock_ms() + SEARCH_MS;
+    for (const FTSENT *entry = fts_read(walk); entry && !search->found && clock_ms() < deadline;
+         entry = fts_read(walk)) {
+        if (entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR)
+            continue;
+        const struct timespec changed = entry->fts_statp->st_ctim;
+        const int64_t changed_ms = changed.tv_sec * 1000 + changed.tv_nsec / 1000000;
+        search->found = changed_ms > search->since_ms && changed_ms <= clock_wall_ms();
+    }
+    fts_close(walk);
+}
+
+int64_t activity_quiet_ms(struct task *task, struct activity *activity, int64_t interval_ms)
+{
+    if (work_quiet_ms(activity->work) >= interval_ms) {
+        struct search search = {.root = activity->root, .since_ms = clock_wall_ms() - interval_ms};
+        task_offload(task, search_changes, &search);
+        if (search.found)
+            work_note(activity->work);
+    }
+    return work_quiet_ms(activity->work);
+}

@@ -32,10 +32,13 @@ top = include_directories('.')
 subdir('core')
 subdir('cli')
 subdir('guest')
+subdir('local')
 
 executable('easel', 'cli/main.c', dependencies: cli_dep, install: true)
 executable('easel-guest-' + host_machine.cpu_family(), 'guest/main.c', dependencies: guest_dep,
            link_args: guest_link_args, install: true, install_dir: helper_dir)
+executable('easel-local', 'local/main.c', dependencies: local_dep,
+           install: true, install_dir: helper_dir)
 
 if get_option('tests')
     subdir('tests')

@@ -1,5 +1,8 @@
+import contextlib
+
 import pytest
 
+from support.local_host import LocalHost
 from support.world import World
 
 
@@ -8,6 +11,24 @@ def world():
     made = World()
     yield made
     made.close()
+
+
+@pytest.fixture
+def local_host(world):
+    """The host of the world's `local` provider. It starts at its first use."""
+    return LocalHost([world.build / "easel-local"], world.env)
+
+
+@pytest.fixture
+def service(world):
+    """The world's provider `work`. Its sandboxes belong to another world."""
+    from support.service import Service  # Slow to import, and many runs do not need it.
+
+    with contextlib.closing(World()) as cloud:
+        host = LocalHost([cloud.build / "easel-local"], cloud.env)
+        with contextlib.closing(Service(host, cloud.work, world.config / "easel/config")) as made:
+            made.configure()
+            yield made
 
 
 def pytest_unconfigure(config):

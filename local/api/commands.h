@@ -1,0 +1,7 @@
+/* The endpoints that run a command and answer with all its output. */
+#pragma once
+
+#include "local/api/call.h"
+
+endpoint commands_shell;
+endpoint commands_program;

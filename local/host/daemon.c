@@ -136,10 +136,18 @@ static int find_or_launch(struct claim *claim, struct error *error)
     return 0;
 }
 
-int daemon_start(struct error *error)
+/* Leaves exactly the standard streams open, so that no lock gets the number of one. */
+static void tidy_descriptors(void)
 {
+    for (int fd = 0; fd >= 0 && fd < STDERR_FILENO;)
+        fd = open("/dev/null", O_RDWR);
     /* Whoever waits for an inherited pipe to close would wait for as long as the host lives. */
     closefrom(STDERR_FILENO + 1);
+}
+
+int daemon_start(struct error *error)
+{
+    tidy_descriptors();
     struct claim *claim = NULL;
     int result = claim_new(&claim, error);
     if (result == 0)

@@ -3,6 +3,7 @@
  * A message is a number and a few descriptors on a SOCK_SEQPACKET socket. Each order brings a
  * socket of its own for the answers, so none waits behind another, and its arguments as a JSON
  * document in a memory file, so none is too long. An answer's number is -errno on failure.
+ * Init speaks first, with a pidfd of itself.
  * Init is a copy of the host's own program, so the two never differ in version. */
 #pragma once
 
@@ -11,9 +12,6 @@
 #include <stdint.h>
 
 enum { CONTROL_MAX_FDS = 3 };
-
-/* Init's first message carries these. */
-enum control_hello_fd { CONTROL_HELLO_PIDFD, CONTROL_HELLO_USERNS, CONTROL_HELLO_NETNS };
 
 enum control_order {
     /* {argv, environment, cwd, rows?, columns?}: the pid with a pty, or with stdout and stderr.

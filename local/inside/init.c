@@ -142,10 +142,8 @@ static void take_order(struct init *init)
 
 static void say_hello(void)
 {
-    struct control_message hello = {.fd_count = 3};
-    hello.fds[CONTROL_HELLO_PIDFD] = (int)syscall(SYS_pidfd_open, getpid(), 0);
-    hello.fds[CONTROL_HELLO_USERNS] = open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC);
-    hello.fds[CONTROL_HELLO_NETNS] = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+    const int self = (int)syscall(SYS_pidfd_open, getpid(), 0);
+    struct control_message hello = {.fd_count = 1, .fds = {self}};
     /* The sandbox's programs run as the same user; this keeps them from our memory and socket. */
     if (prctl(PR_SET_DUMPABLE, 0) < 0)
         fail("protect init", errno);

@@ -22,14 +22,15 @@ static const struct {
      "(docs/local.md has one)"},
 };
 
-static const char *last_line(int output, char text[COMPLAINT_SIZE])
+static const char *last_words(int output, char text[COMPLAINT_SIZE])
 {
     const off_t start = LARGER(lseek(output, 0, SEEK_END) - (COMPLAINT_SIZE - 1), 0);
     const ssize_t length = pread(output, text, COMPLAINT_SIZE - 1, start);
     text[LARGER(length, 0)] = '\0';
-    const char *all = text_trim(text);
-    const char *line_break = strrchr(all, '\n');
-    return line_break ? line_break + 1 : *all ? all : "it gave no reason";
+    for (char *line_break; (line_break = strchr(text, '\n'));)
+        *line_break = ' ';
+    const char *words = text_trim(text);
+    return *words ? words : "it gave no reason";
 }
 
 static bool file_says(const char *path, const char *value)
@@ -47,7 +48,7 @@ int diagnosis_of_bwrap(int start_result, int output, struct error *error)
         return error_set(error, ENOEXEC, "cannot run bwrap (%s): install the package bubblewrap",
                          strerror(-start_result));
     char text[COMPLAINT_SIZE];
-    const char *complaint = last_line(output, text);
+    const char *complaint = last_words(output, text);
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         if (file_says(switches[i].file, switches[i].forbidding_value))
             return error_set(error, ENOEXEC, "%s (%s)", switches[i].explanation, complaint);
@@ -68,5 +69,5 @@ int diagnosis_of_slirp(int start_result, int output, struct error *error)
                          "'sudo chmod 666 /dev/net/tun'",
                          strerror(errno));
     char text[COMPLAINT_SIZE];
-    return error_set(error, ENOEXEC, "slirp4netns failed (%s)", last_line(output, text));
+    return error_set(error, ENOEXEC, "slirp4netns failed (%s)", last_words(output, text));
 }

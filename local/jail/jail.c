@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -19,12 +20,13 @@ enum {
     END_PATIENCE_MS = 20000,
     ORDER_PATIENCE_MS = 120000,
     FULL_QUEUE_PAUSE_MS = 2,
+    FDINFO_LIMIT = 4096,
 };
 
 struct jail {
     struct process *bwrap;
     int control;
-    struct control_message hello;
+    struct control_message hello; /* holds init's pidfd */
     struct network *network;
 };
 
@@ -93,7 +95,7 @@ void jail_end(struct task *task, struct jail *jail)
     file_close(&jail->control);
     if (jail->hello.fd_count > 0) {
         /* The kernel ends all the others before init's death shows, and bubblewrap awaits that. */
-        syscall(SYS_pidfd_send_signal, jail->hello.fds[CONTROL_HELLO_PIDFD], SIGKILL, NULL, 0);
+        syscall(SYS_pidfd_send_signal, jail->hello.fds[0], SIGKILL, NULL, 0);
         int status = 0;
         task_shield(task);
         process_wait(task, jail->bwrap, clock_ms() + END_PATIENCE_MS, &status);
@@ -111,12 +113,23 @@ bool jail_is_alive(const struct jail *jail)
     return jail->control >= 0 && poll(&hang_up, 1, 0) <= 0;
 }
 
+/* Init's id outside the sandbox, or -1 once it has ended. */
+static pid_t init_pid(const struct jail *jail)
+{
+    static const char label[] = "\nPid:";
+    char *path = mem_format("/proc/self/fdinfo/%d", jail->hello.fds[0]);
+    struct buf info = {0};
+    file_read(path, FDINFO_LIMIT, &info, NULL);
+    const char *line = strstr(buf_text(&info), label);
+    const pid_t pid = line ? (pid_t)strtol(line + strlen(label), NULL, 10) : -1;
+    buf_free(&info);
+    free(path);
+    return pid;
+}
+
 int jail_connect(struct task *task, struct jail *jail, struct error *error)
 {
-    if (jail->network)
-        return 0;
-    return network_start(task, jail->hello.fds[CONTROL_HELLO_USERNS],
-                         jail->hello.fds[CONTROL_HELLO_NETNS], &jail->network, error);
+    return jail->network ? 0 : network_start(task, init_pid(jail), &jail->network, error);
 }
 
 void jail_disconnect(struct task *task, struct jail *jail)

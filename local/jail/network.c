@@ -17,19 +17,19 @@ struct network {
     struct io *lifeline; /* slirp4netns reports on it, and exits when it closes */
 };
 
-static int spawn(uv_loop_t *loop, struct network *network, const int passed[3], int output)
+static int spawn(uv_loop_t *loop, struct network *network, pid_t member, int lifeline, int output)
 {
     /* Copies made by dup are inherited. */
-    int inherited[] = {dup(passed[0]), dup(passed[1]), dup(passed[2]), dup(passed[2])};
+    int inherited[] = {dup(lifeline), dup(lifeline)};
     struct strings argv = {0};
     strings_split(&argv,
                   "slirp4netns --configure --mtu=65520 --disable-host-loopback --enable-sandbox "
-                  "--enable-seccomp --netns-type=path",
+                  "--enable-seccomp",
                   ' ');
-    strings_adopt(&argv, mem_format("--userns-path=/proc/self/fd/%d", inherited[0]));
-    strings_adopt(&argv, mem_format("--ready-fd=%d", inherited[2]));
-    strings_adopt(&argv, mem_format("--exit-fd=%d", inherited[3]));
-    strings_adopt(&argv, mem_format("/proc/self/fd/%d", inherited[1]));
+    strings_adopt(&argv, mem_format("--ready-fd=%d", inherited[0]));
+    strings_adopt(&argv, mem_format("--exit-fd=%d", inherited[1]));
+    /* Given the namespaces by path, it cannot confine itself unless it runs as root. */
+    strings_adopt(&argv, mem_format("%d", member));
     strings_add(&argv, "tap0");
     const struct process_options options = {.argv = argv.items, .streams = {-1, -1, output}};
     const int result = process_start(loop, &options, &network->process, NULL);
@@ -39,8 +39,7 @@ static int spawn(uv_loop_t *loop, struct network *network, const int passed[3], 
     return result;
 }
 
-int network_start(struct task *task, int userns, int netns, struct network **network,
-                  struct error *error)
+int network_start(struct task *task, pid_t member, struct network **network, struct error *error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
@@ -48,7 +47,7 @@ int network_start(struct task *task, int userns, int netns, struct network **net
     struct network *started = MEM_NEW(struct network);
     started->lifeline = io_adopt(task_loop(task), ends[0]);
     int output = memfd_create("slirp4netns", MFD_CLOEXEC);
-    int result = spawn(task_loop(task), started, (int[]){userns, netns, ends[1]}, output);
+    int result = spawn(task_loop(task), started, member, ends[1], output);
     close(ends[1]);
     struct buf ready = {0};
     if (result < 0 ||

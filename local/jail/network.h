@@ -6,8 +6,7 @@
 
 struct network;
 
-/* Takes descriptors of the sandbox's namespaces, which stay the caller's. */
-int network_start(struct task *task, int userns, int netns, struct network **network,
-                  struct error *error);
+/* `member` is a process of the sandbox. */
+int network_start(struct task *task, pid_t member, struct network **network, struct error *error);
 /* NULL is allowed. */
 void network_close(struct task *task, struct network *network);

@@ -67,4 +67,5 @@ def observe(host):
 
 if __name__ == "__main__":
     listeners = build_network()
-    print(json.dumps(observe(LocalHost([sys.argv[1]], os.environ))))
+    as_user = ["unshare", "--map-user=1000", "--map-group=1000"]
+    print(json.dumps(observe(LocalHost([*as_user, sys.argv[1]], os.environ))))

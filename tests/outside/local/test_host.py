@@ -130,15 +130,21 @@ def test_check_names_forbidden_user_namespaces(world):
     assert "sysctl user.max_user_namespaces" in done.stderr and done.stderr.count("\n") == 1
 
 
-def test_an_ordinary_user_is_root_inside(world):
+def test_an_ordinary_user_is_root_inside_and_has_a_network(world):
     program = [shutil.copy(world.build / "easel-local", world.work)]
     if os.geteuid() == 0:
         world.run("chown", "-R", f"{NOBODY}:{NOBODY}", world.top)
-        program[:0] = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+        # A tun device of the test's own, with the mode that it has on a desktop.
+        as_user = f"""mount -t tmpfs own /dev/net && mknod -m 666 /dev/net/tun c 10 200
+            exec setpriv --reuid={NOBODY} --regid={NOBODY} --clear-groups "$0" "$@" """
+        program[:0] = ["unshare", "--mount", "sh", "-c", as_user]
     host = LocalHost(program, world.env)
-    assert host.command("check").returncode == 0
+    done = host.command("check")
+    can_connect = os.access("/dev/net/tun", os.R_OK | os.W_OK)
+    assert (done.returncode, done.stdout == "") == (0, can_connect), done
     host.create("box")
     assert host.shell("box", "id -u; mkdir -p locked/inner; chmod 0 locked/inner locked") == "0\n"
+    assert ("tap0" in host.shell("box", "cat /proc/net/route")) == can_connect
     host.on("box", "PUT", "/files", b"text", path="/workspace/locked/inner/file").checked()
     assert host.path("box").stat().st_uid != 0
     host.stop("box")

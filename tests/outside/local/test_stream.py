@@ -57,6 +57,15 @@ def test_fragments_and_pings_are_understood(connect):
     assert stream.finish() == 0
 
 
+def test_a_message_holds_one_mib(connect):
+    start = b'{"type":"start","start":{"command":"true"}}'
+    largest, too_large = connect(), connect()
+    largest.send_frame(start.ljust(MIB))
+    too_large.send_frame(start.ljust(MIB + 1))
+    assert largest.finish() == 0
+    assert (too_large.finish(), too_large.close_code) == (None, 1009)
+
+
 def test_megabytes_pass_both_ways_at_once_unchanged(connect):
     data = os.urandom(16 * MIB)
     stream = connect().start("sh", "-c", f"{RAW} head -c {len(data)}")

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "guest/install.h"
 #include "guest/link/front.h"
+#include "guest/terminals/daemon.h"
 
 #include <stdio.h>
 
@@ -28,6 +29,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"link", front_main, "serve a link on the standard input and output"},
+    {"terminals", terminals_main, "hold terminals, in the background"},
     {"install", install_main, "check this upload and give it its final name"},
 };
 

@@ -4,6 +4,7 @@
 #include "guest/exec/exec.h"
 #include "guest/forward.h"
 #include "guest/service.h"
+#include "guest/terminals/service.h"
 #include "guest/watch/watch.h"
 
 static const struct {
@@ -11,8 +12,8 @@ static const struct {
     service_fn *serve;
 } services[] = {
     {SERVICE_EXEC, exec_serve},       {SERVICE_SIGNAL, exec_serve_signal},
-    {SERVICE_FORWARD, forward_serve}, {SERVICE_WATCH, watch_serve},
-    {SERVICE_HOLD, watch_serve_hold},
+    {SERVICE_FORWARD, forward_serve}, {SERVICE_TERMINALS, terminals_serve},
+    {SERVICE_WATCH, watch_serve},     {SERVICE_HOLD, watch_serve_hold},
 };
 
 static int dispatch(struct task *task, struct guest *guest, struct channel *channel,

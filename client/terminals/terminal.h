@@ -54,6 +54,9 @@ struct terminal_options {
     void *context;
 };
 
+/* `history` of the [mux] section, or its default. */
+int terminal_history_setting(const struct client *client, int *lines, struct error *error);
+
 /* The sandbox must outlive the terminal. */
 struct terminal *terminal_open(struct sandbox *sandbox, const struct terminal_options *options);
 
@@ -82,6 +85,8 @@ const struct term_status *terminal_status(const struct terminal *terminal);
 const char *terminal_problem(const struct terminal *terminal);
 
 bool terminal_is_temporary(const struct terminal *terminal);
+/* Whether it is gone because somebody killed it. */
+bool terminal_was_killed(const struct terminal *terminal);
 
 /*
  * Delivers input exactly once and in order, or never; and never to another process. Mouse and

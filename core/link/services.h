@@ -30,3 +30,6 @@ enum exec_message {
 
 /* Opening: for how many ms from now the sandbox counts as working. 0 notes a moment's work. */
 #define SERVICE_HOLD "hold"
+
+/* Its messages are those of core/term/protocol.h. */
+#define SERVICE_TERMINALS "terminals"

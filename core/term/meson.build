@@ -1,7 +1,7 @@
 core_sources += files(
+    'console.c',
     'pacer.c',
     'protocol.c',
-    'session.c',
     'status.c',
     'sync_apply.c',
     'sync_send.c',

@@ -137,6 +137,7 @@ void term_pack_status(struct buf *out, const struct term_status *status)
     pack_number(&fields, (uint64_t)status->exit_status);
     pack_number(&fields, status->alerts);
     pack_text(&fields, status->notification);
+    pack_number(&fields, status->at_rest);
     pack_bytes(out, fields.data, fields.length);
     buf_free(&fields);
 }
@@ -154,6 +155,7 @@ void term_unpack_status(struct unpack *in, struct term_status *status)
     status->exit_status = (int)unpack_at_most(&fields, EXIT_STATUS_MAX);
     status->alerts = unpack_number(&fields);
     term_unpack_shown(&fields, status->notification, sizeof(status->notification));
+    status->at_rest = unpack_number(&fields) != 0;
     in->failed |= fields.failed || !term_name_is_valid(status->name);
 }
 

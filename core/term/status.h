@@ -25,6 +25,7 @@ struct term_status {
     char name[TERM_NAME_MAX + 1];
     char program[TERM_NAME_MAX + 1]; /* printable: what ran in the foreground when last looked at */
     enum term_activity activity;
+    bool at_rest;    /* neither output nor input for TERM_WORKING_MS */
     int exit_status; /* once exited; 128 and the signal's number if one ended it */
     uint64_t alerts; /* how often it has begun to wait: announce each count once */
     char notification[VT_TEXT_MAX + 1]; /* printable: the last one's text, or "" */
@@ -33,5 +34,6 @@ struct term_status {
 /* "idle", "working", "waiting" or "exited". */
 const char *term_activity_name(enum term_activity activity);
 
-/* A name is 1 to TERM_NAME_MAX bytes of printable text without a colon, a slash or a space. */
+#define TERM_NAME_RULE "a terminal's name is 1 to 64 bytes of text without a colon, slash or space"
+
 bool term_name_is_valid(const char *name);

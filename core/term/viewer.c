@@ -1,5 +1,5 @@
 /* The host's end of one client's conversation about one terminal. */
-#include "core/term/session_state.h"
+#include "core/term/console_state.h"
 #include "core/vt/history.h"
 
 enum { OUTBOX_SHORT = 64 * 1024 };
@@ -14,21 +14,21 @@ static void post(struct viewer *viewer, struct buf *message)
 /* A screen that merely looks takes the size only from one that has not typed either. */
 static void offer_size(struct viewer *viewer)
 {
-    struct session *session = viewer->session;
+    struct console *console = viewer->console;
     if (viewer->columns == 0)
         return;
-    if (!session->sizer_typed || session->sizer->writer == viewer->writer)
-        session_follow(session, viewer);
+    if (!console->sizer_typed || console->sizer->writer == viewer->writer)
+        console_follow(console, viewer);
     else
-        session->sizer->owes_frame = true;
+        console->sizer->owes_frame = true;
 }
 
-struct viewer *viewer_new(struct session *session, const struct term_open *open, uint64_t epoch,
+struct viewer *viewer_new(struct console *console, const struct term_open *open, uint64_t epoch,
                           struct buf *outbox)
 {
     struct viewer *viewer = MEM_NEW(struct viewer);
     *viewer = (struct viewer){
-        .session = session,
+        .console = console,
         .outbox = outbox,
         .writer = open->writer,
         .columns = open->columns,
@@ -36,15 +36,15 @@ struct viewer *viewer_new(struct session *session, const struct term_open *open,
         .visible = open->visible,
         .colors = open->colors,
     };
-    sync_sender_init(&viewer->sender, session_screen(session));
-    list_append(&session->viewers, &viewer->link);
+    sync_sender_init(&viewer->sender, console_screen(console));
+    list_append(&console->viewers, &viewer->link);
     offer_size(viewer);
 
     struct buf message = {0};
     pack_number(&message, TERM_OPENED);
     pack_number(&message, TERM_VERSION);
     pack_number(&message, epoch);
-    pack_number(&message, session->status.id);
+    pack_number(&message, console->status.id);
     post(viewer, &message);
     return viewer;
 }
@@ -53,12 +53,12 @@ void viewer_free(struct viewer *viewer)
 {
     if (!viewer)
         return;
-    struct session *session = viewer->session;
-    list_remove(&session->viewers, &viewer->link);
-    if (session->sizer == viewer) {
-        session->sizer = NULL;
-        session->sizer_typed = false;
-        session_follow_another(session);
+    struct console *console = viewer->console;
+    list_remove(&console->viewers, &viewer->link);
+    if (console->sizer == viewer) {
+        console->sizer = NULL;
+        console->sizer_typed = false;
+        console_follow_another(console);
     }
     sync_sender_free(&viewer->sender);
     free(viewer);
@@ -66,8 +66,8 @@ void viewer_free(struct viewer *viewer)
 
 static enum viewer_result receive_input(struct viewer *viewer, struct unpack *in)
 {
-    struct session *session = viewer->session;
-    if (session->unread.length + session->pauses.length >= TERM_UNREAD_MAX)
+    struct console *console = viewer->console;
+    if (console->unread.length + console->pauses.length >= TERM_UNREAD_MAX)
         return VIEWER_BUSY;
     uint64_t number = unpack_number(in);
     struct vt_input input;
@@ -76,10 +76,10 @@ static enum viewer_result receive_input(struct viewer *viewer, struct unpack *in
         return VIEWER_MALFORMED;
     bool typed = known && term_input_is_typed(&input);
     if (typed && viewer->columns > 0) {
-        session_follow(session, viewer);
-        session->sizer_typed = true;
+        console_follow(console, viewer);
+        console->sizer_typed = true;
     }
-    session_input(session, viewer->writer, number, known ? &input : NULL);
+    console_input(console, viewer->writer, number, known ? &input : NULL);
     pacer_typed(&viewer->pacer);
     viewer->owes_taken = true;
     return typed ? VIEWER_TYPED : VIEWER_HANDLED;
@@ -93,8 +93,8 @@ static void receive_setting(struct viewer *viewer, uint64_t type, struct unpack 
         offer_size(viewer);
     } else if (type == TERM_COLORS) {
         term_unpack_colors(in, &viewer->colors);
-        if (viewer->session->sizer == viewer)
-            vt_set_colors(viewer->session->vt, &viewer->colors);
+        if (viewer->console->sizer == viewer)
+            vt_set_colors(viewer->console->vt, &viewer->colors);
     } else if (type == TERM_VISIBLE) {
         viewer->visible = unpack_number(in) != 0;
         viewer->picture_version = 0;
@@ -124,7 +124,7 @@ static void post_taken(struct viewer *viewer)
 {
     struct buf message = {0};
     pack_number(&message, TERM_TAKEN);
-    pack_number(&message, session_last_taken(viewer->session, viewer->writer));
+    pack_number(&message, console_last_taken(viewer->console, viewer->writer));
     post(viewer, &message);
     viewer->owes_taken = false;
 }
@@ -132,8 +132,8 @@ static void post_taken(struct viewer *viewer)
 /* Sends the newest of the lines asked for; none if they are gone or were renumbered. */
 static void post_lines(struct viewer *viewer)
 {
-    const struct vt_screen *screen = session_screen(viewer->session);
-    const struct vt_history *history = vt_history(viewer->session->vt);
+    const struct vt_screen *screen = console_screen(viewer->console);
+    const struct vt_history *history = vt_history(viewer->console->vt);
     uint64_t end = viewer->lines_end;
     uint64_t first = end;
     uint64_t lowest = LARGER(viewer->lines_first, screen->history_first);
@@ -158,19 +158,19 @@ static void post_lines(struct viewer *viewer)
 
 static void post_frame(struct viewer *viewer, int64_t now)
 {
-    const struct session *session = viewer->session;
-    const struct vt_screen *screen = session_screen(session);
+    const struct console *console = viewer->console;
+    const struct vt_screen *screen = console_screen(console);
     struct buf frame = {0};
     pack_number(&frame, TERM_FRAME);
     size_t empty = frame.length;
     bool whole = !viewer->visible || sync_put_picture(&viewer->sender, screen, &frame);
     sync_put_events(&viewer->sender, screen, &frame);
     /* Whoever sees that a program has exited also has its last screen. */
-    if (whole && viewer->status_version != session->status_version) {
-        sync_put_status(&session->status, &frame);
-        viewer->status_version = session->status_version;
+    if (whole && viewer->status_version != console->status_version) {
+        sync_put_status(&console->status, &frame);
+        viewer->status_version = console->status_version;
     }
-    viewer->picture_version = whole ? session->picture_version : 0;
+    viewer->picture_version = whole ? console->picture_version : 0;
     if (frame.length > empty || viewer->owes_frame) {
         pacer_sent(&viewer->pacer, frame.length, now);
         post(viewer, &frame);
@@ -181,12 +181,12 @@ static void post_frame(struct viewer *viewer, int64_t now)
 
 static int64_t next_frame(const struct viewer *viewer)
 {
-    const struct session *session = viewer->session;
-    if (viewer->picture_version == session->picture_version &&
-        viewer->status_version == session->status_version && !viewer->owes_frame)
+    const struct console *console = viewer->console;
+    if (viewer->picture_version == console->picture_version &&
+        viewer->status_version == console->status_version && !viewer->owes_frame)
         return CLOCK_NEVER;
     int64_t paced = pacer_next_frame(&viewer->pacer);
-    return LARGER(paced, session->held_until);
+    return LARGER(paced, console->held_until);
 }
 
 int64_t viewer_settle(struct viewer *viewer, int64_t now)

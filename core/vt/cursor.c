@@ -32,7 +32,7 @@ void vt_cursor_backspace(struct vt *vt)
 {
     struct vt_cursor *cursor = &vt->cursor;
     if (cursor->x > 0) {
-        cursor->x--;
+        cursor->x = SMALLER(cursor->x, vt->screen.columns - 1) - 1;
     } else if (cursor->y > 0 && vt->screen.lines[cursor->y - 1]->wrapped) {
         /* The kernel's line editing rubs out a wrapped line with nothing but backspaces. */
         vt_cursor_set(vt, vt->screen.columns - 1, cursor->y - 1);

@@ -63,29 +63,30 @@ static void publish_kitty(struct vt *vt)
     vt->screen.modes.kitty = stack->flags[stack->depth];
 }
 
-static void switch_screen(struct vt *vt, bool alternate, bool with_cursor)
+static void switch_screen(struct vt *vt, bool alternate)
 {
-    if (alternate != vt_has_mode(vt, VT_MODE_ALTERNATE_SCREEN)) {
-        if (alternate)
-            vt_cursor_save(vt, &vt->main_saved);
-        vt_edit_swap_screens(vt);
-        for (int y = 0; !alternate && y < vt->hidden.rows; y++)
-            vt_row_free(vt->hidden.lines[y]);
-        vt_set_mode(vt, VT_MODE_ALTERNATE_SCREEN, alternate);
-        vt->kitty[1] = (struct vt_kitty_stack){0};
-        publish_kitty(vt);
-        if (!alternate && with_cursor) {
-            vt->cursor.pen = vt->main_saved.pen;
-            vt_cursor_set(vt, vt->main_saved.x, vt->main_saved.y);
-        }
-    }
+    if (alternate == vt_has_mode(vt, VT_MODE_ALTERNATE_SCREEN))
+        return;
+    if (alternate)
+        vt_cursor_save(vt, &vt->main_saved);
+    vt->main_was_saved |= alternate;
+    vt_edit_swap_screens(vt);
+    for (int y = 0; !alternate && y < vt->hidden.rows; y++)
+        vt_row_free(vt->hidden.lines[y]);
+    vt_set_mode(vt, VT_MODE_ALTERNATE_SCREEN, alternate);
+    vt->kitty[1] = (struct vt_kitty_stack){0};
+    publish_kitty(vt);
 }
 
 static void set_mode(struct vt *vt, char prefix, int number, bool on)
 {
     uint32_t mode = find_mode(prefix, number);
     if (mode == VT_MODE_ALTERNATE_SCREEN) {
-        switch_screen(vt, on, number == MODE_ALTERNATE_SAVING);
+        switch_screen(vt, on);
+        if (!on && number == MODE_ALTERNATE_SAVING && vt->main_was_saved) {
+            vt->cursor.pen = vt->main_saved.pen;
+            vt_cursor_set(vt, vt->main_saved.x, vt->main_saved.y);
+        }
         return;
     }
     if (mode & VT_MODE_MOUSE)
@@ -172,7 +173,8 @@ void vt_soft_reset(struct vt *vt)
 
 void vt_full_reset(struct vt *vt)
 {
-    switch_screen(vt, false, false);
+    switch_screen(vt, false);
+    vt->main_was_saved = false;
     memset(vt->kitty, 0, sizeof(vt->kitty));
     vt->screen.modes = (struct vt_modes){0};
     vt->screen.cursor_shape = VT_CURSOR_DEFAULT;

@@ -34,7 +34,8 @@ struct vt {
     struct vt_cursor cursor;
     struct vt_cursor saved;      /* by DECSC */
     struct vt_cursor main_saved; /* on the way to the alternate screen */
-    int top;                     /* the scroll region, inclusive */
+    bool main_was_saved;
+    int top; /* the scroll region, inclusive */
     int bottom;
     bool tabs[VT_COLUMNS_MAX];
     uint32_t last_printed; /* for REP; 0 once anything else came */

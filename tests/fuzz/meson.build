@@ -1,5 +1,7 @@
 # A line for each target: its source without ".c", and what it links.
 fuzz_targets = {
+    'emulator': core_dep,
+    'sync': core_dep,
     'text': core_dep,
     'wire': core_dep,
 }

@@ -6,6 +6,10 @@ unit_tests = {
 
     'task/test_task': core_dep,
 
+    'term/test_console': core_dep,
+    'vt/test_emulator': core_dep,
+    'vt/test_input': core_dep,
+
     'wire/test_wire': core_dep,
 }
 
@@ -14,3 +18,5 @@ foreach name, uses : unit_tests
     executable(name.underscorify(), name + '.c', dependencies: [uses, unit_dep],
                c_args: '-Wno-unused-parameter')
 endforeach
+
+executable('dump_screen', 'vt/dump_screen.c', dependencies: core_dep)

@@ -1,27 +1,29 @@
-/* What session.c and viewer.c share. */
+/* What console.c and viewer.c share. */
 #pragma once
 
 #include "core/base/clock.h"
 #include "core/base/list.h"
+#include "core/term/console.h"
 #include "core/term/pacer.h"
-#include "core/term/session.h"
 #include "core/term/sync.h"
 #include "core/vt/vt.h"
 
-enum { SESSION_WRITERS_MAX = 4096 };
+enum { CONSOLE_WRITERS_MAX = 4096 };
 
 struct writer_record {
     uint64_t writer;
     uint64_t taken; /* the number of its last input */
 };
 
-struct session {
+struct console {
     struct vt *vt;
     struct term_status status;
     uint64_t status_version;
     uint64_t picture_version; /* rises when the screen may have changed */
 
     int64_t working_until;
+    int64_t restless_until;
+    bool stirred;       /* by its start or by input, since it was last settled */
     int64_t held_until; /* by synchronized output; 0 outside it */
     bool waiting;
     uint64_t bells;
@@ -39,7 +41,7 @@ struct session {
 
 struct viewer {
     struct list_link link;
-    struct session *session;
+    struct console *console;
     struct buf *outbox;
     uint64_t writer;
     int columns;
@@ -64,11 +66,11 @@ struct viewer {
 int64_t viewer_settle(struct viewer *viewer, int64_t now);
 
 /* Makes the terminal take the viewer's size and colours. */
-void session_follow(struct session *session, struct viewer *viewer);
+void console_follow(struct console *console, struct viewer *viewer);
 /* The same for the newest viewer with a screen but the present one, if there is any. */
-void session_follow_another(struct session *session);
+void console_follow_another(struct console *console);
 
-uint64_t session_last_taken(const struct session *session, uint64_t writer);
+uint64_t console_last_taken(const struct console *console, uint64_t writer);
 /* Queues the input, which may be NULL, unless its number shows that it is a repeat. */
-void session_input(struct session *session, uint64_t writer, uint64_t number,
+void console_input(struct console *console, uint64_t writer, uint64_t number,
                    const struct vt_input *input);

@@ -8,41 +8,41 @@
 #include "core/term/protocol.h"
 #include "core/vt/screen.h"
 
-struct session;
+struct console;
 struct viewer;
 
 /* How long input pauses once the program has read what came before. */
-enum { SESSION_PAUSE_MS = 200 };
+enum { CONSOLE_PAUSE_MS = 200 };
 
 /* `open->name` must be valid. */
-NEVER_NULL struct session *session_new(const struct term_open *open);
+NEVER_NULL struct console *console_new(const struct term_open *open);
 /* Its viewers must have been freed. */
-void session_free(struct session *session);
+void console_free(struct console *console);
 
-void session_output(struct session *session, const void *bytes, size_t length, int64_t now);
-void session_exited(struct session *session, int status);
-void session_set_program(struct session *session, const char *program);
+void console_output(struct console *console, const void *bytes, size_t length, int64_t now);
+void console_exited(struct console *console, int status);
+void console_set_program(struct console *console, const char *program);
 
 /*
  * Fills the viewers' outboxes with what is due. Call it after every other call here, and again at
  * the time that it returns, which is CLOCK_NEVER for a terminal at rest.
  */
-int64_t session_settle(struct session *session, int64_t now);
+int64_t console_settle(struct console *console, int64_t now);
 
-enum session_write { SESSION_NOTHING, SESSION_BYTES, SESSION_PAUSE };
+enum console_write { CONSOLE_NOTHING, CONSOLE_BYTES, CONSOLE_PAUSE };
 
-bool session_has_write(const struct session *session);
+bool console_has_write(const struct console *console);
 /* The next thing to do for the program: write `bytes`, which are replaced, or pause. */
-enum session_write session_take_write(struct session *session, struct buf *bytes, size_t most);
+enum console_write console_take_write(struct console *console, struct buf *bytes, size_t most);
 
 /* The host gives the program's terminal this screen's size. */
-const struct vt_screen *session_screen(const struct session *session);
-const struct term_status *session_status(const struct session *session);
+const struct vt_screen *console_screen(const struct console *console);
+const struct term_status *console_status(const struct console *console);
 /* Rises whenever the status changes. */
-uint64_t session_status_version(const struct session *session);
+uint64_t console_status_version(const struct console *console);
 
 /* Messages for the client are added to `outbox`, as term_stream_put does, while it is short. */
-NEVER_NULL struct viewer *viewer_new(struct session *session, const struct term_open *open,
+NEVER_NULL struct viewer *viewer_new(struct console *console, const struct term_open *open,
                                      uint64_t epoch, struct buf *outbox);
 void viewer_free(struct viewer *viewer);
 

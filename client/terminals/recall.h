@@ -1,0 +1,32 @@
+/*
+ * What this user last saw of a sandbox's terminals, kept in the cache folder to be shown while it
+ * sleeps. Whatever cannot be read or written is simply not remembered.
+ */
+#pragma once
+
+#include "client/sandbox.h"
+#include "core/term/status.h"
+#include "core/vt/screen.h"
+
+struct unpack;
+
+struct term_list {
+    struct term_status *items; /* to free */
+    size_t count;
+};
+
+/* Replaces the list with the one that follows, as in TERM_ROSTER. False if it is malformed. */
+bool recall_unpack_list(struct unpack *in, struct term_list *list);
+
+/* Nothing in it is `working`. */
+void recall_load_list(const struct sandbox *sandbox, struct term_list *list);
+/* Also forgets the screens of terminals that are not in it. */
+void recall_save_list(struct task *task, const struct sandbox *sandbox,
+                      const struct term_list *list);
+
+/* Finds the terminal by the id in `status`, else by the name, else the oldest that runs. */
+bool recall_load_terminal(const struct sandbox *sandbox, struct term_status *status,
+                          struct vt_screen *screen);
+void recall_save_terminal(struct task *task, const struct sandbox *sandbox,
+                          const struct term_status *status, const struct vt_screen *screen);
+void recall_forget_terminal(struct task *task, const struct sandbox *sandbox, uint64_t id);

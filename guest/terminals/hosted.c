@@ -1,0 +1,225 @@
+#include "guest/terminals/hosted.h"
+
+#include "core/task/io.h"
+#include "guest/terminals/connection.h"
+#include "guest/work.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    READ_MAX = 64 * 1024,
+    WRITE_MAX = 16 * 1024,
+    NAME_DELAY_MS = 300,
+    DRAIN_MS = 300,   /* for output of a program that has exited and left children behind */
+    UNREAD_MS = 3000, /* how long a pause waits for the program to read */
+    HANGUP_MS = 1000, /* before a program that ignores the hangup is killed */
+    LOOK_MS = 10,
+    SIGNAL_STATUS = 128,
+};
+
+void hosted_settle(struct hosted *hosted)
+{
+    struct console *console = hosted->console;
+    int64_t due = console_settle(console, clock_ms());
+    due = SMALLER(due, SMALLER(hosted->name_due, hosted->drained_by));
+    if (due < hosted->alarm) {
+        hosted->alarm = due;
+        condition_signal(&hosted->attention);
+    }
+    const struct vt_screen *screen = console_screen(console);
+    if (hosted->pty && (screen->columns != hosted->columns || screen->rows != hosted->rows)) {
+        hosted->columns = screen->columns;
+        hosted->rows = screen->rows;
+        program_resize(&hosted->program, screen->columns, screen->rows);
+    }
+    if (console_has_write(console))
+        condition_signal(&hosted->writable);
+    LIST_EACH (connection, &hosted->connections, struct connection, link)
+        connection_flush(connection);
+    if (hosted->listed_version != console_status_version(console)) {
+        hosted->listed_version = console_status_version(console);
+        connection_roster_changed(hosted->daemon);
+    }
+}
+
+static void read_output(struct task *task, void *argument)
+{
+    struct hosted *hosted = argument;
+    struct buf output = {0};
+    while (io_read(task, hosted->pty, &output, READ_MAX, CLOCK_NEVER, NULL) == 0) {
+        int64_t now = clock_ms();
+        console_output(hosted->console, output.data, output.length, now);
+        buf_truncate(&output, 0);
+        work_note(hosted->daemon->work);
+        hosted->name_due = SMALLER(hosted->name_due, now + NAME_DELAY_MS);
+        hosted_settle(hosted);
+    }
+    buf_free(&output);
+    hosted->output_ended = true;
+    condition_signal(&hosted->attention);
+}
+
+/* A busy program would otherwise read both sides of the pause at once. */
+static void pause_input(struct task *task, const struct hosted *hosted)
+{
+    int64_t deadline = clock_ms() + UNREAD_MS;
+    while (task_sleep(task, LOOK_MS) == 0 && program_has_unread(&hosted->program) &&
+           clock_ms() < deadline)
+        continue;
+    task_sleep(task, CONSOLE_PAUSE_MS);
+}
+
+static void write_input(struct task *task, void *argument)
+{
+    struct hosted *hosted = argument;
+    struct buf bytes = {0};
+    while (!task_is_cancelled(task)) {
+        enum console_write next = console_take_write(hosted->console, &bytes, WRITE_MAX);
+        if (next == CONSOLE_BYTES)
+            io_write(task, hosted->pty, bytes.data, bytes.length, CLOCK_NEVER, NULL);
+        else if (next == CONSOLE_PAUSE)
+            pause_input(task, hosted);
+        else
+            condition_wait(task, &hosted->writable, CLOCK_NEVER);
+    }
+    buf_free(&bytes);
+}
+
+void hosted_reap(struct hosted *hosted)
+{
+    int status = 0;
+    if (hosted->reaped || waitpid(hosted->program.pid, &status, WNOHANG) <= 0)
+        return;
+    hosted->reaped = true;
+    hosted->exit_status =
+        WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+    hosted->drained_by = clock_ms() + DRAIN_MS;
+    condition_signal(&hosted->attention);
+}
+
+void hosted_kill(struct hosted *hosted)
+{
+    hosted->killed = true;
+    condition_signal(&hosted->attention);
+}
+
+static void note_foreground(struct hosted *hosted)
+{
+    char name[TERM_NAME_MAX + 1];
+    hosted->name_due = CLOCK_NEVER;
+    if (program_foreground_name(&hosted->program, name, sizeof(name)))
+        console_set_program(hosted->console, name);
+}
+
+/* Waits for the next thing that is due. False once the terminal is to end. */
+static bool keep_time(struct task *task, struct hosted *hosted)
+{
+    if (hosted->pty && hosted->name_due <= clock_ms())
+        note_foreground(hosted);
+    hosted->alarm = CLOCK_NEVER;
+    hosted_settle(hosted);
+    return !hosted->killed && condition_wait(task, &hosted->attention, hosted->alarm) != -ECANCELED;
+}
+
+static bool has_finished(const struct hosted *hosted)
+{
+    return hosted->reaped && (hosted->output_ended || hosted->drained_by <= clock_ms());
+}
+
+static void signal_groups(const struct hosted *hosted, pid_t foreground, int number)
+{
+    if (!hosted->reaped)
+        kill(-hosted->program.pid, number);
+    if (foreground > 1)
+        kill(-foreground, number);
+}
+
+static bool await_end(struct task *task, struct hosted *hosted, pid_t foreground)
+{
+    int64_t deadline = clock_ms() + HANGUP_MS;
+    for (;;) {
+        hosted_reap(hosted);
+        if (hosted->reaped && (foreground <= 1 || kill(-foreground, 0) < 0))
+            return true;
+        if (clock_ms() >= deadline || task_sleep(task, LOOK_MS) < 0)
+            return false;
+    }
+}
+
+static void close_program(struct task *task, struct hosted *hosted)
+{
+    pid_t foreground = tcgetpgrp(hosted->program.master);
+    io_close(hosted->pty);
+    hosted->pty = NULL;
+    if (!hosted->reaped) {
+        signal_groups(hosted, foreground, SIGHUP);
+        signal_groups(hosted, foreground, SIGCONT);
+        if (!await_end(task, hosted, foreground) && !task_is_cancelled(task)) {
+            signal_groups(hosted, foreground, SIGKILL);
+            await_end(task, hosted, 0);
+        }
+    }
+    hosted->name_due = hosted->drained_by = CLOCK_NEVER;
+}
+
+static void forget(struct hosted *hosted)
+{
+    struct daemon *daemon = hosted->daemon;
+    LIST_EACH (connection, &hosted->connections, struct connection, link) {
+        connection_leave(connection);
+        connection_refuse(connection, TERM_REFUSAL_KILLED, "this terminal was killed");
+    }
+    list_remove(&daemon->terminals, &hosted->link);
+    console_free(hosted->console);
+    free(hosted);
+    connection_roster_changed(daemon);
+    condition_signal(&daemon->emptier);
+}
+
+static void supervise(struct task *task, void *argument)
+{
+    struct hosted *hosted = argument;
+    struct task_group *pumps = task_group_new(task_loop(task));
+    task_group_spawn(pumps, read_output, hosted);
+    task_group_spawn(pumps, write_input, hosted);
+    hosted_reap(hosted);
+    while (!has_finished(hosted) && keep_time(task, hosted))
+        continue;
+    task_group_close(task, pumps);
+    close_program(task, hosted);
+    if (!hosted->killed && hosted->reaped)
+        console_exited(hosted->console, hosted->exit_status);
+    while (keep_time(task, hosted))
+        continue;
+    forget(hosted);
+}
+
+int hosted_create(struct daemon *daemon, const struct term_open *open, const char *directory,
+                  struct hosted **hosted, struct error *error)
+{
+    struct console *console = console_new(open);
+    const struct vt_screen *screen = console_screen(console);
+    struct program program;
+    int result = program_start(open, directory, screen->columns, screen->rows, &program, error);
+    if (result < 0) {
+        console_free(console);
+        return result;
+    }
+    *hosted = MEM_NEW(struct hosted);
+    **hosted = (struct hosted){
+        .daemon = daemon,
+        .console = console,
+        .program = program,
+        .pty = io_adopt(daemon->loop, program.master),
+        .columns = screen->columns,
+        .rows = screen->rows,
+        .drained_by = CLOCK_NEVER,
+    };
+    note_foreground(*hosted);
+    list_append(&daemon->terminals, &(*hosted)->link);
+    task_group_spawn(daemon->tasks, supervise, *hosted);
+    work_note(daemon->work);
+    return 0;
+}

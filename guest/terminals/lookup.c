@@ -1,0 +1,79 @@
+/* Which terminal a request to open one means. */
+#include "core/base/text.h"
+#include "guest/terminals/hosted.h"
+
+#include <stdio.h>
+
+static struct hosted *find_id(const struct daemon *daemon, uint64_t id)
+{
+    LIST_EACH (hosted, &daemon->terminals, struct hosted, link) {
+        if (console_status(hosted->console)->id == id)
+            return hosted;
+    }
+    return NULL;
+}
+
+/* Without a name, the oldest that still runs. */
+static struct hosted *find_name(const struct daemon *daemon, const char *name)
+{
+    LIST_EACH (hosted, &daemon->terminals, struct hosted, link) {
+        const struct term_status *status = console_status(hosted->console);
+        if (name[0] ? text_equals(status->name, name)
+                    : status->activity != TERM_EXITED && !hosted->killed)
+            return hosted;
+    }
+    return NULL;
+}
+
+static void choose_name(const struct daemon *daemon, struct term_open *open)
+{
+    int number = 0;
+    do
+        snprintf(open->name, sizeof(open->name), "%d", number++);
+    while (find_name(daemon, open->name));
+}
+
+static int refuse_id(const struct daemon *daemon, const struct term_open *open,
+                     enum term_refusal *refusal, struct error *error)
+{
+    if (open->epoch != 0 && open->epoch != daemon->epoch) {
+        *refusal = TERM_REFUSAL_RESTARTED;
+        return error_set(error, ESRCH, "the sandbox restarted, so this terminal's process is gone");
+    }
+    *refusal = TERM_REFUSAL_MISSING;
+    return error_set(error, ESRCH, "this terminal's process is gone");
+}
+
+int hosted_open(struct daemon *daemon, struct term_open *open, const char *directory,
+                struct hosted **hosted, enum term_refusal *refusal, struct error *error)
+{
+    *hosted = find_id(daemon, open->id ? open->id : open->writer);
+    if (*hosted)
+        return 0;
+    if (open->id)
+        return refuse_id(daemon, open, refusal, error);
+    struct hosted *named = find_name(daemon, open->name);
+    if (named && open->may_attach) {
+        *hosted = named;
+        return 0;
+    }
+    if (!open->may_create) {
+        *refusal = TERM_REFUSAL_MISSING;
+        return error_set(error, ENOENT, "there is no such terminal; `easel term ls` lists them");
+    }
+    if (named && open->name[0]) {
+        *refusal = TERM_REFUSAL_TAKEN;
+        return error_set(error, EEXIST,
+                         "a terminal of that name exists; choose another name, or end it with "
+                         "`easel term kill`");
+    }
+    *refusal = TERM_REFUSAL_OTHER;
+    if (daemon->terminals.count >= TERM_COUNT_MAX)
+        return error_set(error, EMFILE,
+                         "the sandbox has %d terminals, the most it may; end one with "
+                         "`easel term kill`",
+                         TERM_COUNT_MAX);
+    if (!open->name[0])
+        choose_name(daemon, open);
+    return hosted_create(daemon, open, directory, hosted, error);
+}

@@ -1,0 +1,21 @@
+/* A program on a pseudo-terminal of its own. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/term/protocol.h"
+
+#include <sys/types.h>
+
+struct program {
+    pid_t pid; /* also its session and its process group */
+    int master;
+};
+
+/* Runs `open->command`, or a login shell if that is empty, in `directory` if it exists. */
+int program_start(const struct term_open *open, const char *directory, int columns, int rows,
+                  struct program *program, struct error *error);
+void program_resize(const struct program *program, int columns, int rows);
+/* Whether input that was written to it still waits to be read. */
+bool program_has_unread(const struct program *program);
+/* The name of what runs in the foreground. False if that cannot be told. */
+bool program_foreground_name(const struct program *program, char *name, size_t size);

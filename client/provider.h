@@ -25,6 +25,8 @@ int provider_require(const struct provider *provider, enum provider_ability abil
 /* Lists its sandboxes afresh, which wakes none and counts as no activity. Callers share a listing.
  */
 int provider_refresh(struct task *task, struct provider *provider, struct error *error);
+/* The same without waiting. */
+void provider_start_refresh(struct provider *provider);
 bool provider_is_refreshing(const struct provider *provider);
 /* Why the last listing failed; NULL if it did not. */
 const struct error *provider_problem(const struct provider *provider);

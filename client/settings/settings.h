@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+enum { SETTINGS_NAME_LIMIT = 128, SETTINGS_PROVIDER_LIMIT = 256 };
+
 enum provider_type {
     PROVIDER_LOCAL,
     PROVIDER_AZURE_SANDBOXES,

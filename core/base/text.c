@@ -62,6 +62,19 @@ bool text_is_printable(const char *text, size_t length)
     return true;
 }
 
+static bool is_alphanumeric(char byte)
+{
+    return (uint8_t)byte < 0x80 && isalnum(byte);
+}
+
+bool text_is_word(const char *text, const char *extra, size_t most)
+{
+    size_t length = 0;
+    while (text[length] && (is_alphanumeric(text[length]) || strchr(extra, text[length])))
+        length++;
+    return !text[length] && length <= most && (is_alphanumeric(*text) || *text == '_');
+}
+
 char *text_trim(char *text)
 {
     static const char blanks[] = " \t\r\n";
@@ -116,7 +129,7 @@ void text_append_url_part(struct buf *out, const char *text)
 {
     for (; *text; text++) {
         const uint8_t byte = (uint8_t)*text;
-        if ((byte < 0x80 && isalnum(byte)) || strchr("-._~", byte))
+        if (is_alphanumeric(*text) || strchr("-._~", byte))
             buf_append_byte(out, byte);
         else
             buf_printf(out, "%%%02X", byte);

@@ -1,0 +1,39 @@
+#include "cli/context.h"
+
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "client/directory.h"
+
+static void to_standard_error(void *context, const char *line)
+{
+    (void)context;
+    output_notice("%s", line);
+}
+
+int context_client(struct task *task, struct invocation *call, struct client **client,
+                   struct error *error)
+{
+    if (!call->client) {
+        const int result = client_open(task_loop(task), &call->client, error);
+        if (result < 0)
+            return result;
+        client_on_notice(call->client, to_standard_error, NULL);
+        if (invocation_has(call, "verbose"))
+            client_on_log(call->client, to_standard_error, NULL);
+    }
+    *client = call->client;
+    return 0;
+}
+
+int context_sandbox(struct task *task, struct invocation *call, const char *name,
+                    struct sandbox **sandbox, struct error *error)
+{
+    struct client *client = NULL;
+    int result = context_client(task, call, &client, error);
+    if (result < 0)
+        return result;
+    struct progress *progress = progress_start(task_loop(task), "Looking for %s", name);
+    result = directory_find(task, client, name, sandbox, error);
+    progress_stop(progress);
+    return result;
+}

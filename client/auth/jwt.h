@@ -1,0 +1,10 @@
+/* Reading a token's claims, unverified: only to time its refresh and to explain a refusal. */
+#pragma once
+
+#include "client/json.h"
+
+/* NULL where the token is no JWT. */
+cJSON *jwt_claims(const char *token);
+/* Fails with the likeliest cause of a 401 or 403, and its mend. */
+int jwt_explain_refusal(const char *token, int status, const char *audience, const char *role,
+                        struct error *error);

@@ -1,0 +1,5 @@
+client_sources += files(
+    'jwt.c',
+    'source.c',
+    'token.c',
+)

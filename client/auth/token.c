@@ -1,0 +1,112 @@
+#include "client/auth/token.h"
+
+#include "client/auth/source.h"
+#include "client/state.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/task/lock.h"
+
+#include <inttypes.h>
+
+enum {
+    CACHE_VERSION = 1,
+    MARGIN_MS = 4 * 60 * 1000, /* the az CLI hands out its old token until five minutes are left */
+    UNKNOWN_LIFETIME_MS = 10 * 60 * 1000,
+    FAILURE_MS = 3000,
+    LOCK_MS = 5000, /* on top of what the holder may take */
+};
+
+static bool is_usable(const struct token_cache *cache, const char *refused)
+{
+    return cache->token && !text_equals(cache->token, refused) &&
+           clock_wall_ms() < cache->refresh_at;
+}
+
+static void keep(struct token_cache *cache, const char *token, int64_t refresh_at,
+                 int64_t expires_at)
+{
+    free(cache->token);
+    cache->token = mem_string(token);
+    cache->refresh_at = refresh_at;
+    cache->expires_at = expires_at;
+}
+
+static int load(const char *path, struct token_cache *cache)
+{
+    cJSON *stored = NULL;
+    const int result = json_load(path, CACHE_VERSION, &stored, NULL);
+    if (json_text(stored, "token"))
+        keep(cache, json_text(stored, "token"), json_integer(stored, "refresh_at", 0),
+             json_integer(stored, "expires_at", 0));
+    cJSON_Delete(stored);
+    return result;
+}
+
+static void store(const char *path, const struct token_cache *cache)
+{
+    cJSON *stored = cJSON_CreateObject();
+    cJSON_AddStringToObject(stored, "token", cache->token);
+    cJSON_AddNumberToObject(stored, "refresh_at", (double)cache->refresh_at);
+    cJSON_AddNumberToObject(stored, "expires_at", (double)cache->expires_at);
+    json_store(path, CACHE_VERSION, stored, NULL);
+    cJSON_Delete(stored);
+}
+
+static int mint(struct task *task, struct provider *provider, struct error *error)
+{
+    struct token_cache *cache = &provider->token;
+    if (clock_ms() < cache->failure_until)
+        return error_from(error, &cache->failure);
+    struct minted minted;
+    const int result = source_mint(task, provider, &minted, &cache->failure);
+    client_log(provider->client, "%s: %s", provider->settings->name,
+               result == 0 ? "got a new token" : "got no token");
+    if (result < 0) {
+        cache->failure.code = result;
+        cache->failure_until = result == -ECANCELED ? 0 : clock_ms() + FAILURE_MS;
+        return error_from(error, &cache->failure);
+    }
+    const int64_t now = clock_wall_ms();
+    const int64_t left = minted.expires > 0 ? minted.expires * 1000 - now : UNKNOWN_LIFETIME_MS;
+    keep(cache, minted.token, now + LARGER(left - MARGIN_MS, left / 2), now + left);
+    free(minted.token);
+    return 0;
+}
+
+static int renew(struct task *task, struct provider *provider, const char *directory,
+                 const char *refused, struct error *error)
+{
+    char *path =
+        mem_format("%s/token-%016" PRIx64, directory, source_fingerprint(provider->settings));
+    char *lock = mem_format("%s/token.lock", directory);
+    int fd = -1;
+    const int64_t deadline = clock_ms() + 2 * (provider->settings->timeout_ms + LOCK_MS);
+    int result = lock_acquire(task, lock, deadline, &fd, error);
+    const bool is_newer = result == 0 && load(path, &provider->token) == -EPROTONOSUPPORT;
+    if (result == 0 && !is_usable(&provider->token, refused)) {
+        result = mint(task, provider, error);
+        if (result == 0 && !is_newer)
+            store(path, &provider->token);
+    }
+    file_close(&fd);
+    free(lock);
+    free(path);
+    return result == -ETIMEDOUT ? SANDBOX_UNREACHABLE : result;
+}
+
+int token_get(struct task *task, struct provider *provider, const char *refused, char **token,
+              struct error *error)
+{
+    const struct token_cache *cache = &provider->token;
+    char *directory = NULL;
+    int result = 0;
+    if (!is_usable(cache, refused) &&
+        (result = provider_directory(provider, PLACE_RUNTIME, &directory, error)) == 0)
+        result = renew(task, provider, directory, refused, error);
+    free(directory);
+    /* A refresh that fails early leaves a token that still works. */
+    if (result < 0 && (refused || !cache->token || clock_wall_ms() >= cache->expires_at))
+        return result;
+    *token = mem_string(cache->token);
+    return 0;
+}

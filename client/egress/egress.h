@@ -1,0 +1,37 @@
+/* What the user declares that a sandbox may reach, and which keys the service adds on the way. */
+#pragma once
+
+#include "client/json.h"
+#include "core/base/strings.h"
+
+enum { EGRESS_HOST_LIMIT = 1000 };
+
+struct injection {
+    char *secret;
+    char *host;
+    char *header;
+    char *format;
+    char *variable; /* holds the placeholder in the sandbox */
+};
+
+struct egress {
+    bool declared;
+    bool open;            /* `allow` */
+    struct strings hosts; /* in lower case, the injections' among them */
+    struct injection *injections;
+    size_t injection_count;
+};
+
+/*
+ * `text` is allow, deny or a list of hosts. Either it or `injections` may be NULL; injections alone
+ * mean allow. Free `egress` whatever the result.
+ */
+int egress_parse(const char *text, const struct strings *injections, struct egress *egress,
+                 struct error *error);
+void egress_free(struct egress *egress);
+int egress_check_secret_name(const char *name, struct error *error);
+
+/* The service's policy for it; NULL where none is sent. */
+cJSON *egress_policy(const struct egress *egress);
+/* 0 if the policy that a running sandbox reports (NULL if none) is the declared one; else EPERM. */
+int egress_judge(const struct egress *egress, const cJSON *policy, struct error *error);

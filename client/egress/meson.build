@@ -1,0 +1,6 @@
+client_sources += files(
+    'declared.c',
+    'judge.c',
+    'parse.c',
+    'policy.c',
+)

@@ -1,0 +1,122 @@
+#include "client/exec_stream.h"
+
+#include "client/egress/declared.h"
+#include "client/facts.h"
+#include "client/gate.h"
+#include "client/service/call.h"
+#include "client/service/frames.h"
+#include "client/state.h"
+#include "core/base/text.h"
+
+#include <string.h>
+
+enum {
+    INPUT_PIECE = 8 * 1024, /* the most that the service is known to take in a frame */
+    START_LIMIT = 1024 * 1024,
+    FRESH_MS = 1000,
+};
+
+struct exec_stream {
+    struct sandbox *sandbox;
+    struct websocket *socket;
+    struct buf frame;
+    struct buf data;
+};
+
+static void send_frame(struct exec_stream *stream, char *frame)
+{
+    websocket_send(stream->socket, frame, strlen(frame), true);
+    free(frame);
+}
+
+/* A sleeping sandbox may accept the upgrade and refuse later, when it is too late to try again. */
+static int confirm_state(struct task *task, struct sandbox *sandbox, struct error *error)
+{
+    const int64_t age = clock_ms() - sandbox->heard_at;
+    const bool is_settled = sandbox->heard_at == 0 || sandbox_state(sandbox) != SANDBOX_RUNNING;
+    if (is_settled || (age < FRESH_MS && (!sandbox->admitted || !declared_exists(sandbox))))
+        return 0;
+    return gate_look(task, sandbox, error);
+}
+
+static int dial(struct task *task, struct exec_stream *stream, const struct access *access,
+                const char *user, struct error *error)
+{
+    char *path = mem_format("/exec/stream%s%s", *user ? "?user=" : "", user);
+    struct call call = {.method = "GET",
+                        .path = path,
+                        .socket = &stream->socket,
+                        .repeatable = true,
+                        .budget = BUDGET_VITAL};
+    const int result = call_sandbox(task, stream->sandbox, access, &call, error);
+    free(path);
+    return result;
+}
+
+int exec_stream_open(struct task *task, struct sandbox *sandbox, const struct access *access,
+                     const struct exec_start *start, struct exec_stream **stream,
+                     struct error *error)
+{
+    const struct facts *facts = NULL;
+    int result = facts_get(task, sandbox, access, &facts, error);
+    if (result < 0)
+        return result;
+    struct exec_stream *opened = MEM_NEW(struct exec_stream);
+    opened->sandbox = sandbox;
+    char *frame = frames_start(start, facts->user);
+    if (strlen(frame) >= START_LIMIT)
+        result = error_set(error, E2BIG, "the service takes a command of at most 1 MiB");
+    if (result == 0)
+        result = confirm_state(task, sandbox, error);
+    if (result == 0)
+        result = dial(task, opened, access, facts->user, error);
+    if (result < 0) {
+        free(frame);
+        exec_stream_close(opened);
+        return result;
+    }
+    send_frame(opened, frame);
+    *stream = opened;
+    return 0;
+}
+
+void exec_stream_close(struct exec_stream *stream)
+{
+    if (!stream)
+        return;
+    websocket_close(stream->socket);
+    buf_free(&stream->frame);
+    buf_free(&stream->data);
+    free(stream);
+}
+
+int exec_stream_next(struct task *task, struct exec_stream *stream, int64_t deadline,
+                     struct exec_event *event, struct error *error)
+{
+    int result = -ENOMSG;
+    while (result == -ENOMSG) {
+        result = websocket_receive(task, stream->socket, deadline, &stream->frame, error);
+        if (result == 0)
+            result = frames_parse(&stream->frame, &stream->data, event, error);
+        if (result == -ENOMSG && clock_ms() >= deadline)
+            result = error_set(error, ETIMEDOUT, "nothing arrived in time");
+    }
+    return result < 0 ? error_prefix(error, result, "%s", sandbox_title(stream->sandbox)) : 0;
+}
+
+void exec_stream_send(struct exec_stream *stream, const void *bytes, size_t length)
+{
+    for (size_t at = 0; at < length; at += INPUT_PIECE)
+        send_frame(stream, frames_input((const char *)bytes + at, SMALLER(length - at, INPUT_PIECE)));
+}
+
+int exec_stream_drain(struct task *task, struct exec_stream *stream, size_t backlog,
+                      int64_t deadline, struct error *error)
+{
+    return websocket_drain(task, stream->socket, backlog, deadline, error);
+}
+
+void exec_stream_resize(struct exec_stream *stream, uint16_t rows, uint16_t columns)
+{
+    send_frame(stream, frames_resize(rows, columns));
+}

@@ -1,0 +1,34 @@
+client_sources = files(
+    'client.c',
+    'directory.c',
+    'endpoints.c',
+    'exec_stream.c',
+    'facts.c',
+    'gate.c',
+    'hold.c',
+    'json.c',
+    'lifecycle.c',
+    'news.c',
+    'plan.c',
+    'provider.c',
+    'record.c',
+    'registry.c',
+    'sandbox.c',
+    'secrets.c',
+    'shared_job.c',
+    'shell.c',
+    'transition.c',
+    'trust.c',
+    'variables.c',
+)
+subdir('auth')
+subdir('egress')
+subdir('net')
+subdir('providers')
+subdir('service')
+subdir('settings')
+
+client_uses = [core_dep, dependency('libcjson'), dependency('libcurl', version: '>= 7.87'),
+               dependency('libwebsockets')]
+client_lib = static_library('client', client_sources, dependencies: client_uses)
+client_dep = declare_dependency(link_with: client_lib, dependencies: client_uses)

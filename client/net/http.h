@@ -1,0 +1,34 @@
+/* One HTTP request, sent at most once. Redirects are not followed. */
+#pragma once
+
+#include "client/net/body.h"
+#include "client/net/route.h"
+#include "core/base/error.h"
+#include "core/task/task.h"
+
+struct multi;
+
+struct http_request {
+    struct route route;
+    const char *method;
+    const char *content_type;         /* of `source` */
+    const struct body_source *source; /* may be NULL */
+    struct body_sink *sink;           /* for the body of a 2xx reply */
+    int64_t deadline;                 /* for all of it, however it progresses */
+    bool repeatable;                  /* libcurl may send it again if a kept connection was dead */
+    bool fresh_connection;
+};
+
+struct http_reply {
+    int status;
+    int64_t retry_after_ms;  /* 0 without that header */
+    char error_code[64];     /* the x-ms-error-code header */
+    struct buf refusal;      /* the start of the body of any other reply */
+};
+
+/*
+ * 0 for a reply of any status. Else a ROUTE_ code, EFBIG for a body over its limit, ECANCELED, or
+ * the errno of the local file. Free `reply->refusal` either way.
+ */
+int http_send(struct task *task, struct multi *multi, const struct http_request *request,
+              struct http_reply *reply, struct error *error);

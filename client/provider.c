@@ -1,0 +1,114 @@
+#include "client/provider.h"
+
+#include "client/gate.h"
+#include "client/registry.h"
+#include "client/state.h"
+
+const char *provider_name(const struct provider *provider)
+{
+    return provider->settings->name;
+}
+
+const struct provider_settings *provider_settings(const struct provider *provider)
+{
+    return provider->settings;
+}
+
+struct client *provider_client(const struct provider *provider)
+{
+    return provider->client;
+}
+
+bool provider_can(const struct provider *provider, enum provider_ability ability)
+{
+    if (ability == PROVIDER_SECRETS && provider->settings->type == PROVIDER_LOCAL)
+        return false;
+    return provider->kind->abilities & 1U << ability;
+}
+
+int provider_require(const struct provider *provider, enum provider_ability ability,
+                     struct error *error)
+{
+    static const char *const lacks[] = {
+        [PROVIDER_ENDPOINTS] = "works only through the guest",
+        [PROVIDER_CREATE] = "cannot make a new sandbox: its sandboxes are named in the settings",
+        [PROVIDER_DELETE] = "cannot delete its sandbox: remove its section from the settings",
+        [PROVIDER_SUSPEND] = "cannot suspend a sandbox",
+        [PROVIDER_SECRETS] = "cannot keep or inject secrets: use a provider of type azure-sandboxes",
+    };
+    if (provider_can(provider, ability))
+        return 0;
+    return error_set(error, ENOTSUP, "provider %s (type %s) %s", provider_name(provider),
+                     settings_type_name(provider->settings->type), lacks[ability]);
+}
+
+int provider_directory(const struct provider *provider, enum place place, char **path,
+                       struct error *error)
+{
+    char *name = mem_format("providers/%s", provider_name(provider));
+    const int result = places_directory(place, name, path, error);
+    free(name);
+    return result;
+}
+
+/* A listing can miss a sandbox as pages shift. Taking it for gone would park its unsent writes. */
+static void confirm_absences(struct task *task, struct provider *provider)
+{
+    struct sandbox **doubted = mem_alloc(provider->listed_count + 1, sizeof(struct sandbox *));
+    for (size_t i = 0, count = 0; i < provider->listed_count; i++) {
+        if (provider->listed[i]->heard_at == 0)
+            doubted[count++] = provider->listed[i];
+    }
+    for (size_t i = 0; doubted[i]; i++)
+        gate_look(task, doubted[i], NULL);
+    free(doubted);
+}
+
+static void list_sandboxes(struct task *task, void *argument)
+{
+    struct provider *provider = argument;
+    struct reports reports = {0};
+    struct error error = {0};
+    const uint64_t asked_at = registry_now();
+    int result = provider->kind->list(task, provider, &reports, &error);
+    if (result == 0)
+        result = registry_observe_all(provider, &reports, asked_at, &error);
+    if (result == 0)
+        confirm_absences(task, provider);
+    else
+        error_format_prefix(&error, result, "provider %s", provider_name(provider));
+    reports_free(&reports);
+    shared_job_end(&provider->listing, result, &error);
+    condition_signal(&provider->client->changed);
+}
+
+void provider_start_refresh(struct provider *provider)
+{
+    shared_job_start(provider->client, &provider->listing, list_sandboxes, provider);
+}
+
+int provider_refresh(struct task *task, struct provider *provider, struct error *error)
+{
+    provider_start_refresh(provider);
+    return shared_job_await(task, &provider->listing, error);
+}
+
+bool provider_is_refreshing(const struct provider *provider)
+{
+    return provider->listing.running;
+}
+
+const struct error *provider_problem(const struct provider *provider)
+{
+    return provider->listing.failure.code < 0 ? &provider->listing.failure : NULL;
+}
+
+struct sandbox *provider_sandbox(const struct provider *provider, size_t index)
+{
+    return index < provider->listed_count ? provider->listed[index] : NULL;
+}
+
+struct sandbox *provider_sandbox_by_id(const struct provider *provider, const char *id)
+{
+    return map_get_text(provider->sandboxes, id);
+}

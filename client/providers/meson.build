@@ -1,0 +1,6 @@
+client_sources += files(
+    'kind.c',
+    'local_host.c',
+    'report.c',
+    'sandboxes.c',
+)

@@ -1,0 +1,15 @@
+/* A provider's `requests_per_minute`, shared by all of the user's processes. */
+#pragma once
+
+#include "client/provider.h"
+#include "client/service/ledger.h"
+
+struct budget_queue {
+    bool taken; /* ordinary requests wait their turn, in order */
+    struct condition freed;
+    int64_t throttled_until; /* the service said 429: no prefetching */
+};
+
+/* Waits for room for one request. BUDGET_SPARE never waits, and fails with SANDBOX_NO_BUDGET. */
+int budget_spend(struct task *task, struct provider *provider, enum budget_class class,
+                 struct error *error);

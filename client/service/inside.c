@@ -1,0 +1,65 @@
+/* call_sandbox: a call into a sandbox, which may turn out to be asleep or gone. */
+#include "client/service/call.h"
+
+#include "client/gate.h"
+#include "client/registry.h"
+#include "core/base/text.h"
+
+enum { FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 2000, SURE_ROUNDS = 3 };
+
+static int enter(struct task *task, struct sandbox *sandbox, const struct access *access,
+                 const struct call *call, struct error *error)
+{
+    int result = provider_require(sandbox_provider(sandbox), PROVIDER_ENDPOINTS, error);
+    if (result == 0)
+        result = gate_pass(task, sandbox, access, error);
+    const bool only_reads = text_equals(call->method, "GET") && !call->socket;
+    return result == SANDBOX_BAD_EGRESS && only_reads && sandbox_state(sandbox) == SANDBOX_RUNNING
+               ? 0
+               : result;
+}
+
+/* A refused upgrade has no body, and other refusals may lack a code: the state then tells. */
+static int settle_doubt(struct task *task, struct sandbox *sandbox, const struct call *call,
+                        int result)
+{
+    const bool is_vague = (call->status == 404 || call->status == 409) && !*call->code;
+    if (result == 0 || (!is_vague && !(call->socket && call->status >= 400)) ||
+        sandbox_is_trouble(result) || gate_look(task, sandbox, NULL) < 0)
+        return result;
+    if (sandbox_state(sandbox) == SANDBOX_GONE)
+        return SANDBOX_IS_GONE;
+    /* A new sandbox can be running before its stream is served. */
+    return sandbox_state(sandbox) != SANDBOX_RUNNING || (call->socket && is_vague)
+               ? SANDBOX_IS_ASLEEP
+               : result;
+}
+
+int call_sandbox(struct task *task, struct sandbox *sandbox, const struct access *access,
+                 struct call *call, struct error *error)
+{
+    call->sandbox = sandbox;
+    if (access->intent == ACCESS_PREFETCH)
+        call->budget = BUDGET_SPARE;
+    int64_t deadline = CLOCK_NEVER;
+    for (int64_t round = 0, pause = 0;; round++) {
+        int result = enter(task, sandbox, access, call, error);
+        if (result < 0)
+            return result;
+        deadline = SMALLER(deadline, clock_ms() + sandbox_settings(sandbox)->timeout_ms);
+        result = call_send(task, sandbox_provider(sandbox), call, error);
+        result = settle_doubt(task, sandbox, call, result);
+        if (result == SANDBOX_IS_GONE)
+            return registry_bury(sandbox, error);
+        if (result != SANDBOX_IS_ASLEEP)
+            return result < 0 ? error_prefix(error, result, "%s", sandbox_title(sandbox)) : 0;
+        registry_doubt(sandbox);
+        if (round >= SURE_ROUNDS && clock_ms() >= deadline)
+            return error_prefix(error, SANDBOX_UNREACHABLE,
+                                "%s is reported running but takes no calls",
+                                sandbox_title(sandbox));
+        if (task_sleep(task, pause) < 0)
+            return error_set(error, ECANCELED, "interrupted");
+        pause = SMALLER(LARGER(pause * 2, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+    }
+}

@@ -1,0 +1,7 @@
+client_sources += files(
+    'aca.c',
+    'encoding.c',
+    'ini.c',
+    'keys.c',
+    'settings.c',
+)

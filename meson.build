@@ -30,6 +30,7 @@ top = include_directories('.')
 
 # Each folder defines NAME_dep. The programs are declared here so that they lie side by side.
 subdir('core')
+subdir('client')
 subdir('cli')
 subdir('guest')
 subdir('local')

@@ -12,6 +12,7 @@ struct invocation {
     struct strings option_names;  /* as given, in order, */
     struct strings option_values; /* and the value of each; "" for a switch */
     bool wrong_usage;
+    struct client *client; /* see cli/context.h */
 };
 
 /* Free `call` whatever the result. */

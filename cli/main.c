@@ -2,6 +2,7 @@
 #include "cli/help.h"
 #include "cli/invocation.h"
 #include "cli/output.h"
+#include "client/client.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -23,6 +24,7 @@ static int run(struct task *task, void *argument)
     struct invocation *call = argument;
     struct error error = {0};
     int result = call->command->run(task, call, &error);
+    client_close(task, call->client);
     if (result >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
         result = error_errno(&error, "cannot write the output");
     return result < 0 ? report(call, &error) : result;

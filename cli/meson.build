@@ -1,11 +1,12 @@
 cli_sources = files(
     'commands.c',
+    'context.c',
     'help.c',
     'invocation.c',
     'output.c',
     'progress.c',
 )
 
-cli_uses = [core_dep, dependency('libcjson')]
+cli_uses = [client_dep]
 cli_lib = static_library('cli', cli_sources, dependencies: cli_uses)
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: cli_uses)

@@ -92,7 +92,8 @@ void client_on_log(struct client *client, client_speaker *speaker, void *context
     client->log = (struct speaker){speaker, context};
 }
 
-static void PRINTF_LIKE(2, 0) say(const struct speaker *speaker, const char *format, va_list arguments)
+static void PRINTF_LIKE(2, 0)
+    say(const struct speaker *speaker, const char *format, va_list arguments)
 {
     if (!speaker->speak)
         return;
@@ -134,10 +135,10 @@ int client_provider_named(const struct client *client, const char *name, struct 
             break;
         buf_printf(&names, "%s%s", i > 0 ? ", " : "", provider_name(*provider));
     }
-    const int result = *provider ? 0
-                                 : error_set(error, ENOENT,
-                                             "there is no provider '%s': use %s, or add it to %s",
-                                             name, buf_text(&names), client->settings->path);
+    const int result =
+        *provider ? 0
+                  : error_set(error, ENOENT, "there is no provider '%s': use %s, or add it to %s",
+                              name, buf_text(&names), client->settings->path);
     buf_free(&names);
     return result;
 }

@@ -57,7 +57,8 @@ static int start_search(struct search *search, struct client *client, const char
                         struct error *error)
 {
     const char *at = strrchr(typed, '@');
-    *search = (struct search){client, mem_copy(typed, at ? (size_t)(at - typed) : strlen(typed)), NULL};
+    *search =
+        (struct search){client, mem_copy(typed, at ? (size_t)(at - typed) : strlen(typed)), NULL};
     if (!report_is_name(search->name) && !report_is_id(search->name))
         return error_set(error, ENOENT, "'%s' is not a sandbox's name: see 'easel ls'", typed);
     return at ? client_provider_named(client, at + 1, &search->only, error) : 0;

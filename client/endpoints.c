@@ -122,7 +122,8 @@ int endpoints_delete(struct task *task, struct sandbox *sandbox, const struct ac
                      const char *path, struct error *error)
 {
     struct call call = {.method = "DELETE"};
-    const int result = call_for_path(task, sandbox, access, "", path, "&recursive=false", &call, error);
+    const int result =
+        call_for_path(task, sandbox, access, "", path, "&recursive=false", &call, error);
     cJSON_Delete(call.reply);
     return result == -ENOENT ? 0 : result;
 }

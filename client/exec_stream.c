@@ -63,13 +63,14 @@ int exec_stream_open(struct task *task, struct sandbox *sandbox, const struct ac
         return result;
     struct exec_stream *opened = MEM_NEW(struct exec_stream);
     opened->sandbox = sandbox;
-    char *frame = frames_start(start, facts->user);
+    const char *user = start->as_root ? "" : facts->user; /* the stream's default is root */
+    char *frame = frames_start(start, user);
     if (strlen(frame) >= START_LIMIT)
         result = error_set(error, E2BIG, "the service takes a command of at most 1 MiB");
     if (result == 0)
         result = confirm_state(task, sandbox, error);
     if (result == 0)
-        result = dial(task, opened, access, facts->user, error);
+        result = dial(task, opened, access, user, error);
     if (result < 0) {
         free(frame);
         exec_stream_close(opened);
@@ -107,7 +108,8 @@ int exec_stream_next(struct task *task, struct exec_stream *stream, int64_t dead
 void exec_stream_send(struct exec_stream *stream, const void *bytes, size_t length)
 {
     for (size_t at = 0; at < length; at += INPUT_PIECE)
-        send_frame(stream, frames_input((const char *)bytes + at, SMALLER(length - at, INPUT_PIECE)));
+        send_frame(stream,
+                   frames_input((const char *)bytes + at, SMALLER(length - at, INPUT_PIECE)));
 }
 
 int exec_stream_drain(struct task *task, struct exec_stream *stream, size_t backlog,

@@ -12,6 +12,7 @@ struct exec_start {
     char *const *environment; /* K=V, ending with NULL; may be NULL */
     const char *directory;    /* may be NULL */
     bool tty;                 /* without one the program gets no input */
+    bool as_root;
     uint16_t rows;
     uint16_t columns;
 };

@@ -55,7 +55,8 @@ static int send_interval(struct task *task, struct sandbox *sandbox, int64_t sec
     if (seconds == reported_interval(sandbox))
         return 0;
     cJSON *policy = cJSON_Duplicate(sandbox->report.lifecycle, true);
-    json_set(json_get(policy, "autoSuspendPolicy"), "interval", cJSON_CreateNumber((double)seconds));
+    json_set(json_get(policy, "autoSuspendPolicy"), "interval",
+             cJSON_CreateNumber((double)seconds));
     const int result = sandboxes_set_lifecycle(task, sandbox, policy, error);
     cJSON_Delete(policy);
     if (result < 0)

@@ -26,7 +26,8 @@ int lifecycle_check(const struct provider *provider, const struct sandbox_plan *
 /* Returns once the sandbox takes a command. On failure it deletes what it made. */
 int lifecycle_create(struct task *task, struct provider *provider, const struct sandbox_plan *plan,
                      struct sandbox **sandbox, struct error *error);
-/* Deletes a new sandbox whose set-up failed with `code`, says so in that error, and passes it on. */
+/* Deletes a new sandbox whose set-up failed with `code`, says so in that error, and passes it on.
+ */
 int lifecycle_undo(struct task *task, struct sandbox *sandbox, int code, struct error *error);
 /* Returns once it is gone. */
 int lifecycle_delete(struct task *task, struct sandbox *sandbox, struct error *error);

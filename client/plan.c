@@ -26,10 +26,11 @@ static int check_name(const char *name, struct error *error)
 static int check_image(const char *image, struct error *error)
 {
     if (strpbrk(image, ":/@"))
-        return error_set(error, EINVAL,
-                         "'%s' is a tag or a registry path, but the service starts only disk images "
-                         "from its catalogue: give a name such as ubuntu or node-24",
-                         image);
+        return error_set(
+            error, EINVAL,
+            "'%s' is a tag or a registry path, but the service starts only disk images "
+            "from its catalogue: give a name such as ubuntu or node-24",
+            image);
     if (!text_is_word(image, "-_.", SETTINGS_NAME_LIMIT))
         return error_set(error, EINVAL, "'%s' is not a catalogue image's name, such as ubuntu",
                          image);
@@ -140,12 +141,14 @@ static void add_lifecycle(cJSON *body, const struct sandbox_plan *plan)
     cJSON_AddFalseToObject(cJSON_AddObjectToObject(lifecycle, "autoDeletePolicy"), "enabled");
 }
 
-cJSON *plan_body(const struct provider *provider, const struct sandbox_plan *plan, const char *nonce)
+cJSON *plan_body(const struct provider *provider, const struct sandbox_plan *plan,
+                 const char *nonce)
 {
     struct egress egress;
     parse_egress(provider, plan, &egress, NULL);
     cJSON *body = mem_require(cJSON_CreateObject());
-    cJSON *image = cJSON_AddObjectToObject(cJSON_AddObjectToObject(body, "sourcesRef"), "diskImage");
+    cJSON *image =
+        cJSON_AddObjectToObject(cJSON_AddObjectToObject(body, "sourcesRef"), "diskImage");
     cJSON_AddStringToObject(image, "name", plan->image ? plan->image : DEFAULT_IMAGE);
     cJSON_AddTrueToObject(image, "isPublic");
     cJSON *labels = cJSON_AddObjectToObject(body, "labels");

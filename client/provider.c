@@ -34,7 +34,8 @@ int provider_require(const struct provider *provider, enum provider_ability abil
         [PROVIDER_CREATE] = "cannot make a new sandbox: its sandboxes are named in the settings",
         [PROVIDER_DELETE] = "cannot delete its sandbox: remove its section from the settings",
         [PROVIDER_SUSPEND] = "cannot suspend a sandbox",
-        [PROVIDER_SECRETS] = "cannot keep or inject secrets: use a provider of type azure-sandboxes",
+        [PROVIDER_SECRETS] =
+            "cannot keep or inject secrets: use a provider of type azure-sandboxes",
     };
     if (provider_can(provider, ability))
         return 0;

@@ -64,7 +64,8 @@ static void title_across(struct client *client)
             free(sandbox->title);
             sandbox->title = NULL;
             if (map_get_text(owners, sandbox_name(sandbox)) != sandbox)
-                sandbox->title = mem_format("%s@%s", sandbox_name(sandbox), provider_name(provider));
+                sandbox->title =
+                    mem_format("%s@%s", sandbox_name(sandbox), provider_name(provider));
         }
     }
     map_free(owners, NULL);

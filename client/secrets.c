@@ -17,7 +17,8 @@ static int add_name(void *context, cJSON *item, struct error *error)
     const char *name = cJSON_IsString(item) ? item->valuestring : json_text(item, "id");
     name = name ? name : json_text(item, "name");
     if (names->count == SECRETS_COUNT_LIMIT)
-        return error_set(error, EOVERFLOW, "the service lists over %d secrets", SECRETS_COUNT_LIMIT);
+        return error_set(error, EOVERFLOW, "the service lists over %d secrets",
+                         SECRETS_COUNT_LIMIT);
     if (name && egress_check_secret_name(name, NULL) == 0)
         strings_add(names, name);
     return 0;

@@ -1,4 +1,5 @@
-/* A group's secrets, which the service's egress proxy adds to requests. Values are never read back. */
+/* A group's secrets, which the service's egress proxy adds to requests. Values are never read back.
+ */
 #pragma once
 
 #include "client/provider.h"

@@ -78,7 +78,8 @@ static int journey_step(struct task *task, struct journey *journey, struct error
 
 /* Fails only for a refusal that looking again cannot change. */
 static int journey_send(struct task *task, struct journey *journey,
-                        int (*send)(struct task *task, struct sandbox *sandbox, struct error *error),
+                        int (*send)(struct task *task, struct sandbox *sandbox,
+                                    struct error *error),
                         struct error *error)
 {
     if (clock_ms() < journey->resend_at)

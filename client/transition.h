@@ -1,4 +1,5 @@
-/* Bringing a sandbox to a state, for the gate. Each looks before it sends, and sends nothing blindly. */
+/* Bringing a sandbox to a state, for the gate. Each looks before it sends, and sends nothing
+ * blindly. */
 #pragma once
 
 #include "client/sandbox.h"

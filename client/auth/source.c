@@ -22,9 +22,12 @@ static const char *variable(const char *name, const char *fallback)
 uint64_t source_fingerprint(const struct provider_settings *settings)
 {
     const char *parts[] = {
-        settings->token_command,         settings->audience,
-        settings->endpoint,              settings->subscription,
-        variable("AZURE_CLIENT_ID", ""), variable("AZURE_TENANT_ID", ""),
+        settings->token_command,
+        settings->audience,
+        settings->endpoint,
+        settings->subscription,
+        variable("AZURE_CLIENT_ID", ""),
+        variable("AZURE_TENANT_ID", ""),
     };
     uint64_t hash = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -83,9 +86,8 @@ static void quote_complaint(char quote[QUOTE_LIMIT], char *complaint, const char
     complaint = text_trim(complaint);
     char *line = strsep(&complaint, "\r\n");
     for (const char *word; (word = strsep(&line, " "));) {
-        const bool is_suspect =
-            (strlen(word) > 40 && !strchr(word, '/')) || strlen(word) > 100 ||
-            (*secret && strstr(word, secret));
+        const bool is_suspect = (strlen(word) > 40 && !strchr(word, '/')) || strlen(word) > 100 ||
+                                (*secret && strstr(word, secret));
         buf_printf(&kept, " %s", is_suspect ? "..." : word);
     }
     text_shorten(quote, QUOTE_LIMIT, text_trim(buf_text(&kept)));
@@ -186,7 +188,8 @@ static int mint_for_principal(struct task *task, struct provider *provider, stru
     text_append_url_part(&form, variable("AZURE_CLIENT_SECRET", ""));
     buf_append_text(&form, "&scope=");
     text_append_url_part(&form, provider->settings->audience);
-    text_append_url_part(&form, text_ends_with(provider->settings->audience, "/") ? ".default" : "/.default");
+    text_append_url_part(&form, text_ends_with(provider->settings->audience, "/") ? ".default"
+                                                                                  : "/.default");
 
     const int result = url_check_endpoint(buf_text(&url), error) < 0
                            ? error_prefix(error, SANDBOX_NO_ENTRY, "AZURE_AUTHORITY_HOST")

@@ -193,7 +193,8 @@ int egress_judge(const struct egress *egress, const cJSON *policy, struct error 
         return error_set(error, EPERM, "it reports none, so its egress is open");
     int result = judge_copy(egress, policy, POLICY_FIELDS "http ", error);
     const cJSON *repeated = json_get(policy, "http");
-    if (result == 0 && repeated && (result = judge_copy(egress, repeated, POLICY_FIELDS, error)) < 0)
+    if (result == 0 && repeated &&
+        (result = judge_copy(egress, repeated, POLICY_FIELDS, error)) < 0)
         return error_prefix(error, result, "under 'http'");
     return result;
 }

@@ -104,7 +104,7 @@ static int add_injection(struct egress *egress, const char *spec, struct error *
     const char *host = strsep(&rest, ":");
     const char *header = strsep(&rest, ":");
     int result = 0;
-    if (header) {
+    if (secret && host && header) {
         struct injection *injection = &egress->injections[egress->injection_count++];
         *injection = (struct injection){
             .secret = mem_string(secret),

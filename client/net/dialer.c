@@ -26,8 +26,8 @@ struct dialer *dialer_new(uv_loop_t *loop)
 
 static int make_context(struct dialer *dialer, lws_callback_function *callback, struct error *error)
 {
-    dialer->protocols[0] =
-        (struct lws_protocols){.name = "easel", .callback = callback, .rx_buffer_size = BUFFER_SIZE};
+    dialer->protocols[0] = (struct lws_protocols){
+        .name = "easel", .callback = callback, .rx_buffer_size = BUFFER_SIZE};
     const struct lws_context_creation_info info = {
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
                    LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT |

@@ -21,9 +21,9 @@ struct http_request {
 
 struct http_reply {
     int status;
-    int64_t retry_after_ms;  /* 0 without that header */
-    char error_code[64];     /* the x-ms-error-code header */
-    struct buf refusal;      /* the start of the body of any other reply */
+    int64_t retry_after_ms; /* 0 without that header */
+    char error_code[64];    /* the x-ms-error-code header */
+    struct buf refusal;     /* the start of the body of any other reply */
 };
 
 /*

@@ -69,7 +69,8 @@ static int on_socket(CURL *handle, curl_socket_t fd, int what, void *context, vo
         curl_multi_assign(multi->handle, fd, watch);
     }
     uv_poll_start(&watch->poll,
-                  (what & CURL_POLL_IN ? UV_READABLE : 0) | (what & CURL_POLL_OUT ? UV_WRITABLE : 0),
+                  (what & CURL_POLL_IN ? UV_READABLE : 0) |
+                      (what & CURL_POLL_OUT ? UV_WRITABLE : 0),
                   on_poll);
     return 0;
 }

@@ -103,8 +103,8 @@ static int on_writable(struct websocket *socket)
     int written = 0;
     if (socket->owes_ping) {
         socket->owes_ping = false;
-        written = lws_write(socket->wsi, buf_reserve(&bytes, LWS_PRE + 1) + LWS_PRE, 0,
-                            LWS_WRITE_PING);
+        written =
+            lws_write(socket->wsi, buf_reserve(&bytes, LWS_PRE + 1) + LWS_PRE, 0, LWS_WRITE_PING);
     }
     while (written >= 0 && socket->outgoing.messages.first && !lws_send_pipe_choked(socket->wsi)) {
         const bool is_text = pop(&socket->outgoing, &bytes);

@@ -29,7 +29,8 @@ static int add_listed(void *context, cJSON *item, struct error *error)
     if (!report_is_id(id) || map_put_text(listing->seen, id, listing))
         return 0;
     if (listing->reports->count == PROVIDER_SANDBOX_LIMIT)
-        return error_set(error, EOVERFLOW, "the service lists over %d sandboxes, which is the limit",
+        return error_set(error, EOVERFLOW,
+                         "the service lists over %d sandboxes, which is the limit",
                          PROVIDER_SANDBOX_LIMIT);
     return report_parse(item, reports_add(listing->reports), error);
 }

@@ -1,4 +1,5 @@
-/* The Azure Sandboxes API's calls about whole sandboxes, in both dialects. easel-local serves it. */
+/* The Azure Sandboxes API's calls about whole sandboxes, in both dialects. easel-local serves it.
+ */
 #pragma once
 
 #include "client/providers/kind.h"
@@ -11,8 +12,8 @@ bool sandboxes_is_old_dialect(const struct provider *provider);
 int sandboxes_create(struct task *task, struct provider *provider, const cJSON *body,
                      const struct strings *secrets, struct report *report, struct error *error);
 /*
- * Each is sent once, and the caller then looks at the state. EALREADY: the service found the sandbox
- * in the wrong state for it.
+ * Each is sent once, and the caller then looks at the state. EALREADY: the service found the
+ * sandbox in the wrong state for it.
  */
 int sandboxes_resume(struct task *task, struct sandbox *sandbox, struct error *error);
 int sandboxes_stop(struct task *task, struct sandbox *sandbox, struct error *error);

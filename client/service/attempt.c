@@ -11,7 +11,8 @@
 
 enum {
     JSON_PATIENCES = 4, /* a JSON reply that never ends is given up after so many times `timeout` */
-    TELLING_LENGTH = 8, /* of a secret's start, enough to know an echo of it that was cut or escaped */
+    TELLING_LENGTH =
+        8, /* of a secret's start, enough to know an echo of it that was cut or escaped */
 };
 
 static void append_group(struct buf *url, const struct provider_settings *settings)
@@ -122,16 +123,17 @@ static int explain_refusal(const struct provider_settings *settings, const struc
                                        : "Container Apps SandboxGroup Data Owner",
                                    error);
     if (call->status / 100 == 3)
-        return error_set(error, verdict->failure,
-                         "the service redirects (%d), which easel never follows: check the endpoint",
-                         call->status);
+        return error_set(
+            error, verdict->failure,
+            "the service redirects (%d), which easel never follows: check the endpoint",
+            call->status);
     char detail[VERDICT_DETAIL_SIZE] = "";
     if (!call->is_private && may_quote(call, token, verdict->detail) &&
         !text_equals(verdict->detail, verdict->code))
         text_shorten(detail, sizeof(detail), verdict->detail);
     const char *code = may_quote(call, token, verdict->code) ? verdict->code : "";
-    return error_set(error, verdict->failure, "the service answered %d%s%s%s%s%s",
-                     call->status, *code ? " " : "", code, *detail ? ": " : "", detail,
+    return error_set(error, verdict->failure, "the service answered %d%s%s%s%s%s", call->status,
+                     *code ? " " : "", code, *detail ? ": " : "", detail,
                      call->status == 429 ? " (lower requests_per_minute, or try again)" : "");
 }
 
@@ -139,7 +141,8 @@ static int judge(const struct provider *provider, struct call *call, struct atte
                  const struct http_reply *reply, struct buf *body, struct error *error)
 {
     cJSON *json = json_parse(buf_text(body), body->length);
-    const struct verdict verdict = verdict_of(reply->status, reply->error_code, json, !body->length);
+    const struct verdict verdict =
+        verdict_of(reply->status, reply->error_code, json, !body->length);
     attempt->outcome = verdict.outcome;
     attempt->retry_after_ms = LARGER(verdict.retry_after_ms, reply->retry_after_ms);
     memcpy(call->code, verdict.code, sizeof(call->code));
@@ -148,7 +151,8 @@ static int judge(const struct provider *provider, struct call *call, struct atte
         result = explain_refusal(provider->settings, call, attempt->token, &verdict, error);
     } else if (call->wants_json && !cJSON_IsObject(json) && !cJSON_IsArray(json)) {
         attempt->outcome = OUTCOME_UNKNOWN;
-        result = error_set(error, SANDBOX_UNSURE, "the service's reply is garbled or too intricate");
+        result =
+            error_set(error, SANDBOX_UNSURE, "the service's reply is garbled or too intricate");
     }
     if (result == 0)
         call->reply = json;

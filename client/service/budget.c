@@ -17,10 +17,11 @@ static int ledger_path(struct provider *provider, char **path, struct error *err
 {
     char *directory = NULL;
     const int result = provider_directory(provider, PLACE_RUNTIME, &directory, error);
-    if (result == 0)
-        *path = path_join(directory, LEDGER_FILE);
+    if (result < 0)
+        return result;
+    *path = path_join(directory, LEDGER_FILE);
     free(directory);
-    return result;
+    return 0;
 }
 
 static struct ledger read_ledger(int fd)

@@ -34,7 +34,8 @@ static int find_address(struct task *task, struct provider *provider, const char
 static int64_t patience_for(const struct provider *provider, const struct call *call,
                             const struct course *course)
 {
-    const bool is_first_of_two = call->repeatable && call->budget != BUDGET_SPARE && !course->timeouts;
+    const bool is_first_of_two =
+        call->repeatable && call->budget != BUDGET_SPARE && !course->timeouts;
     return provider->settings->timeout_ms / (is_first_of_two ? 2 : 1) + call->extra_ms;
 }
 

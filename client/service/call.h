@@ -33,8 +33,8 @@ struct call {
 int call_send(struct task *task, struct provider *provider, struct call *call, struct error *error);
 
 /*
- * A call into a sandbox: through the gate, and again after "not running". Only a call that reads may
- * go to one whose egress is not the declared one. The error names the sandbox.
+ * A call into a sandbox: through the gate, and again after "not running". Only a call that reads
+ * may go to one whose egress is not the declared one. The error names the sandbox.
  */
 int call_sandbox(struct task *task, struct sandbox *sandbox, const struct access *access,
                  struct call *call, struct error *error);

@@ -15,7 +15,8 @@ int entries_parse(const cJSON *info, struct endpoints_entry *entry, struct error
         entry->type = ENDPOINTS_SYMLINK;
     else if (json_is_true(info, "isDir"))
         entry->type = ENDPOINTS_DIRECTORY;
-    entry->target = entry->type == ENDPOINTS_SYMLINK && target && *target ? mem_string(target) : NULL;
+    entry->target =
+        entry->type == ENDPOINTS_SYMLINK && target && *target ? mem_string(target) : NULL;
     entry->size = (uint64_t)size;
     entry->mode =
         (uint32_t)json_integer(info, "mode", entry->type == ENDPOINTS_FILE ? 0644 : 0755) & 0777;

@@ -52,7 +52,8 @@ char *frames_input(const void *bytes, size_t length)
 
 char *frames_resize(uint16_t rows, uint16_t columns)
 {
-    return mem_format("{\"type\":\"resize\",\"resize\":{\"height\":%u,\"width\":%u}}", rows, columns);
+    return mem_format("{\"type\":\"resize\",\"resize\":{\"height\":%u,\"width\":%u}}", rows,
+                      columns);
 }
 
 static int read_frame(const cJSON *frame, struct buf *data, struct exec_event *event,

@@ -9,7 +9,8 @@ NEVER_NULL char *frames_input(const void *bytes, size_t length);
 NEVER_NULL char *frames_resize(uint16_t rows, uint16_t columns);
 
 /*
- * Returns 0 with an event whose bytes are in `data`, ENOMSG for a frame that means nothing to easel,
- * EREMOTEIO for the service's error frame, or EPROTO.
+ * Returns 0 with an event whose bytes are in `data`, ENOMSG for a frame that means nothing to
+ * easel, EREMOTEIO for the service's error frame, or EPROTO.
  */
-int frames_parse(struct buf *frame, struct buf *data, struct exec_event *event, struct error *error);
+int frames_parse(struct buf *frame, struct buf *data, struct exec_event *event,
+                 struct error *error);

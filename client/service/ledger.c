@@ -27,7 +27,8 @@ static int64_t pacing_wait(const struct ledger *ledger, int64_t per_minute, int6
                            int64_t now_ms)
 {
     const int64_t burst = per_minute * 6 / 10;
-    const int64_t gap = INT64_C(1000) * LEDGER_SECONDS / (share_of(per_minute, BUDGET_ORDINARY) - burst + 1);
+    const int64_t gap =
+        INT64_C(1000) * LEDGER_SECONDS / (share_of(per_minute, BUDGET_ORDINARY) - burst + 1);
     const int64_t since = now_ms - ledger->latest_ms;
     return used >= burst && since >= 0 && since < gap ? gap - since : 0;
 }
@@ -44,7 +45,8 @@ int64_t ledger_spend(struct ledger *ledger, int64_t per_minute, enum budget_clas
         return wait;
     const int64_t second = now_ms / 1000;
     const size_t slot = (size_t)(second % LEDGER_SECONDS);
-    ledger->slots[slot].count = ledger->slots[slot].second == second ? ledger->slots[slot].count + 1 : 1;
+    ledger->slots[slot].count =
+        ledger->slots[slot].second == second ? ledger->slots[slot].count + 1 : 1;
     ledger->slots[slot].second = second;
     if (class == BUDGET_ORDINARY)
         ledger->latest_ms = now_ms;

@@ -9,7 +9,8 @@ enum budget_class {
     BUDGET_SPARE,    /* prefetching: the first four tenths */
 };
 
-/* Three more than a minute, since the service counts a request when it arrives, not when it left. */
+/* Three more than a minute, since the service counts a request when it arrives, not when it left.
+ */
 enum { LEDGER_SECONDS = 63 };
 
 /* Shared between the processes of one boot. A zeroed one is empty. */

@@ -13,23 +13,18 @@ struct meaning {
 
 /* The service's codes for a file call's faults are not published, so likely wordings are listed. */
 static const struct meaning by_code[] = {
-    {"sandboxnotfound", SANDBOX_IS_GONE},
-    {"sessionwithidentifiernotfound", SANDBOX_IS_GONE},
-    {"sandboxnotrunning", SANDBOX_IS_ASLEEP},
-    {"filenotfound", -ENOENT},
-    {"directorynotfound", -ENOENT},
-    {"pathnotfound", -ENOENT},
-    {"invalidsandboxstate", -EINVAL},
-    {"sandboxadmindisabled", -EPERM},
-    {"invalidresourcetier", -EINVAL},
-    {0},
+    {"sandboxnotfound", SANDBOX_IS_GONE},     {"sessionwithidentifiernotfound", SANDBOX_IS_GONE},
+    {"sandboxnotrunning", SANDBOX_IS_ASLEEP}, {"filenotfound", -ENOENT},
+    {"directorynotfound", -ENOENT},           {"pathnotfound", -ENOENT},
+    {"invalidsandboxstate", -EINVAL},         {"sandboxadmindisabled", -EPERM},
+    {"invalidresourcetier", -EINVAL},         {0},
 };
 static const struct meaning by_wording[] = {
-    {"nospace", -ENOSPC},       {"diskfull", -ENOSPC},         {"insufficientstorage", -ENOSPC},
-    {"notempty", -ENOTEMPTY},   {"notadirectory", -ENOTDIR},   {"isadirectory", -EISDIR},
-    {"isdirectory", -EISDIR},   {"alreadyexists", -EEXIST},    {"fileexists", -EEXIST},
-    {"readonlyfile", -EROFS},   {"permissiondenied", -EACCES}, {"nosuchfile", -ENOENT},
-    {"toomanylevels", -ELOOP},  {"nametoolong", -ENAMETOOLONG}, {0},
+    {"nospace", -ENOSPC},      {"diskfull", -ENOSPC},          {"insufficientstorage", -ENOSPC},
+    {"notempty", -ENOTEMPTY},  {"notadirectory", -ENOTDIR},    {"isadirectory", -EISDIR},
+    {"isdirectory", -EISDIR},  {"alreadyexists", -EEXIST},     {"fileexists", -EEXIST},
+    {"readonlyfile", -EROFS},  {"permissiondenied", -EACCES},  {"nosuchfile", -ENOENT},
+    {"toomanylevels", -ELOOP}, {"nametoolong", -ENAMETOOLONG}, {0},
 };
 
 /* Paths are skipped: a file's name must not decide what an error about it means. */
@@ -64,11 +59,11 @@ static void find_code(struct verdict *verdict, const char *header_code, const cJ
 
 static const char *find_detail(const cJSON *body)
 {
-    const cJSON *first_fault = json_get(body, "errors") ? json_get(body, "errors")->child : NULL;
+    const cJSON *first_fault = cJSON_GetArrayItem(json_get(body, "errors"), 0);
     const char *candidates[] = {
         json_text(json_get(body, "error"), "message"),
         json_text(body, "detail"),
-        cJSON_GetStringValue(cJSON_IsArray(first_fault) ? first_fault->child : NULL),
+        cJSON_GetStringValue(cJSON_GetArrayItem(first_fault, 0)),
         json_text(body, "error"),
         json_text(body, "message"),
         json_text(body, "title"),

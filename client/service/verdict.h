@@ -10,7 +10,7 @@ enum outcome {
     OUTCOME_UNKNOWN, /* only a call that is harmless twice may be sent again */
 };
 
-enum { VERDICT_CODE_SIZE = 64, VERDICT_DETAIL_SIZE = 240 };
+enum { VERDICT_CODE_SIZE = 64, VERDICT_DETAIL_SIZE = 400 };
 
 struct verdict {
     enum outcome outcome;

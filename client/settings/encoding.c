@@ -23,7 +23,10 @@ static bool from_utf16(const char *bytes, size_t length, struct buf *out)
 static char *with_plain_blanks(const char *text)
 {
     static const char *const replacements[][2] = {
-        {"\r\n", "\n"}, {"\r", "\n"}, {"\xc2\xa0", " "}, {"\xef\xbb\xbf", ""},
+        {"\r\n", "\n"},
+        {"\r", "\n"},
+        {"\xc2\xa0", " "},
+        {"\xef\xbb\xbf", ""},
     };
     struct buf out = {0};
     while (*text) {

@@ -285,7 +285,8 @@ static int finish_sandboxes(struct provider_settings *provider, struct error *er
 int keys_finish(struct provider_settings *provider, struct error *error)
 {
     if (!provider->guest && !((LOCAL | SANDBOXES) & 1U << provider->type))
-        return error_set(error, EINVAL, "type %s works only through the guest: remove 'guest = off'",
+        return error_set(error, EINVAL,
+                         "type %s works only through the guest: remove 'guest = off'",
                          type_names[provider->type]);
     switch (provider->type) {
     case PROVIDER_AZURE_SANDBOXES:

@@ -122,7 +122,8 @@ static int on_section(void *context, char *title, uint32_t line, struct error *e
     const size_t first_word = strcspn(title, " \t");
     if (first_word == strlen("provider") && strncasecmp(title, "provider", first_word) == 0)
         return start_provider(reader, text_trim(title + first_word), error);
-    return error_set(error, EINVAL, "there is no section [%s]: use [provider NAME] or [mux]", title);
+    return error_set(error, EINVAL, "there is no section [%s]: use [provider NAME] or [mux]",
+                     title);
 }
 
 static int on_entry(void *context, const char *key, const char *value, uint32_t line,
@@ -130,7 +131,8 @@ static int on_entry(void *context, const char *key, const char *value, uint32_t 
 {
     struct reader *reader = context;
     if (reader->place == IN_NOTHING)
-        return error_set(error, EINVAL, "'%s' must come after a line [provider NAME] or [mux]", key);
+        return error_set(error, EINVAL, "'%s' must come after a line [provider NAME] or [mux]",
+                         key);
     const struct settings_entry *earlier = find_entry(reader, key);
     if (earlier)
         return error_set(error, EINVAL, "'%s' is set on line %u too: remove one", key,

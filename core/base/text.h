@@ -11,7 +11,7 @@ bool text_ends_with(const char *text, const char *suffix);
 bool text_is_utf8(const char *text, size_t length);
 /* Valid UTF-8 without control characters or direction overrides. */
 bool text_is_printable(const char *text, size_t length);
-/* From 1 to `most` ASCII letters, digits or bytes of `extra`, starting with a letter, digit or _. */
+/* Up to `most` ASCII letters, digits or bytes of `extra`; the first a letter, digit or _. */
 bool text_is_word(const char *text, const char *extra, size_t most);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);

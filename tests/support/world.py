@@ -91,8 +91,9 @@ class World:
     def _end_processes(self, number):
         for pid in self.processes():
             try:
-                os.kill(pid, number)
+                # The other way round, it could undo the stop of LeakSanitizer's exit check.
                 os.kill(pid, signal.SIGCONT)
+                os.kill(pid, number)
             except ProcessLookupError:
                 pass
         wait_for(lambda: not self.processes(), "the world's processes to end", timeout=15)

@@ -4,6 +4,7 @@
 /* clang-format off */
 #define COMMANDS(each) \
     /* sandboxes */ \
+    each(ls) each(new) each(rm) each(suspend) each(resume) \
     \
     /* files */ \
     \
@@ -11,7 +12,8 @@
     \
     /* programs and ports */ \
     \
-    /* set-up */
+    /* set-up */ \
+    each(trust) each(secret)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct command command_##name;

@@ -2,10 +2,12 @@ cli_sources = files(
     'commands.c',
     'context.c',
     'help.c',
+    'interrupt.c',
     'invocation.c',
     'output.c',
     'progress.c',
 )
+subdir('sandbox')
 
 cli_uses = [client_dep]
 cli_lib = static_library('cli', cli_sources, dependencies: cli_uses)

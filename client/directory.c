@@ -23,18 +23,20 @@ void directory_refresh(struct client *client, int64_t age_ms)
     }
 }
 
-static struct provider *first_refreshing(const struct client *client)
+bool directory_is_refreshing(const struct client *client)
 {
-    struct provider *provider = NULL;
-    for (size_t i = 0; (provider = client_provider(client, i)) && !provider->listing.running;)
-        i++;
-    return provider;
+    const struct provider *provider = NULL;
+    for (size_t i = 0; (provider = client_provider(client, i)); i++) {
+        if (provider_is_refreshing(provider))
+            return true;
+    }
+    return false;
 }
 
 int directory_await(struct task *task, struct client *client, int64_t deadline)
 {
     int result = 0;
-    while (result == 0 && first_refreshing(client))
+    while (result == 0 && directory_is_refreshing(client))
         result = condition_wait(task, &client->changed, deadline);
     return result;
 }
@@ -130,7 +132,7 @@ static int list_for(struct task *task, const struct search *search)
         return provider_refresh(task, search->only, NULL);
     directory_refresh(search->client, 0);
     int result = 0;
-    while (result == 0 && first_refreshing(search->client) && !is_found(search))
+    while (result == 0 && directory_is_refreshing(search->client) && !is_found(search))
         result = condition_wait(task, &search->client->changed, CLOCK_NEVER);
     return result < 0 ? result : directory_await(task, search->client, clock_ms() + GRACE_MS);
 }

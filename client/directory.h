@@ -5,6 +5,7 @@
 
 /* Starts provider_refresh, in the background, for each provider last listed over `age_ms` ago. */
 void directory_refresh(struct client *client, int64_t age_ms);
+bool directory_is_refreshing(const struct client *client);
 /* Waits until no listing is under way. provider_problem then tells which failed. */
 int directory_await(struct task *task, struct client *client, int64_t deadline);
 

@@ -29,19 +29,7 @@ enum {
 int lifecycle_place(struct client *client, const char *typed, struct provider **provider,
                     char **name, struct error *error)
 {
-    const char *at = strrchr(typed, '@');
-    int result = at ? client_provider_named(client, at + 1, provider, error) : 0;
-    for (size_t i = 0; !at && (*provider = client_provider(client, i)); i++) {
-        if (provider_can(*provider, PROVIDER_CREATE))
-            break;
-    }
-    if (result == 0 && !*provider)
-        *provider = client_provider(client, 0);
-    if (result == 0)
-        result = provider_require(*provider, PROVIDER_CREATE, error);
-    if (result == 0)
-        *name = mem_copy(typed, at ? (size_t)(at - typed) : strlen(typed));
-    return result;
+    return client_provider_for(client, typed, PROVIDER_CREATE, provider, name, error);
 }
 
 /* Held from the check of the name to the create, so that two commands cannot both take it. */

@@ -4,6 +4,8 @@
 #include "client/registry.h"
 #include "client/state.h"
 
+#include <string.h>
+
 const char *provider_name(const struct provider *provider)
 {
     return provider->settings->name;
@@ -41,6 +43,25 @@ int provider_require(const struct provider *provider, enum provider_ability abil
         return 0;
     return error_set(error, ENOTSUP, "provider %s (type %s) %s", provider_name(provider),
                      settings_type_name(provider->settings->type), lacks[ability]);
+}
+
+int client_provider_for(const struct client *client, const char *typed,
+                        enum provider_ability ability, struct provider **provider, char **name,
+                        struct error *error)
+{
+    const char *at = strrchr(typed, '@');
+    int result = at ? client_provider_named(client, at + 1, provider, error) : 0;
+    for (size_t i = 0; !at && (*provider = client_provider(client, i)); i++) {
+        if (provider_can(*provider, ability))
+            break;
+    }
+    if (result == 0 && !*provider)
+        *provider = &client->providers[0];
+    if (result == 0)
+        result = provider_require(*provider, ability, error);
+    if (result == 0)
+        *name = mem_copy(typed, at ? (size_t)(at - typed) : strlen(typed));
+    return result;
 }
 
 int provider_directory(const struct provider *provider, enum place place, char **path,

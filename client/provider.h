@@ -22,6 +22,11 @@ bool provider_can(const struct provider *provider, enum provider_ability ability
 int provider_require(const struct provider *provider, enum provider_ability ability,
                      struct error *error);
 
+/* Splits NAME[@PROVIDER] and picks the provider: the one named, else the first with `ability`. */
+int client_provider_for(const struct client *client, const char *typed,
+                        enum provider_ability ability, struct provider **provider, char **name,
+                        struct error *error);
+
 /* Lists its sandboxes afresh, which wakes none and counts as no activity. Callers share a listing.
  */
 int provider_refresh(struct task *task, struct provider *provider, struct error *error);

@@ -131,7 +131,8 @@ int egress_parse(const char *text, const struct strings *injections, struct egre
         .open = !text || strcasecmp(text, "allow") == 0,
         .injections = mem_alloc(count, sizeof(struct injection)),
     };
-    int result = egress->open || strcasecmp(text, "deny") == 0 ? 0 : add_hosts(egress, text, error);
+    const bool is_list = text && !egress->open && strcasecmp(text, "deny") != 0;
+    int result = is_list ? add_hosts(egress, text, error) : 0;
     for (size_t i = 0; i < count && result == 0; i++)
         result = add_injection(egress, injections->items[i], error);
     return result;

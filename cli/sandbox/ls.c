@@ -1,0 +1,103 @@
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/sandbox/sandbox.h"
+#include "client/directory.h"
+
+enum { GRACE_MS = 4000 };
+
+cJSON *ls_entry(const struct sandbox *sandbox)
+{
+    cJSON *entry = mem_require(cJSON_CreateObject());
+    cJSON_AddStringToObject(entry, "name", sandbox_name(sandbox));
+    cJSON_AddStringToObject(entry, "provider", provider_name(sandbox_provider(sandbox)));
+    cJSON_AddStringToObject(entry, "id", sandbox_id(sandbox));
+    cJSON_AddStringToObject(entry, "state", sandbox_state_name(sandbox_state(sandbox)));
+    return entry;
+}
+
+static bool any_answered(const struct client *client)
+{
+    const struct provider *provider = NULL;
+    for (size_t i = 0; (provider = client_provider(client, i)); i++) {
+        if (!provider_is_refreshing(provider) && !provider_problem(provider))
+            return true;
+    }
+    return false;
+}
+
+int ls_refresh(struct task *task, struct client *client, struct error *error)
+{
+    struct progress *progress = progress_start(task_loop(task), "Listing sandboxes");
+    directory_refresh(client, 0);
+    while (!any_answered(client) && directory_is_refreshing(client) &&
+           condition_wait(task, client_changed(client), CLOCK_NEVER) == 0)
+        continue;
+    directory_await(task, client, clock_ms() + GRACE_MS);
+    progress_stop(progress);
+
+    const struct provider *provider = NULL;
+    for (size_t i = 0; (provider = client_provider(client, i)); i++) {
+        const struct error *problem = provider_problem(provider);
+        if (provider_is_refreshing(provider))
+            output_notice("provider %s has not answered yet: 'easel ls %s' waits for it",
+                          provider_name(provider), provider_name(provider));
+        else if (problem && !any_answered(client) && !client_provider(client, i + 1))
+            return error_from(error, problem);
+        else if (problem)
+            output_notice("%s", problem->text);
+    }
+    return 0;
+}
+
+static void print(struct sandbox *const *all, const struct provider *only, bool as_json)
+{
+    static const char *const keys[] = {"name", "provider", "state", "id"};
+    cJSON *entries = cJSON_CreateArray();
+    struct strings cells = {0};
+    strings_split(&cells, "NAME,PROVIDER,STATE,ID", ',');
+    for (; *all; all++) {
+        if (only && sandbox_provider(*all) != only)
+            continue;
+        cJSON *entry = ls_entry(*all);
+        cJSON_AddItemToArray(entries, entry);
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            strings_add(&cells, json_text(entry, keys[i]));
+    }
+    if (as_json)
+        output_json(entries);
+    else
+        cJSON_Delete(entries);
+    if (!as_json && cells.count > COUNT_OF(keys))
+        output_table(&cells, COUNT_OF(keys));
+    else if (!as_json)
+        output_notice("no sandboxes yet: 'easel new NAME' makes one");
+    strings_free(&cells);
+}
+
+static int run(struct task *task, struct invocation *call, struct error *error)
+{
+    struct client *client = NULL;
+    struct provider *only = NULL;
+    int result = context_client(task, call, &client, error);
+    if (result == 0 && call->operands.count > 0)
+        result = client_provider_named(client, call->operands.items[0], &only, error);
+    if (result == 0)
+        result = only ? provider_refresh(task, only, error) : ls_refresh(task, client, error);
+    if (result < 0)
+        return result;
+    struct sandbox **all = directory_all(client);
+    print(all, only, invocation_has(call, "json"));
+    free(all);
+    return 0;
+}
+
+const struct command command_ls = {
+    .name = "ls",
+    .operands = "[PROVIDER]",
+    .summary = "List sandboxes, waking none",
+    .details = "Those of a provider that does not answer are shown as last listed, in the state "
+               "'unknown'.",
+    .options = (const struct command_option[]){{.name = "json", .help = "print JSON"}, {0}},
+    .most_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,151 @@
+#include "cli/interrupt.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/sandbox/sandbox.h"
+#include "core/base/units.h"
+
+#include <string.h>
+
+static int read_cpu(const char *text, int64_t *thousandths, struct error *error)
+{
+    char *end = NULL;
+    const double amount = strtod(text, &end) * (strchr(text, 'm') ? 1 : 1000);
+    if (end == text || (*end && strcmp(end, "m") != 0) || !(amount >= 1 && amount <= 1e6))
+        return error_set(error, EINVAL, "--cpu: '%s' is not a number of cores such as 2 or 0.5",
+                         text);
+    *thousandths = (int64_t)(amount + 0.5);
+    return 0;
+}
+
+static int read_memory(const char *text, int64_t *bytes, struct error *error)
+{
+    if (units_parse_size(text, bytes, error) < 0)
+        return error_prefix(error, -EINVAL, "--memory");
+    if (*bytes < 1 << 20)
+        return error_set(error, EINVAL, "--memory: '%s' is under 1 MiB: write 512M or 4G", text);
+    return 0;
+}
+
+static int read_idle(const char *text, struct sandbox_plan *plan, struct error *error)
+{
+    int64_t milliseconds = 0;
+    if (strcmp(text, "off") != 0 && units_parse_duration(text, &milliseconds, error) < 0)
+        return error_prefix(error, -EINVAL, "--idle");
+    plan->sets_idle = true;
+    plan->idle_seconds = (milliseconds + 999) / 1000;
+    return 0;
+}
+
+/* K alone takes its value from here, which keeps that value off the command line. */
+static int read_environment(const struct invocation *call, struct strings *environment,
+                            struct error *error)
+{
+    invocation_values(call, "env", environment);
+    for (size_t i = 0; i < environment->count; i++) {
+        char *name = environment->items[i];
+        if (strchr(name, '='))
+            continue;
+        const char *value = getenv(name);
+        if (!value)
+            return error_set(error, EINVAL, "--env: %.40s is not set here: export it, or write K=V",
+                             name);
+        environment->items[i] = mem_format("%s=%s", name, value);
+        free(name);
+    }
+    return 0;
+}
+
+static int read_plan(struct invocation *call, const struct provider *provider,
+                     struct sandbox_plan *plan, struct error *error)
+{
+    plan->image = invocation_value(call, "image");
+    plan->egress = invocation_value(call, "egress");
+    plan->trusted = invocation_has(call, "trust");
+    invocation_values(call, "inject", &plan->injections);
+    int result = read_environment(call, &plan->environment, error);
+    if (result == 0 && invocation_has(call, "cpu"))
+        result = read_cpu(invocation_value(call, "cpu"), &plan->cpu_thousandths, error);
+    if (result == 0 && invocation_has(call, "memory"))
+        result = read_memory(invocation_value(call, "memory"), &plan->memory_bytes, error);
+    if (result == 0 && invocation_has(call, "idle"))
+        result = read_idle(invocation_value(call, "idle"), plan, error);
+    if (result == 0)
+        result = lifecycle_check(provider, plan, error);
+    call->wrong_usage = result < 0;
+    return result;
+}
+
+int new_create(struct task *task, struct provider *provider, const struct sandbox_plan *plan,
+               struct sandbox **sandbox, struct error *error)
+{
+    struct progress *progress = progress_start(task_loop(task), "Making %s", plan->name);
+    const int result = lifecycle_create(task, provider, plan, sandbox, error);
+    progress_stop(progress);
+    return result;
+}
+
+static int make(struct task *task, struct invocation *call, struct provider *provider,
+                const struct sandbox_plan *plan, struct error *error)
+{
+    struct sandbox *sandbox = NULL;
+    struct task_group *interrupt = interrupt_cancels(task);
+    const int result = new_create(task, provider, plan, &sandbox, error);
+    task_group_close(task, interrupt);
+    if (result < 0)
+        return result;
+    if (invocation_has(call, "json"))
+        output_json(ls_entry(sandbox));
+    else
+        output_line("%s is running", sandbox_title(sandbox));
+    return 0;
+}
+
+static int run(struct task *task, struct invocation *call, struct error *error)
+{
+    struct client *client = NULL;
+    struct provider *provider = NULL;
+    char *name = NULL;
+    int result = context_client(task, call, &client, error);
+    if (result == 0)
+        result = lifecycle_place(client, call->operands.items[0], &provider, &name, error);
+    struct sandbox_plan plan = {.name = name};
+    if (result == 0)
+        result = read_plan(call, provider, &plan, error);
+    if (result == 0)
+        result = make(task, call, provider, &plan, error);
+    strings_free(&plan.environment);
+    strings_free(&plan.injections);
+    free(name);
+    return result;
+}
+
+static const struct command_option options[] = {
+    {.name = "image", .value = "I", .help = "a catalogue image (default: ubuntu)"},
+    {.name = "cpu", .value = "N", .help = "cores (default: 1)"},
+    {.name = "memory", .value = "SIZE", .help = "such as 4G (default: 2G a core)"},
+    {.name = "env", .value = "K[=V]", .help = "a variable; K alone takes yours; may be repeated"},
+    {.name = "idle",
+     .value = "DURATION",
+     .help = "suspend after this much quiet, or off (default: 5m)"},
+    {.name = "copy", .value = "DIR", .help = "copy what is in DIR into the sandbox's root"},
+    {.name = "egress", .value = "WHAT", .help = "allow, deny or HOST,HOST"},
+    {.name = "inject",
+     .value = "SPEC",
+     .help = "SECRET:HOST:HEADER[:FORMAT], anthropic, openai or github"},
+    {.name = "trust", .help = "as 'easel trust'"},
+    {.name = "json", .help = "print its entry of 'easel ls --json'"},
+    {0},
+};
+
+const struct command command_new = {
+    .name = "new",
+    .operands = "NAME[@PROVIDER] [-- CMD...]",
+    .summary = "Make a sandbox",
+    .details = "CMD is started in a terminal of its own. The default provider is the first in the "
+               "settings.",
+    .options = options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .takes_program = true,
+    .run = run,
+};

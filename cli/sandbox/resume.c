@@ -1,0 +1,25 @@
+#include "cli/progress.h"
+#include "cli/sandbox/sandbox.h"
+#include "client/gate.h"
+
+static int run(struct task *task, struct invocation *call, struct error *error)
+{
+    struct sandbox *sandbox = NULL;
+    int result = context_sandbox(task, call, call->operands.items[0], &sandbox, error);
+    if (result < 0)
+        return result;
+    struct progress *progress =
+        progress_start(task_loop(task), "Waking %s", sandbox_title(sandbox));
+    result = gate_pass(task, sandbox, &(struct access){ACCESS_WAKES, call->title}, error);
+    progress_stop(progress);
+    return result;
+}
+
+const struct command command_resume = {
+    .name = "resume",
+    .operands = "NAME",
+    .summary = "Wake a sandbox",
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

@@ -4,13 +4,14 @@
 /* clang-format off */
 #define COMMANDS(each) \
     /* sandboxes */ \
-    each(ls) each(new) each(rm) each(suspend) each(resume) \
+    each(ls) each(new) each(rm) each(suspend) each(resume) each(hold) \
     \
     /* files */ \
     \
     /* terminals */ \
     \
     /* programs and ports */ \
+    each(exec) each(forward) \
     \
     /* set-up */ \
     each(trust) each(secret)

@@ -7,6 +7,7 @@ cli_sources = files(
     'output.c',
     'progress.c',
 )
+subdir('run')
 subdir('sandbox')
 
 cli_uses = [client_dep]

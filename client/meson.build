@@ -4,6 +4,7 @@ client_sources = files(
     'endpoints.c',
     'exec_stream.c',
     'facts.c',
+    'forward.c',
     'gate.c',
     'hold.c',
     'json.c',
@@ -23,8 +24,10 @@ client_sources = files(
 )
 subdir('auth')
 subdir('egress')
+subdir('link')
 subdir('net')
 subdir('providers')
+subdir('run')
 subdir('service')
 subdir('settings')
 

@@ -23,18 +23,6 @@ char *folders_program(void)
     return path ? path : mem_require(mem_string((const char *)getauxval(AT_EXECFN)));
 }
 
-int folders_make(const char *path)
-{
-    char *partial = mem_string(path);
-    for (char *slash = strchr(partial, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(partial, 0755);
-        *slash = '/';
-    }
-    free(partial);
-    return mkdir(path, 0755) == 0 || errno == EEXIST ? 0 : -errno;
-}
-
 /* Its parent may be open to everyone, so a folder that somebody else has put there will not do. */
 static bool claim(const char *path)
 {

@@ -14,7 +14,5 @@ char *folders_store(const char *root);
 /* A random number that lasts as long as `store` does; 0 if it cannot be recorded. */
 uint64_t folders_machine(const char *store);
 
-/* Makes a folder and its parents as `mkdir -p` does. */
-int folders_make(const char *path);
 /* Removes the files with this prefix that have not changed for so long. */
 void folders_sweep(const char *folder, const char *prefix, int64_t age_s);

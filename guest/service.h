@@ -4,16 +4,20 @@
 #include "core/link/channel.h"
 
 struct map;
+struct notifier;
 struct work;
 
 /* The same for every service of one link. */
 struct guest {
-    const char *root;        /* the provider's root: absolute, and made if it was missing */
-    const char *runtime_dir; /* private to this user and sandbox, outside root; for sockets */
-    const char *program;     /* this binary, for starting a daemon */
-    const char *store;       /* private too, and outlives a restart; NULL if there is none */
-    struct work *work;       /* see guest/work.h */
-    struct map *jobs;        /* the commands that are running, by job number */
+    const char *root;          /* the provider's root: absolute, and made if it was missing */
+    const char *runtime_dir;   /* private to this user and sandbox, outside root; for sockets */
+    const char *program;       /* this binary, for starting a daemon */
+    const char *store;         /* private too, and outlives a restart; NULL if there is none */
+    struct work *work;         /* see guest/work.h */
+    struct map *jobs;          /* the commands that are running, by job number */
+    uint64_t machine;          /* see folders_machine */
+    struct notifier *notifier; /* NULL unless the client listens for changes to files */
+    int64_t expire_kept_at;
 };
 
 /*

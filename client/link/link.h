@@ -52,7 +52,7 @@ void link_note_use(struct link *link);
 int link_await_change(struct task *task, struct link *link, enum link_state seen, int64_t deadline);
 
 /*
- * Differs after the sandbox lost its temporary files, as a replaced container does; 0 until the
- * guest has answered once.
+ * While the link is up: a number that differs once the sandbox is a new, empty machine. It is 0 for
+ * a provider whose sandboxes never come back so.
  */
 uint64_t link_machine(const struct link *link);

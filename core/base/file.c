@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -160,4 +161,16 @@ int file_remove_tree(const char *path, struct error *error)
         return 0;
     errno = -result;
     return error_errno(error, "cannot remove %s", path);
+}
+
+int file_make_open_directories(const char *path)
+{
+    char *partial = mem_string(path);
+    for (char *slash = strchr(partial, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(partial, 0777);
+        *slash = '/';
+    }
+    free(partial);
+    return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : -errno;
 }

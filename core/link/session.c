@@ -128,6 +128,13 @@ void session_set_outage(struct session *session, const struct error *outage)
         condition_signal(&channel->changed);
 }
 
+void session_lose(struct session *session)
+{
+    LIST_EACH (channel, &session->set.channels, struct channel, in_set)
+        channel->patience_ms = 0;
+    wire_restart(session->wire);
+}
+
 int session_open(struct session *session, const char *service, enum wire_priority priority,
                  struct channel **channel, struct error *error)
 {

@@ -26,6 +26,8 @@ void session_detach(struct task *task, struct session *session);
 /* Says goodbye and waits until that has been written. */
 int session_end(struct task *task, struct session *session, int64_t deadline);
 
+/* For when there will be no further pipe: every channel fails. */
+void session_lose(struct session *session);
 /* What channels fail with when their patience runs out; NULL when the outage is over. */
 void session_set_outage(struct session *session, const struct error *outage);
 

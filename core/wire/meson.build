@@ -1,4 +1,5 @@
 core_sources += files(
+    'bundle.c',
     'frame.c',
     'greeting.c',
     'pacer.c',

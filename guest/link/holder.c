@@ -1,5 +1,6 @@
 #include "guest/link/holder.h"
 
+#include "core/base/file.h"
 #include "core/base/map.h"
 #include "core/base/unix_socket.h"
 #include "core/link/session.h"
@@ -24,7 +25,6 @@ enum {
 struct holder {
     const struct opening *opening;
     struct guest guest;
-    uint64_t machine;
     struct session *session;
     struct io *listener;
     struct task_group *services;
@@ -63,7 +63,7 @@ static int welcome_client(struct holder *holder, struct byte_pipe *pipe, uint64_
     const struct welcome welcome = {
         .kind = holder->has_welcomed ? WELCOME_RESUMED : WELCOME_NEW,
         .received = wire_received(session_wire(holder->session)),
-        .machine = holder->machine,
+        .machine = holder->guest.machine,
     };
     holder->has_welcomed = true;
     struct buf greeting = {0};
@@ -176,7 +176,7 @@ static void allow_more_descriptors(void)
 int holder_run(const struct opening *opening, const char *runtime_dir, int socket)
 {
     allow_more_descriptors();
-    folders_make(opening->root);
+    file_make_open_directories(opening->root);
     char *program = folders_program();
     char *store = folders_store(opening->root);
     struct holder holder = {
@@ -189,8 +189,8 @@ int holder_run(const struct opening *opening, const char *runtime_dir, int socke
                 .store = store,
                 .work = work_open(runtime_dir),
                 .jobs = map_new(),
+                .machine = folders_machine(store),
             },
-        .machine = folders_machine(store),
         .next_front = socket,
     };
     work_note(holder.guest.work);

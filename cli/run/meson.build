@@ -1,0 +1,5 @@
+cli_sources += files(
+    'exec.c',
+    'forward.c',
+    'hold.c',
+)

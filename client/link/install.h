@@ -1,0 +1,16 @@
+/* Putting the guest into a sandbox through the files endpoints, and remembering where it is. */
+#pragma once
+
+#include "client/facts.h"
+#include "client/link/guest_binary.h"
+
+/* Adds the folders to try, best first. Those under the root are left out if there are others. */
+void install_folders(const struct sandbox *sandbox, const struct facts *facts,
+                     struct strings *folders);
+/* Any number of clients may do this at once. A failure leaves nothing under the guest's name. */
+int install_guest(struct task *task, struct sandbox *sandbox, const struct access *access,
+                  const struct guest_binary *binary, const char *folder, struct error *error);
+
+/* The path that this guest last started from, or NULL. */
+char *install_recall(const struct sandbox *sandbox, const struct guest_binary *binary);
+void install_remember(const struct sandbox *sandbox, const char *path);

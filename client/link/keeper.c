@@ -1,0 +1,237 @@
+/* The one way in which a link connects: the first time, after a drop, and after a sleep. */
+#include "client/gate.h"
+#include "client/link/state.h"
+
+enum {
+    GRACE_MS = 2000,     /* a drop shorter than this is shown to nobody */
+    FIRST_ATTEMPTS = 3,  /* before a pipe that breaks at once counts as being offline */
+    PAUSE_FIRST_MS = 50, /* doubling with each failure in a row */
+    PAUSE_MAX_MS = 2000,
+    SHORT_LIFE_MS = 1000, /* a guest that keeps hanging up must not use up the request budget */
+    SHORT_LIVES_FREE = 30,
+    STUCK_DIAL_MS = 8000, /* doubling each time, so that a slow path still gets through */
+    STUCK_DOUBLINGS_MAX = 5,
+    LOOK_SOON_MS = 2000, /* how often a sleeping sandbox is asked after, at first and later */
+    LOOK_LATER_MS = 10000,
+    SOON_LASTS_MS = 60000,
+};
+
+struct keeper {
+    struct link *link;
+    struct task_group *attempt; /* the carrier's task, while there is one */
+    struct access access;
+    bool is_carrying;
+    int result;
+    struct error error;
+    bool has_news; /* the gate has heard of the sandbox's state */
+    uint32_t failures;
+    uint32_t short_lives;
+    uint32_t stuck_dials;
+};
+
+static void carry(struct task *task, void *argument)
+{
+    struct keeper *keeper = argument;
+    keeper->result = carrier_run(task, keeper->link, &keeper->access, &keeper->error);
+    keeper->is_carrying = false;
+    condition_signal(&keeper->link->changed);
+}
+
+static void listen_for_news(struct task *task, void *argument)
+{
+    struct keeper *keeper = argument;
+    while (gate_await_news(task, keeper->link->sandbox, CLOCK_NEVER) == 0) {
+        keeper->has_news = true;
+        condition_signal(&keeper->link->changed);
+    }
+}
+
+static bool is_asleep(const struct sandbox *sandbox)
+{
+    const enum sandbox_state state = sandbox_state(sandbox);
+    return state == SANDBOX_SUSPENDED || state == SANDBOX_SUSPENDING || state == SANDBOX_STARTING;
+}
+
+static bool is_gone(const struct sandbox *sandbox)
+{
+    const enum sandbox_state state = sandbox_state(sandbox);
+    return state == SANDBOX_GONE || state == SANDBOX_DELETING || state == SANDBOX_FAILED;
+}
+
+/* Every wait goes through here, so that the grace ends on time whatever else is going on. */
+static int wait_for_change(struct task *task, struct keeper *keeper, int64_t deadline)
+{
+    struct link *link = keeper->link;
+    const bool in_grace = link->state == LINK_RECONNECTING;
+    const int64_t grace_ends = in_grace ? link->state_since + GRACE_MS : CLOCK_NEVER;
+    const int result = condition_wait(task, &link->changed, SMALLER(deadline, grace_ends));
+    if (link->state == LINK_RECONNECTING && clock_ms() >= link->state_since + GRACE_MS)
+        link_set_state(link, LINK_OFFLINE, &link->problem);
+    return result == -ETIMEDOUT && clock_ms() < deadline ? 0 : result;
+}
+
+/* A suspend may leave the socket open and silent, and keys should wake it without that delay. */
+static bool has_fallen_asleep(struct keeper *keeper)
+{
+    const bool has_news = keeper->has_news;
+    keeper->has_news = false;
+    return has_news && (is_asleep(keeper->link->sandbox) || is_gone(keeper->link->sandbox));
+}
+
+/* Returns how long the link was up, or -1 if it never was. */
+static int64_t await_carrier(struct task *task, struct keeper *keeper)
+{
+    struct link *link = keeper->link;
+    const bool is_repeat = link->state != LINK_CONNECTING && link->session_id != 0;
+    const int64_t stuck_at =
+        is_repeat ? clock_ms() + (STUCK_DIAL_MS << keeper->stuck_dials) : CLOCK_NEVER;
+    int result = 0;
+    while (keeper->is_carrying && result == 0) {
+        result = wait_for_change(task, keeper, link->state == LINK_UP ? CLOCK_NEVER : stuck_at);
+        if (link->state == LINK_UP && has_fallen_asleep(keeper))
+            break;
+    }
+    if (result == -ETIMEDOUT)
+        keeper->stuck_dials = SMALLER(keeper->stuck_dials + 1, (uint32_t)STUCK_DOUBLINGS_MAX);
+    task_group_close(task, keeper->attempt);
+    if (keeper->result == -ECANCELED)
+        error_format(&keeper->error, SANDBOX_UNREACHABLE, "the sandbox does not answer");
+    return link->state == LINK_UP ? clock_ms() - link->state_since : -1;
+}
+
+static int64_t attempt(struct task *task, struct keeper *keeper)
+{
+    struct link *link = keeper->link;
+    char *reason = mem_string(link->wake_reason);
+    keeper->access = (struct access){link->should_wake ? ACCESS_WAKES : ACCESS_QUIET, reason};
+    keeper->is_carrying = true;
+    keeper->has_news = false;
+    keeper->attempt = task_group_new(task_loop(task));
+    task_group_spawn(keeper->attempt, carry, keeper);
+    const int64_t lived_ms = await_carrier(task, keeper);
+    free(reason);
+    return lived_ms;
+}
+
+/* Callers get the codes of client/sandbox.h, and an error that names the sandbox. */
+static struct error describe_failure(const struct keeper *keeper)
+{
+    struct error problem = keeper->error;
+    if (!sandbox_is_trouble(keeper->result) || keeper->result == SANDBOX_UNSURE)
+        error_format(&problem, SANDBOX_UNREACHABLE, "no link to %s: %s",
+                     sandbox_title(keeper->link->sandbox), keeper->error.text);
+    return problem;
+}
+
+static void give_up_guest(struct link *link, const struct error *why)
+{
+    const char *title = sandbox_title(link->sandbox);
+    struct error problem;
+    error_format(&problem, ENOTSUP, "%s has no guest: %s", title, why->text);
+    link_set_state(link, LINK_NO_GUEST, &problem);
+    if (provider_can(sandbox_provider(link->sandbox), PROVIDER_ENDPOINTS))
+        client_notice(sandbox_client(link->sandbox), "%s; going on with the endpoints alone",
+                      problem.text);
+}
+
+static void set_asleep(struct link *link)
+{
+    struct error problem;
+    error_format(&problem, SANDBOX_IS_ASLEEP, "%s is suspended", sandbox_title(link->sandbox));
+    link_set_state(link, LINK_ASLEEP, &problem);
+}
+
+static void set_gone(struct link *link)
+{
+    struct error problem;
+    error_format(&problem, SANDBOX_IS_GONE, "%s was deleted or has failed",
+                 sandbox_title(link->sandbox));
+    link_set_state(link, LINK_GONE, &problem);
+}
+
+static void judge_drop(struct keeper *keeper, int64_t lived_ms)
+{
+    const struct error problem = describe_failure(keeper);
+    client_log(sandbox_client(keeper->link->sandbox), "%s", problem.text);
+    link_set_state(keeper->link, LINK_RECONNECTING, &problem);
+    keeper->short_lives = lived_ms < SHORT_LIFE_MS ? keeper->short_lives + 1 : 0;
+    keeper->failures = keeper->result == -EBADMSG ? keeper->failures + 1 : 0;
+    keeper->stuck_dials = 0;
+}
+
+static void judge_failure(struct task *task, struct keeper *keeper)
+{
+    struct link *link = keeper->link;
+    const struct error problem = describe_failure(keeper);
+    const bool pipe_broke = !sandbox_is_trouble(keeper->result);
+    keeper->failures++;
+    /* The stream of a sandbox that has just stopped may fail in any way. */
+    const bool has_stopped = pipe_broke && keeper->result != -ECANCELED &&
+                             keeper->access.intent != ACCESS_WAKES &&
+                             gate_look(task, link->sandbox, NULL) == 0 && is_asleep(link->sandbox);
+    if (keeper->result == SANDBOX_IS_GONE || is_gone(link->sandbox))
+        set_gone(link);
+    else if (keeper->result == SANDBOX_IS_ASLEEP || has_stopped)
+        set_asleep(link);
+    else if (link->state == LINK_RECONNECTING)
+        link_set_state(link, LINK_RECONNECTING, &problem);
+    else if (link->state != LINK_CONNECTING || !pipe_broke || keeper->failures >= FIRST_ATTEMPTS)
+        link_set_state(link, LINK_OFFLINE, &problem);
+}
+
+static void pause_after_failure(struct task *task, struct keeper *keeper)
+{
+    int64_t pause_ms = keeper->failures ? PAUSE_FIRST_MS << SMALLER(keeper->failures, 8U) : 0;
+    if (keeper->short_lives > SHORT_LIVES_FREE)
+        pause_ms += (keeper->short_lives - SHORT_LIVES_FREE) * 2;
+    const int64_t deadline = clock_ms() + SMALLER(pause_ms, PAUSE_MAX_MS);
+    while (pause_ms > 0 && wait_for_change(task, keeper, deadline) == 0)
+        continue;
+}
+
+/* Until a caller wants it awake, or somebody else has woken it. Asking is no activity. */
+static void await_waking(struct task *task, struct keeper *keeper)
+{
+    struct link *link = keeper->link;
+    keeper->failures = 0;
+    while (link->state == LINK_ASLEEP && !task_is_cancelled(task)) {
+        const bool is_soon = clock_ms() - link->state_since < SOON_LASTS_MS;
+        const int64_t look_at = clock_ms() + (is_soon ? LOOK_SOON_MS : LOOK_LATER_MS);
+        keeper->has_news = false;
+        while (link->state == LINK_ASLEEP && !keeper->has_news &&
+               wait_for_change(task, keeper, look_at) == 0)
+            continue;
+        if (link->state != LINK_ASLEEP)
+            return;
+        gate_look(task, link->sandbox, NULL);
+        if (is_gone(link->sandbox))
+            set_gone(link);
+        else if (sandbox_state(link->sandbox) == SANDBOX_RUNNING)
+            link_set_state(link, LINK_CONNECTING, NULL);
+    }
+}
+
+void keeper_run(struct task *task, void *argument)
+{
+    struct link *link = argument;
+    struct keeper keeper = {.link = link};
+    struct task_group *listening = task_group_new(task_loop(task));
+    task_group_spawn(listening, listen_for_news, &keeper);
+    while (link->state != LINK_NO_GUEST && link->state != LINK_GONE) {
+        const int64_t lived_ms = attempt(task, &keeper);
+        if (task_is_cancelled(task))
+            break;
+        if (keeper.result == DIAL_NO_GUEST)
+            give_up_guest(link, &keeper.error);
+        else if (lived_ms >= 0)
+            judge_drop(&keeper, lived_ms);
+        else
+            judge_failure(task, &keeper);
+
+        if (link->state == LINK_ASLEEP)
+            await_waking(task, &keeper);
+        else
+            pause_after_failure(task, &keeper);
+    }
+    task_group_close(task, listening);
+}

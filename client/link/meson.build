@@ -1,0 +1,11 @@
+client_sources += files(
+    'carrier.c',
+    'dial.c',
+    'guest_binary.c',
+    'install.c',
+    'keeper.c',
+    'link.c',
+    'stream_dial.c',
+    'stream_pipe.c',
+    'watcher.c',
+)

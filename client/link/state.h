@@ -1,0 +1,33 @@
+/* What link.c, keeper.c and carrier.c share. Not for use outside this folder. */
+#pragma once
+
+#include "client/link/dial.h"
+#include "client/link/link.h"
+#include "core/link/session.h"
+
+struct link {
+    struct sandbox *sandbox;
+    const struct dialler *dialler;
+    struct session *session;
+    uint64_t session_id; /* 0 while the guest can have none */
+    uint64_t machine;
+    struct task_group *tasks;
+
+    enum link_state state;
+    int64_t state_since;
+    struct error problem;
+    struct condition changed;
+
+    bool should_wake; /* the next attempt may wake the sandbox, for `wake_reason` */
+    char *wake_reason;
+};
+
+/* `problem` is needed for the states in which the link cannot be used. */
+void link_set_state(struct link *link, enum link_state state, const struct error *problem);
+
+/* A task on a link, which connects it again and again until its state is final. */
+void keeper_run(struct task *task, void *argument);
+
+/* Dials once and carries the session until that pipe breaks. Sets LINK_UP, and no other state. */
+int carrier_run(struct task *task, struct link *link, const struct access *access,
+                struct error *error);

@@ -1,0 +1,137 @@
+#include "client/link/stream_dial.h"
+
+#include "client/endpoints.h"
+#include "client/gate.h"
+#include "client/link/install.h"
+#include "client/link/stream_pipe.h"
+#include "core/base/path.h"
+
+/* What the service runs, for an image that has no shell to ask. */
+#define USUAL_MACHINE "x86_64"
+
+struct attempt {
+    struct sandbox *sandbox;
+    const struct access *access;
+    struct guest_binary binary;
+    struct dialled *dialled;
+};
+
+/* Whether the way to the sandbox failed, which says nothing about the guest. */
+static bool is_passing(int code)
+{
+    return sandbox_is_trouble(code) || code == -ECONNRESET || code == -EPROTO || code == -ECANCELED;
+}
+
+static int start(struct task *task, const struct attempt *attempt, char *path, struct error *error)
+{
+    char *const argv[] = {path, "link", NULL};
+    const struct exec_start start = {.argv = argv, .tty = true, .rows = 24, .columns = 80};
+    const int result = stream_pipe_open(task, attempt->sandbox, attempt->access, &start,
+                                        &attempt->dialled->pipe, error);
+    return result < 0 ? result : dial_await_hello(task, attempt->sandbox, attempt->dialled, error);
+}
+
+static int check_present(struct task *task, const struct attempt *attempt, const char *path,
+                         struct error *error)
+{
+    struct endpoints_entry entry = {0};
+    int result = endpoints_stat(task, attempt->sandbox, attempt->access, path, &entry, error);
+    if (result == 0 && entry.size != attempt->binary.content.length)
+        result = error_set(error, ENOENT, "the guest there is incomplete");
+    endpoints_entry_free(&entry);
+    return result;
+}
+
+/* A service may answer a missing program by just closing the socket, so that is looked into. */
+static int start_known(struct task *task, const struct attempt *attempt, char *path,
+                       struct error *error)
+{
+    const int result = start(task, attempt, path, error);
+    if (result == -ECONNRESET && check_present(task, attempt, path, NULL) == -ENOENT)
+        return -ENOENT;
+    return result;
+}
+
+static int start_in(struct task *task, const struct attempt *attempt, const char *folder,
+                    struct error *error)
+{
+    char *path = path_join(folder, attempt->binary.name);
+    int result = check_present(task, attempt, path, error);
+    if (result == 0)
+        result = start(task, attempt, path, error);
+    if (result < 0 && !is_passing(result)) {
+        result =
+            install_guest(task, attempt->sandbox, attempt->access, &attempt->binary, folder, error);
+        /* The stat was answered, so the way is open. A full disk may well show as a 5xx. */
+        if (result == SANDBOX_UNSURE)
+            result = DIAL_NO_GUEST;
+        if (result == 0)
+            result = start(task, attempt, path, error);
+    }
+    if (result == 0)
+        install_remember(attempt->sandbox, path);
+    free(path);
+    return result;
+}
+
+/* Every failure may have come from a suspend or an outage that began meanwhile. */
+static int conclude(struct task *task, struct sandbox *sandbox, const struct error *first,
+                    struct error *error)
+{
+    const int result = gate_look(task, sandbox, error);
+    if (result < 0)
+        return result;
+    if (sandbox_state(sandbox) != SANDBOX_RUNNING)
+        return error_set(error, ECONNRESET, "%s stopped running", sandbox_title(sandbox));
+    return error_set(error, DIAL_NO_GUEST, "%s", first->text);
+}
+
+static int start_anywhere(struct task *task, const struct attempt *attempt,
+                          const struct facts *facts, struct error *error)
+{
+    struct strings folders = {0};
+    install_folders(attempt->sandbox, facts, &folders);
+    struct error first = {0};
+    struct error latest = {0};
+    int result = -ENOENT;
+    for (size_t i = 0; i < folders.count; i++) {
+        result = start_in(task, attempt, folders.items[i], &latest);
+        if (result == 0 || is_passing(result))
+            break;
+        if (i == 0)
+            error_format(&first, result, "it cannot be %s in %s or elsewhere: %s",
+                         result == -ENODATA || result == -EREMOTEIO ? "run" : "stored",
+                         folders.items[i], latest.text);
+        if (result == DIAL_NO_GUEST)
+            break;
+    }
+    strings_free(&folders);
+    if (result == 0)
+        return 0;
+    return is_passing(result) ? error_set(error, result, "%s", latest.text)
+                              : conclude(task, attempt->sandbox, &first, error);
+}
+
+static int start_somehow(struct task *task, const struct attempt *attempt,
+                         const struct facts *facts, struct error *error)
+{
+    char *known = install_recall(attempt->sandbox, &attempt->binary);
+    const int result = known ? start_known(task, attempt, known, error) : -ENOENT;
+    free(known);
+    return result == 0 || is_passing(result) ? result : start_anywhere(task, attempt, facts, error);
+}
+
+int stream_dial(struct task *task, struct sandbox *sandbox, const struct access *access,
+                struct dialled *dialled, struct error *error)
+{
+    const struct facts *facts = NULL;
+    struct attempt attempt = {.sandbox = sandbox, .access = access, .dialled = dialled};
+    int result = facts_get(task, sandbox, access, &facts, error);
+    if (result == 0)
+        result = guest_binary_load(facts->machine[0] ? facts->machine : USUAL_MACHINE,
+                                   &attempt.binary, error);
+    if (result == 0)
+        result = start_somehow(task, &attempt, facts, error);
+    guest_binary_free(&attempt.binary);
+    return result;
+}

@@ -1,0 +1,6 @@
+client_sources += files(
+    'on_link.c',
+    'on_stream.c',
+    'run.c',
+    'wrapper.c',
+)

@@ -24,6 +24,7 @@ client_sources = files(
 )
 subdir('auth')
 subdir('egress')
+subdir('files')
 subdir('link')
 subdir('net')
 subdir('providers')

@@ -1,5 +1,6 @@
 core_sources = []
 subdir('base')
+subdir('files')
 subdir('task')
 subdir('wire')
 subdir('link')

@@ -9,6 +9,7 @@
     /* files */ \
     \
     /* terminals */ \
+    each(term) \
     \
     /* programs and ports */ \
     each(exec) each(forward) \

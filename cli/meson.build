@@ -9,6 +9,7 @@ cli_sources = files(
 )
 subdir('run')
 subdir('sandbox')
+subdir('term')
 
 cli_uses = [client_dep]
 cli_lib = static_library('cli', cli_sources, dependencies: cli_uses)

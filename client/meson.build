@@ -31,6 +31,7 @@ subdir('providers')
 subdir('run')
 subdir('service')
 subdir('settings')
+subdir('terminals')
 
 client_uses = [core_dep, dependency('libcjson'), dependency('libcurl', version: '>= 7.87'),
                dependency('libwebsockets')]

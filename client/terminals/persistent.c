@@ -101,7 +101,8 @@ static void wake_on_demand(struct task *task, void *argument)
         int result = link_await(task, persistent->link, &access, &failure);
         if (result == -ENOTSUP || result == -ECANCELED)
             return; /* a temporary terminal takes over the wish */
-        persistent->wake_failure = result < 0 ? failure : (struct error){0};
+        if (result < 0 && link_state(persistent->link) == LINK_ASLEEP)
+            persistent->wake_failure = failure;
         persistent->waking = terminal->wants_wake = false;
         show_state(persistent);
     }

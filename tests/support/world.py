@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from support.build import BUILD, SANITIZER_OPTIONS
 from support.wait import wait_for
@@ -21,9 +22,17 @@ XDG_FOLDERS = {
 
 
 class World:
-    """`home`, `config`, `data`, `state`, `cache`, `runtime` and `work` are folders under `top`."""
+    # Folders under `top`.
+    home: Path
+    config: Path
+    data: Path
+    state: Path
+    cache: Path
+    runtime: Path
+    work: Path
+    reports: Path
 
-    def __init__(self, build=BUILD):
+    def __init__(self, build: Path = BUILD) -> None:
         self.build = Path(build)
         self.top = Path(tempfile.mkdtemp(prefix="easel-test-")).resolve()
         self.env = {
@@ -40,15 +49,17 @@ class World:
             self.env[variable] = str(self.top / name)
         for variable, options in SANITIZER_OPTIONS.items():
             self.env[variable] = f"{options}:log_path={self.reports}/report"
-        self._started = []
+        self._started: list[subprocess.Popen[Any]] = []
 
-    def write_settings(self, text):
+    def write_settings(self, text: str) -> Path:
         path = self.config / "easel/config"
         path.parent.mkdir(exist_ok=True)
         path.write_text(text)
         return path
 
-    def run(self, *argv, status=0, input=None, text=True, timeout=60, env=None, cwd=None):
+    def run(self, *argv: str | Path, status: int | None = 0, input: str | bytes | None = None,
+            text: bool = True, timeout: float = 60, env: dict[str, str] | None = None,
+            cwd: str | Path | None = None) -> subprocess.CompletedProcess[Any]:
         """Runs a program as this user. It must exit with `status`, unless that is None."""
         done = subprocess.run(
             argv, env={**self.env, **(env or {})}, cwd=cwd or self.work, timeout=timeout,
@@ -58,20 +69,21 @@ class World:
             f"{argv} exited with {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}")
         return done
 
-    def easel(self, *arguments, **options):
+    def easel(self, *arguments: str | Path, **options: Any) -> subprocess.CompletedProcess[Any]:
         return self.run(self.build / "easel", *arguments, **options)
 
-    def easel_json(self, *arguments):
+    def easel_json(self, *arguments: str) -> Any:
         return json.loads(self.easel(*arguments, "--json").stdout)
 
-    def start(self, *argv, env=None, **options):
+    def start(self, *argv: str | Path, env: dict[str, str] | None = None,
+              **options: Any) -> subprocess.Popen[Any]:
         """Starts a program that is ended, at the latest, with the world."""
         options = {"cwd": self.work, "stdin": subprocess.DEVNULL, **options}
         process = subprocess.Popen(argv, env={**self.env, **(env or {})}, **options)
         self._started.append(process)
         return process
 
-    def processes(self):
+    def processes(self) -> list[int]:
         """The ids of the living processes that descend from this world, daemons included."""
         mark = f"XDG_RUNTIME_DIR={self.runtime}".encode()
         found = []
@@ -83,7 +95,7 @@ class World:
                 pass
         return [pid for pid in found if pid != os.getpid()]
 
-    def mounts(self):
+    def mounts(self) -> list[str]:
         points = [line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()]
         points = [re.sub(r"\\(\d{3})", lambda code: chr(int(code[1], 8)), p) for p in points]
         return [point for point in points if point.startswith(f"{self.top}/")]
@@ -104,7 +116,7 @@ class World:
         reports = [path.read_text(errors="replace") for path in [*self.reports.iterdir(), *inside]]
         return "\n".join(text for text in reports if re.search("ERROR: |runtime error", text))
 
-    def close(self):
+    def close(self) -> None:
         """Leaves nothing behind, and fails if a sanitizer reported anything."""
         try:
             self._end_processes(signal.SIGTERM)

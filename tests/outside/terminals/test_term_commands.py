@@ -1,0 +1,138 @@
+"""`easel term`, as a script uses it."""
+import pytest
+
+from support.wait import wait_for
+
+
+def test_a_shell_is_started_driven_read_and_killed(world, box):
+    assert world.easel("term", "new", "box").stdout == "box:0\n"
+    box.term("send", "--enter", "echo $((6 * 7)) $TERM $PWD $(stty size)", name="0")
+    box.term("wait", "--for", r"^\d+ xterm", name="0")
+    assert "\n42 xterm-256color /workspace 24 80\n" in box.term("capture", name="0")
+    [entry] = world.easel_json("term", "ls")
+    assert entry.keys() == {"sandbox", "name", "activity"}
+    assert (entry["sandbox"], entry["name"]) == ("box", "0")
+    box.term("kill", name="0")
+    assert box.activities() == {}
+
+
+def test_a_program_that_exits_leaves_its_screen_and_status(world, box):
+    box.term("new", "--", "sh", "-c", 'printf "%s|" "$@"; exit 7', "sh", "a b", "", "$HOME", "日本")
+    box.term("wait", status=7)
+    assert box.term("capture") == "a b||$HOME|日本|\n"
+    assert box.activities() == {"t": "exited"}
+    assert "exited" in world.easel("term", "send", "box:t", "x", status=1).stderr
+    assert "without showing" in world.easel("term", "wait", "box:t", "--for", "z", status=1).stderr
+    box.start("kill -9 $$", name="shot")
+    box.term("wait", name="shot", status=137)
+
+
+def test_a_child_left_behind_does_not_hide_the_exit(box):
+    box.start("trap '' HUP; (while :; do echo more; sleep 0.05; done) & exit 3")
+    box.term("wait", "--timeout", "20", status=3)
+
+
+def test_kill_ends_a_program_that_ignores_the_hangup(box):
+    box.start("trap '' HUP; echo $$ >pid; echo ready; while :; do sleep 1; done")
+    box.wait_for("ready")
+    box.term("kill")
+    assert box.service.host.execute("box", f"kill -0 {int(box.read('pid'))}")["exitCode"] != 0
+
+
+def test_history_is_captured_and_searched(world, box):
+    box.start("printf 'first %0100d last\\n' 0; seq 9000")
+    box.wait_for("^first 0{100} last$")
+    box.term("wait")
+    assert box.term("capture").split() == [str(n) for n in range(8978, 9001)]
+    assert box.term("capture", "--history").splitlines()[2:] == [str(n) for n in range(1, 9001)]
+
+    world.write_settings(box.service.section() + "[mux]\nhistory = 5\n")
+    box.start("seq 100", name="short")
+    box.term("wait", name="short")
+    assert box.term("capture", "--history", name="short").split()[0] == "73"
+
+
+def test_activity_is_kept_with_nobody_attached(world, box):
+    box.start("while :; do echo busy; sleep 0.2; done", name="busy")
+    box.start(r"printf '\033]9;May I \033\\'; read answer; exec sleep 1000", name="asks")
+    box.start("echo once; exec sleep 1000")
+    box.term("wait", "--idle", "--timeout", "30")
+    assert box.activities() == {"busy": "working", "asks": "waiting", "t": "idle"}
+    assert "May I" in world.easel("term", "ls").stdout
+    box.term("wait", "--idle", "--timeout", "1", name="busy", status=124)
+    box.term("send", "--enter", name="asks")
+    assert box.activities()["asks"] != "waiting"
+
+
+def test_keys_and_text_are_encoded_for_the_program(box):
+    box.record(r"\033[>1u\033[?2004h")
+    box.term("send", "--key", "S-Enter", "--key", "Up", "typed\n")
+    box.term("send", "--enter", "one\ntwo")
+    box.expect(b"typed\n\033[13;2u\033[A\033[200~one\ntwo\033[201~\r")
+
+
+def test_enter_comes_apart_from_its_paste_even_for_a_slow_reader(box):
+    box.start("stty raw -echo; echo ready; while [ ! -e go ]; do sleep 0.05; done; sleep 0.5;"
+              "dd bs=100 count=1 of=first; dd bs=100 count=1 of=second")
+    box.wait_for("ready")
+    (box.files / "go").touch()
+    box.term("send", "--enter", "prompt")
+    box.term("wait")
+    assert (box.read("first"), box.read("second")) == (b"prompt", b"\r")
+
+
+def test_queries_are_answered_with_nobody_attached(box):
+    box.start(r"stty raw -echo; printf '\033]52;c;?\a\033[?2026$p\033[6n'; exec cat >got")
+    box.expect(b"\033[?2026;2$y\033[1;1R")
+
+
+def test_terminals_outlast_a_suspend_and_listing_wakes_nothing(world, box):
+    box.record()
+    world.easel("suspend", "box")
+    assert box.activities() == {"t": "idle"}
+    assert box.service.count("resume") == 0
+    box.term("send", "awake")
+    box.expect(b"awake")
+    assert box.service.count("resume") == 1
+
+
+def test_clients_that_start_together_share_one_daemon(world, box):
+    makers = [world.start("easel", "term", "new", "box", "--", "cat") for _ in range(3)]
+    assert [maker.wait(60) for maker in makers] == [0, 0, 0]
+    assert box.activities().keys() == {"0", "1", "2"}
+
+
+def test_a_wait_sits_out_a_cut_link(world, box):
+    box.start("while [ ! -e go ]; do sleep 0.05; done; exit 5")
+    wait_for(lambda: box.service.open_streams() == 0)
+    box.service.forget()
+    waiter = world.start("easel", "term", "wait", "box:t")
+    wait_for(box.service.open_streams)
+    box.service.cut_streams()
+    (box.files / "go").touch()
+    assert waiter.wait(30) == 5
+
+
+def test_failures_name_their_cause(world, box):
+    box.start("cat")
+    for arguments, cause in [
+            (["new", "box:t"], "exists"),
+            (["new", "box:u", "--", "no-such-program"], "cannot run no-such-program"),
+            (["capture", "box:u"], "no such terminal"),
+            (["kill", "elsewhere:t"], "elsewhere")]:
+        [line] = world.easel("term", *arguments, status=1).stderr.splitlines()
+        assert cause in line
+    box.service.configure(guest="off")
+    assert "guest" in world.easel("term", "new", "box", status=1).stderr
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["kill", "box"], "NAME:TERM"),
+    (["new", "box:a/b"], "terminal's name"),
+    (["send", "box:t"], "nothing to send"),
+    (["send", "box:t", "--key", "Entr"], "not a key"),
+    (["wait", "box:t", "--for", "("], "regular expression"),
+    (["wait", "box:t", "--for", "a", "--idle"], "not both"),
+])
+def test_wrong_usage(world, arguments, cause):
+    assert cause in world.easel("term", *arguments, status=2).stderr

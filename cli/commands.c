@@ -12,7 +12,7 @@
     each(term) \
     \
     /* programs and ports */ \
-    each(exec) each(forward) \
+    each(exec) each(cp) each(forward) \
     \
     /* set-up */ \
     each(trust) each(secret)

@@ -23,6 +23,7 @@ client_sources = files(
     'variables.c',
 )
 subdir('auth')
+subdir('copy')
 subdir('egress')
 subdir('files')
 subdir('link')

@@ -19,6 +19,7 @@ guest_sources = files(
     'watch/watch.c',
     'work.c',
 )
+subdir('files')
 
 # The guest needs nothing from a sandbox's image, except under the sanitizers, which cannot be static.
 guest_libraries = [

@@ -1,7 +1,9 @@
 #include "core/link/services.h"
 #include "core/base/text.h"
+#include "core/files/messages.h"
 #include "core/link/session.h"
 #include "guest/exec/exec.h"
+#include "guest/files/services.h"
 #include "guest/forward.h"
 #include "guest/service.h"
 #include "guest/terminals/service.h"
@@ -11,9 +13,20 @@ static const struct {
     const char *name;
     service_fn *serve;
 } services[] = {
-    {SERVICE_EXEC, exec_serve},       {SERVICE_SIGNAL, exec_serve_signal},
-    {SERVICE_FORWARD, forward_serve}, {SERVICE_TERMINALS, terminals_serve},
-    {SERVICE_WATCH, watch_serve},     {SERVICE_HOLD, watch_serve_hold},
+    {SERVICE_EXEC, exec_serve},
+    {SERVICE_SIGNAL, exec_serve_signal},
+    {SERVICE_FORWARD, forward_serve},
+    {SERVICE_TERMINALS, terminals_serve},
+    {SERVICE_WATCH, watch_serve},
+    {SERVICE_HOLD, watch_serve_hold},
+    {SERVICE_FILES_LIST, files_serve_list},
+    {SERVICE_FILES_FETCH, files_serve_fetch},
+    {SERVICE_FILES_READ, files_serve_read},
+    {SERVICE_FILES_STAGE, files_serve_stage},
+    {SERVICE_FILES_APPLY, files_serve_apply},
+    {SERVICE_FILES_KEPT, files_serve_kept},
+    {SERVICE_FILES_DROP, files_serve_drop},
+    {SERVICE_FILES_EVENTS, files_serve_events},
 };
 
 static int dispatch(struct task *task, struct guest *guest, struct channel *channel,

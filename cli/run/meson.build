@@ -1,4 +1,5 @@
 cli_sources += files(
+    'cp.c',
     'exec.c',
     'forward.c',
     'hold.c',

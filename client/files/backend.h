@@ -11,7 +11,7 @@
 #include "client/files/files.h"
 
 struct files_backend {
-    /* `observer` is never NULL, has every callback, and outlives the backend. */
+    /* `observer` has every callback and outlives the backend. The guest's may get NULL. */
     void *(*open)(struct sandbox *sandbox, const struct files_observer *observer);
     void (*close)(struct task *task, void *self);
     /* Called before every other call, so it costs no round trip once contact is made. */

@@ -33,9 +33,10 @@ static void ignore_state(void *context, enum files_state state)
     (void)context, (void)state;
 }
 
-static struct way open_way(struct files *files, const struct files_backend *backend)
+static struct way open_way(struct sandbox *sandbox, const struct files_backend *backend,
+                           const struct files_observer *observer)
 {
-    return (struct way){backend, backend ? backend->open(files->sandbox, &files->observer) : NULL};
+    return (struct way){backend, backend->open(sandbox, observer)};
 }
 
 struct files *files_open(struct sandbox *sandbox, bool use_guest,
@@ -46,9 +47,9 @@ struct files *files_open(struct sandbox *sandbox, bool use_guest,
     files->observer =
         observer ? *observer : (struct files_observer){ignore_changes, ignore_gap, ignore_state, 0};
     if (use_guest)
-        files->guest = open_way(files, NULL); /* the guest's backend goes here */
+        files->guest = open_way(sandbox, &files_guest_backend, observer ? &files->observer : NULL);
     if (provider_can(sandbox_provider(sandbox), PROVIDER_ENDPOINTS))
-        files->endpoints = open_way(files, &files_endpoints_backend);
+        files->endpoints = open_way(sandbox, &files_endpoints_backend, &files->observer);
     files->chosen = files->guest.backend ? &files->guest : &files->endpoints;
     return files;
 }

@@ -18,6 +18,7 @@
  */
 #pragma once
 
+#include "client/net/body.h"
 #include "client/sandbox.h"
 #include "core/files/operation.h"
 
@@ -183,7 +184,8 @@ struct files_range {
     const char *path;
     uint64_t offset;
     uint64_t size;
-    int fd; /* receives the bytes, at the same offset */
+    int fd;                        /* receives the bytes, at the same offset */
+    struct body_progress progress; /* may be left zeroed */
     /* Results. */
     int refusal;
     uint64_t received; /* short only at the end of the file */
@@ -206,6 +208,7 @@ struct files_batch {
     uint64_t machine; /* the traits.machine that the operations were made for, or 0 for any */
     const struct file_operation *operations;
     size_t count;
+    struct body_progress progress; /* over all its bodies; may be left zeroed */
     /*
      * Results: one for each of the first `tried` operations, of which only the last can be a
      * refusal. That is at least one; the rest were not run, and the caller sends them again.

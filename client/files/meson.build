@@ -8,3 +8,4 @@ client_sources += files(
 client_sources += custom_target(
     input: 'endpoints/apply.sh', output: 'apply_script.h', capture: true,
     command: [find_program('embed'), 'apply_script', '@INPUT@'])
+subdir('guest')

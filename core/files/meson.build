@@ -1,1 +1,6 @@
-core_sources += files('digest.c')
+core_sources += files(
+    'digest.c',
+    'draft.c',
+    'hashing.c',
+    'messages.c',
+)

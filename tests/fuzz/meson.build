@@ -2,6 +2,7 @@
 fuzz_targets = {
     'emulator': core_dep,
     'sync': core_dep,
+    'file_messages': core_dep,
     'text': core_dep,
     'wire': core_dep,
 }

@@ -192,7 +192,7 @@ int plain_read(struct task *task, void *self, const struct access *access,
     if (range->offset != 0)
         return error_set(error, EAGAIN, "%s: the guest stopped in the middle of a file",
                          sandbox_title(plain->sandbox));
-    struct body_sink sink = {.fd = range->fd};
+    struct body_sink sink = {.fd = range->fd, .progress = range->progress};
     char *path = sandbox_path(plain->sandbox, range->path);
     const int result = endpoints_read(task, plain->sandbox, access, path, &sink, error);
     free(path);

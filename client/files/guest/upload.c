@@ -1,0 +1,152 @@
+#include "client/files/guest/upload.h"
+
+#include "client/endpoints.h"
+#include "core/base/file.h"
+#include "core/files/hashing.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+static int put_record(struct task *task, struct upload *upload, struct error *error)
+{
+    upload->records++;
+    return records_put(task, &upload->exchange->records, error);
+}
+
+static void report_part(void *context, uint64_t bytes_so_far)
+{
+    const struct upload *upload = context;
+    if (upload->progress.moved)
+        upload->progress.moved(upload->progress.context, upload->moved + bytes_so_far);
+}
+
+static bool obtain_stage(struct task *task, struct upload *upload)
+{
+    const struct exchange *exchange = upload->exchange;
+    if (upload->stage_folder)
+        return true;
+    struct unpack in;
+    if (exchange_open(task, exchange->files, exchange->access, SERVICE_FILES_STAGE, WIRE_NORMAL,
+                      &upload->stage, NULL) < 0 ||
+        exchange_next(task, &upload->stage, &in, NULL) < 0)
+        return false;
+    upload->stage_folder = message_unpack_absolute_path(&in);
+    return unpack_done(&in);
+}
+
+/* Whatever keeps the endpoints from taking it, the link still can. */
+static bool stage_part(struct task *task, struct upload *upload, struct body_source part)
+{
+    struct exchange *exchange = upload->exchange;
+    records_post_rest(&exchange->records);
+    upload->shuns_endpoints = !obtain_stage(task, upload);
+    if (upload->shuns_endpoints)
+        return false;
+    char *path = mem_format("%s/%" PRIu64, upload->stage_folder, upload->records);
+    part.progress = (struct body_progress){report_part, upload};
+    upload->shuns_endpoints = endpoints_write(task, exchange->files->sandbox, exchange->access,
+                                              path, &part, 0644, NULL) < 0;
+    if (!upload->shuns_endpoints) {
+        pack_number(&exchange->records.draft, PIECE_STAGED);
+        pack_text(&exchange->records.draft, path);
+        pack_number(&exchange->records.draft, part.size);
+    }
+    free(path);
+    return !upload->shuns_endpoints;
+}
+
+static int draft_bytes(struct upload *upload, const struct body_source *part)
+{
+    struct buf *record = &upload->exchange->records.draft;
+    pack_number(record, PIECE_BYTES);
+    const int result = file_read_at(part->fd, buf_reserve(record, part->size), part->size,
+                                    (int64_t)part->offset, &upload->local_failure);
+    buf_commit(record, part->size);
+    return result;
+}
+
+static int send_stretch(struct task *task, struct upload *upload, int fd, struct file_piece piece,
+                        bool plainly, struct error *error)
+{
+    int result = 0;
+    while (result == 0 && piece.size > 0) {
+        if (channel_has_ended(upload->exchange->records.channel))
+            return -EPIPE;
+        struct body_source part = {.fd = fd, .offset = piece.offset};
+        part.size = SMALLER(piece.size, (uint64_t)BODY_LIMIT);
+        const bool may_stage = part.size >= FILES_SMALL_MAX && !plainly &&
+                               !upload->shuns_endpoints && exchange_has_endpoints(upload->exchange);
+        if (!may_stage || !stage_part(task, upload, part)) {
+            part.size = SMALLER(piece.size, (uint64_t)MESSAGE_PIECE_SIZE);
+            result = draft_bytes(upload, &part);
+        }
+        if (result == 0)
+            result = put_record(task, upload, error);
+        piece.offset += part.size;
+        piece.size -= part.size;
+        upload->moved += part.size;
+        report_part(upload, 0);
+    }
+    return result;
+}
+
+static int send_delta(struct task *task, struct upload *upload, int fd,
+                      const struct file_delta *delta, struct error *error)
+{
+    struct buf *record = &upload->exchange->records.draft;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < delta->count; i++) {
+        const struct file_piece piece = delta->pieces[i];
+        if (!piece.from_source) {
+            result = send_stretch(task, upload, fd, piece, false, error);
+            continue;
+        }
+        pack_number(record, PIECE_SOURCE);
+        pack_number(record, piece.offset);
+        pack_number(record, piece.size);
+        result = put_record(task, upload, error);
+    }
+    return result;
+}
+
+static int send_body(struct task *task, struct upload *upload,
+                     const struct file_operation *operation, bool plainly, struct error *error)
+{
+    int fd = operation->size > 0 ? open(operation->body, O_RDONLY | O_CLOEXEC) : -1;
+    if (operation->size > 0 && fd < 0)
+        return error_errno(&upload->local_failure, "cannot read %s", operation->body);
+    const struct file_piece whole = {.size = operation->size};
+    uint64_t hash = 0;
+    int result = operation->delta.source ? send_delta(task, upload, fd, &operation->delta, error)
+                                         : send_stretch(task, upload, fd, whole, plainly, error);
+    if (result == 0 && operation->delta.source) {
+        records_post_rest(&upload->exchange->records);
+        result = hashing_file(task, fd, operation->size, &hash);
+        if (result < 0)
+            error_format(&upload->local_failure, result, "cannot read %s", operation->body);
+    }
+    file_close(&fd);
+    if (result < 0)
+        return result;
+    pack_number(&upload->exchange->records.draft, PIECE_END);
+    pack_number(&upload->exchange->records.draft, hash);
+    return put_record(task, upload, error);
+}
+
+int upload_operation(struct task *task, struct upload *upload,
+                     const struct file_operation *operation, bool plainly, struct error *error)
+{
+    struct file_operation sent = *operation;
+    if (plainly || sent.kind != FILE_PUT)
+        sent.delta = (struct file_delta){0};
+    message_pack_operation(&upload->exchange->records.draft, &sent);
+    const int result = put_record(task, upload, error);
+    return result < 0 || sent.kind != FILE_PUT ? result
+                                               : send_body(task, upload, &sent, plainly, error);
+}
+
+void upload_end(struct upload *upload)
+{
+    exchange_close(&upload->stage);
+    free(upload->stage_folder);
+}

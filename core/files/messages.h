@@ -1,0 +1,108 @@
+/*
+ * The guest's file services. Each call is a channel with an empty opening, and then records
+ * (core/link/records.h) of the fields named here, in the encoding of core/base/pack.h. The client
+ * sends its whole request and finishes; only an apply is acted on while it arrives.
+ *
+ * Every reader here checks what it reads and reports a fault through `in->failed`.
+ */
+#pragma once
+
+#include "core/base/pack.h"
+#include "core/files/operation.h"
+
+/*
+ * Request: {required, extra entries}, then {path, digest} for each directory.
+ * Reply: for each directory listed a message_listing, then `count` of {name, entry}.
+ */
+#define SERVICE_FILES_LIST "files.list"
+
+/* Request: {path} for each small file. Reply: {refusal, entry, bytes} for each, in order. */
+#define SERVICE_FILES_FETCH "files.fetch"
+
+/*
+ * Request: {is kept, path or kept name, offset, size, may stage}.
+ * Reply: any number of {READ_BYTES, the bytes}, or one {READ_STAGED, absolute path, size} of a copy
+ * that lasts until the channel closes; then {READ_END, refusal, entry}.
+ */
+#define SERVICE_FILES_READ "files.read"
+enum message_read { READ_BYTES, READ_STAGED, READ_END };
+
+/* Reply: {absolute path} of a fresh folder for uploads, which lasts until the channel closes. */
+#define SERVICE_FILES_STAGE "files.stage"
+
+/*
+ * Request: {journal, machine, first number}, then each operation. After a FILE_PUT come the pieces
+ * of its body, each beginning with an enum message_piece.
+ * Reply: records that begin with an enum message_outcome.
+ */
+#define SERVICE_FILES_APPLY "files.apply"
+
+enum message_piece {
+    PIECE_BYTES,  /* the bytes */
+    PIECE_SOURCE, /* offset and size in the delta's source */
+    PIECE_STAGED, /* the absolute path and size of an upload */
+    PIECE_END,    /* XXH3_64bits of the whole body, if there is a delta */
+};
+
+enum message_outcome {
+    OUTCOME_PROGRESS, /* nothing: the guest is still at work */
+    OUTCOME_RESULT,   /* a file_result, for the next operation */
+    /* Each of these ends the reply, and has the count of events that were sent before it. */
+    OUTCOME_DONE,
+    OUTCOME_STALE_BODY, /* the next operation's delta or upload did not yield its body */
+    OUTCOME_REPLACED,
+};
+
+/* Reply: {journal, number, time, path} for each kept version, newest first. */
+#define SERVICE_FILES_KEPT "files.kept"
+/* Request: {kept name}. Reply: {refusal}. */
+#define SERVICE_FILES_DROP "files.drop"
+
+/* Reply, for as long as the channel is open: events. Only then do listings start watches. */
+#define SERVICE_FILES_EVENTS "files.events"
+/* A change goes on {path, entry, written, moved from or "", has body, body}. */
+enum message_event { EVENT_CHANGE, EVENT_GAP };
+
+enum {
+    MESSAGE_DIRECTORY_MAX = 500000,
+    MESSAGE_SMALL_MAX = 1 << 20,
+    MESSAGE_PIECE_SIZE = 256 * 1024,
+    MESSAGE_KEPT_MAX = 200000,
+};
+
+struct message_listing {
+    char *path;
+    int refusal;
+    bool watched;
+    bool unchanged;
+    uint64_t digest;
+    struct file_entry self;
+    size_t count;
+};
+
+/* What each returns or fills in is to be freed, after a fault too. */
+
+/* A path under the root, or "". */
+NEVER_NULL char *message_unpack_path(struct unpack *in);
+NEVER_NULL char *message_unpack_name(struct unpack *in);
+NEVER_NULL char *message_unpack_absolute_path(struct unpack *in);
+int message_unpack_refusal(struct unpack *in);
+
+void message_pack_entry(struct buf *out, const struct file_entry *entry);
+struct file_entry message_unpack_entry(struct unpack *in);
+void message_free_entry(struct file_entry *entry);
+
+void message_pack_listing(struct buf *out, const struct message_listing *listing);
+struct message_listing message_unpack_listing(struct unpack *in);
+
+/* Without `body` and the delta's pieces. */
+void message_pack_operation(struct buf *out, const struct file_operation *operation);
+struct file_operation message_unpack_operation(struct unpack *in);
+void message_free_operation(struct file_operation *operation);
+
+void message_pack_result(struct buf *out, const struct file_result *result);
+/* Its entry has no target, so nothing is to be freed. */
+struct file_result message_unpack_result(struct unpack *in);
+
+/* The name of a kept version in the store. */
+NEVER_NULL char *message_kept_name(uint64_t journal, uint64_t number);

@@ -1,0 +1,172 @@
+/* A batch of operations, each run as it arrives and at most once. */
+#include "guest/files/body.h"
+#include "guest/files/call.h"
+#include "guest/files/kept.h"
+#include "guest/files/notifier.h"
+#include "guest/files/receipts.h"
+#include "guest/files/services.h"
+#include "guest/files/step.h"
+#include "guest/work.h"
+
+enum { PROGRESS_MS = 500 };
+
+struct batch {
+    struct call *call;
+    uint64_t journal;
+    struct receipts *receipts;
+    enum message_outcome outcome;
+    bool has_stopped;
+    bool has_created; /* a lock file, so the client must hear of all that came before */
+    bool has_kept;
+    int64_t reported_at;
+};
+
+/* A long batch on a slow link must not look stuck. */
+static int next_record(struct task *task, struct batch *batch, struct unpack *in,
+                       struct error *error)
+{
+    struct records *records = &batch->call->records;
+    work_note(batch->call->guest->work);
+    if (clock_ms() - batch->reported_at >= PROGRESS_MS) {
+        pack_number(&records->draft, OUTCOME_PROGRESS);
+        records_post(records);
+        records_post_rest(records);
+        task_yield(task);
+        batch->reported_at = clock_ms();
+    }
+    return records_next(task, records, in, error);
+}
+
+/* With no `body` the pieces are passed over. `*stored` is as body_finish gives it. */
+static int receive_body(struct task *task, struct batch *batch, struct body *body, int *stored,
+                        struct error *error)
+{
+    for (;;) {
+        struct unpack in;
+        int result = next_record(task, batch, &in, error);
+        if (result < 0)
+            return result == -EPIPE ? error_set(error, EINVAL, "a body is cut short") : result;
+        const enum message_piece kind = (enum message_piece)unpack_at_most(&in, PIECE_END);
+        if (kind == PIECE_END) {
+            const uint64_t hash = unpack_number(&in);
+            *stored = body ? body_finish(task, body, hash) : 0;
+            return call_check(&in, error);
+        }
+        if (!body)
+            continue;
+        body_add(task, body, kind, &in);
+        result = call_check(&in, error);
+        if (result < 0)
+            return result;
+    }
+}
+
+static int run_once(struct task *task, struct batch *batch, struct step *step, int stored)
+{
+    const uint64_t number = step->operation->number;
+    const int result = receipts_lock(task, batch->receipts);
+    if (result == 0 && !receipts_find(batch->receipts, number, &step->result)) {
+        if (stored < 0)
+            step->result.refusal = -stored;
+        else
+            step_run(task, step);
+        receipts_add(batch->receipts, number, &step->result);
+    }
+    receipts_unlock(batch->receipts);
+    return result;
+}
+
+static void report(struct batch *batch, const struct step *step)
+{
+    struct records *records = &batch->call->records;
+    pack_number(&records->draft, OUTCOME_RESULT);
+    message_pack_result(&records->draft, &step->result);
+    records_post(records);
+    batch->has_stopped = step->result.refusal != 0;
+    batch->has_created |= step->operation->kind == FILE_CREATE;
+    batch->has_kept |= step->result.kept != KEPT_NOTHING;
+}
+
+static int apply_one(struct task *task, struct batch *batch, const struct file_operation *operation,
+                     struct error *error)
+{
+    char *name = message_kept_name(batch->journal, operation->number);
+    struct step step = {batch->call->guest, batch->call->root, operation, name, NULL, {0}};
+    const bool was_tried = receipts_find(batch->receipts, operation->number, &step.result);
+    int stored = 0;
+    int result = 0;
+    if (operation->kind == FILE_PUT) {
+        step.body = was_tried ? NULL : body_begin(step.root, operation);
+        result = receive_body(task, batch, step.body, &stored, error);
+    }
+    if (result == 0 && stored == -ESTALE) {
+        batch->outcome = OUTCOME_STALE_BODY;
+        batch->has_stopped = true;
+    } else if (result == 0 && !was_tried && run_once(task, batch, &step, stored) < 0) {
+        result = error_set(error, ECANCELED, "interrupted");
+    } else if (result == 0) {
+        report(batch, &step);
+    }
+    body_free(step.body);
+    free(name);
+    return result;
+}
+
+static int apply_all(struct task *task, struct batch *batch, struct error *error)
+{
+    int result = 0;
+    while (result == 0 && !batch->has_stopped) {
+        struct unpack in;
+        result = next_record(task, batch, &in, error);
+        if (result < 0)
+            return result == -EPIPE ? 0 : result;
+        struct file_operation operation = message_unpack_operation(&in);
+        result = call_check(&in, error);
+        if (result == 0)
+            result = apply_one(task, batch, &operation, error);
+        message_free_operation(&operation);
+    }
+    return result;
+}
+
+static void conclude(const struct batch *batch)
+{
+    struct notifier *notifier = batch->call->guest->notifier;
+    struct records *records = &batch->call->records;
+    if (notifier && batch->has_created)
+        notifier_catch_up(notifier);
+    pack_number(&records->draft, batch->outcome);
+    pack_number(&records->draft, notifier ? notifier_count(notifier) : 0);
+    records_post(records);
+    records_post_rest(records);
+}
+
+static int apply(struct task *task, struct call *call, struct error *error)
+{
+    struct batch batch = {.call = call, .outcome = OUTCOME_DONE, .reported_at = clock_ms()};
+    struct unpack in;
+    int result = records_next(task, &call->records, &in, error);
+    if (result < 0)
+        return result;
+    batch.journal = unpack_number(&in);
+    const uint64_t machine = unpack_number(&in);
+    batch.receipts = receipts_open(call->guest, batch.journal, unpack_number(&in));
+    result = call_check(&in, error);
+    if (machine != 0 && machine != call->guest->machine)
+        batch.outcome = OUTCOME_REPLACED;
+    else if (result == 0)
+        result = apply_all(task, &batch, error);
+    if (result == 0)
+        conclude(&batch);
+    receipts_close(batch.receipts);
+    if (batch.has_kept)
+        kept_expire(task, call->guest);
+    return result;
+}
+
+int files_serve_apply(struct task *task, struct guest *guest, struct channel *channel,
+                      const struct buf *opening, struct error *error)
+{
+    (void)opening;
+    return call_run(task, guest, channel, apply, error);
+}

@@ -1,0 +1,16 @@
+guest_sources += files(
+    'apply.c',
+    'body.c',
+    'call.c',
+    'changes.c',
+    'displace.c',
+    'kept.c',
+    'list.c',
+    'look.c',
+    'notifier.c',
+    'read.c',
+    'receipts.c',
+    'stage.c',
+    'step.c',
+    'watches.c',
+)

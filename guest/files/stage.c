@@ -1,0 +1,63 @@
+#include "guest/files/stage.h"
+
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "guest/files/call.h"
+#include "guest/files/services.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* A folder's name begins with the pid of its guest, which may have been killed since. */
+static void remove_abandoned(const char *parent)
+{
+    DIR *listing = opendir(parent);
+    if (!listing)
+        return;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        const pid_t owner = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (owner > 0 && kill(owner, 0) < 0)
+            stage_remove(path_join(parent, entry->d_name));
+    }
+    closedir(listing);
+}
+
+char *stage_make(const struct guest *guest)
+{
+    char *parent = call_store_folder(guest, "stage-1");
+    remove_abandoned(parent);
+    char *folder = mem_format("%s/%d-XXXXXX", parent, (int)getpid());
+    free(parent);
+    if (mkdtemp(folder))
+        return folder;
+    free(folder);
+    return NULL;
+}
+
+void stage_remove(char *folder)
+{
+    if (folder)
+        file_remove_tree(folder, NULL);
+    free(folder);
+}
+
+static int lend(struct task *task, struct call *call, struct error *error)
+{
+    char *folder = stage_make(call->guest);
+    if (!folder)
+        return error_set(error, ENOSPC, "cannot make a folder for uploads");
+    pack_text(&call->records.draft, folder);
+    records_post(&call->records);
+    records_post_rest(&call->records);
+    channel_await_end(task, call->records.channel, CLOCK_NEVER);
+    stage_remove(folder);
+    return 0;
+}
+
+int files_serve_stage(struct task *task, struct guest *guest, struct channel *channel,
+                      const struct buf *opening, struct error *error)
+{
+    (void)opening;
+    return call_run(task, guest, channel, lend, error);
+}

@@ -1,0 +1,275 @@
+#include "guest/files/step.h"
+
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/files/messages.h"
+#include "guest/files/body.h"
+#include "guest/files/call.h"
+#include "guest/files/displace.h"
+#include "guest/files/kept.h"
+#include "guest/files/look.h"
+#include "guest/folders.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { BILLION = 1000000000, PARENT_MODE = 0755 };
+
+static int checked(int status)
+{
+    return status < 0 ? -errno : 0;
+}
+
+/* A directory may inherit the set-group bit, as it would from mkdir(1). */
+static int make_directory(int root, const char *path, mode_t mode)
+{
+    struct stat status;
+    if (mkdirat(root, path, mode) < 0 || fstatat(root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return -errno;
+    mode |= status.st_mode & S_ISGID;
+    return (status.st_mode & ALLPERMS) == mode ? 0 : checked(fchmodat(root, path, mode, 0));
+}
+
+int step_make_parents(int root, const char *path)
+{
+    char *parent = path_parent(path);
+    int result = 0;
+    if (faccessat(root, call_at(parent), F_OK, 0) < 0) {
+        for (char *end = parent; result == 0 && *end != '\0';) {
+            end = strchrnul(end + 1, '/');
+            const char cut = *end;
+            *end = '\0';
+            result = make_directory(root, parent, PARENT_MODE);
+            result = result == -EEXIST ? 0 : result;
+            *end = cut;
+        }
+    }
+    free(parent);
+    return result;
+}
+
+static char *temporary_path(const struct step *step)
+{
+    char *parent = path_parent(step->operation->path);
+    char *name = mem_format(FILE_TEMPORARY_PREFIX "%s", step->name);
+    char *path = path_join(parent, name);
+    unlinkat(step->root, path, 0);
+    free(name);
+    free(parent);
+    return path;
+}
+
+static int commit_rename(const struct step *step, const struct stat *old, void *from)
+{
+    const int root = step->root;
+    const char *to = call_at(step->operation->path);
+    if (!old && renameat2(root, from, root, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    /* Not every file system has the flag. */
+    return old || errno == EINVAL || errno == ENOSYS ? checked(renameat(root, from, root, to))
+                                                     : -errno;
+}
+
+static int rename_over(struct task *task, struct step *step, const char *from)
+{
+    struct displacement displacement = {.commit = commit_rename, .context = (char *)from};
+    look_open(step->root, from, &displacement.successor);
+    const int result = displace_run(task, step, &displacement);
+    file_close(&displacement.successor);
+    return result;
+}
+
+static void fill_times(int64_t mtime, struct timespec times[2])
+{
+    const int64_t nanoseconds = (mtime % BILLION + BILLION) % BILLION;
+    times[0] = (struct timespec){.tv_nsec = UTIME_OMIT};
+    times[1] = (struct timespec){mtime / BILLION - (mtime % BILLION < 0), nanoseconds};
+}
+
+/* The owner goes first, since changing it clears the set-id bits. */
+static int dress(const struct step *step, int fd)
+{
+    struct stat old;
+    if (fstatat(step->root, step->operation->path, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
+        S_ISREG(old.st_mode)) {
+        const bool is_allowed =
+            fchown(fd, old.st_uid, old.st_gid) == 0 || fchown(fd, (uid_t)-1, old.st_gid) == 0;
+        (void)is_allowed;
+    }
+    struct timespec times[2];
+    fill_times(step->operation->mtime, times);
+    return fchmod(fd, step->operation->mode) < 0 ? -errno : checked(futimens(fd, times));
+}
+
+/* The entry comes from the open file: the name may be another writer's a moment later. */
+static int put(struct task *task, struct step *step)
+{
+    char *temporary = temporary_path(step);
+    const struct displacement displacement = {body_fd(step->body), commit_rename, temporary};
+    int result = body_name(step->body, temporary);
+    if (result == 0)
+        result = dress(step, displacement.successor);
+    if (result == 0)
+        result = displace_run(task, step, &displacement);
+    if (result < 0)
+        unlinkat(step->root, temporary, 0);
+    free(temporary);
+    const struct file_entry entry = look_at_open(displacement.successor);
+    if (result == 0 && entry.size == step->operation->size && entry.mtime == step->operation->mtime)
+        step->result.entry = entry;
+    return result;
+}
+
+static int create(struct task *task, struct step *step)
+{
+    (void)task;
+    int fd = openat(step->root, step->operation->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                    step->operation->mode);
+    const int result = fd < 0 ? -errno : checked(fchmod(fd, step->operation->mode));
+    file_close(&fd);
+    return result;
+}
+
+static struct file_entry look_briefly(const struct step *step, const char *path)
+{
+    struct file_entry entry = look_at(step->root, path);
+    message_free_entry(&entry);
+    return entry;
+}
+
+static int make_named_directory(struct task *task, struct step *step)
+{
+    (void)task;
+    const char *path = step->operation->path;
+    const int result = make_directory(step->root, call_at(path), step->operation->mode);
+    return result == -EEXIST && look_briefly(step, path).type == FILE_DIRECTORY ? 0 : result;
+}
+
+/* Either kind of link is made beside its name, so that the name is never missing. */
+static int link_over(struct task *task, struct step *step)
+{
+    const char *other = step->operation->other;
+    char *temporary = temporary_path(step);
+    int result = checked(step->operation->kind == FILE_LINK
+                             ? linkat(step->root, other, step->root, temporary, 0)
+                             : symlinkat(other, step->root, temporary));
+    if (result == 0)
+        result = rename_over(task, step, temporary);
+    unlinkat(step->root, temporary, 0);
+    free(temporary);
+    return result;
+}
+
+static int make_symlink(struct task *task, struct step *step)
+{
+    struct file_entry entry = look_at(step->root, step->operation->path);
+    const bool is_there = text_equals(entry.target, step->operation->other);
+    message_free_entry(&entry);
+    return is_there ? 0 : link_over(task, step);
+}
+
+static int make_link(struct task *task, struct step *step)
+{
+    const struct file_entry source = look_briefly(step, step->operation->other);
+    step->result.stamp_before = source.stamp;
+    const bool is_there =
+        source.stamp != 0 && source.stamp == look_briefly(step, step->operation->path).stamp;
+    return is_there ? 0 : link_over(task, step);
+}
+
+static int move(struct task *task, struct step *step)
+{
+    const struct file_entry source = look_briefly(step, step->operation->other);
+    step->result.stamp_before = source.stamp;
+    if (source.type == FILE_ABSENT)
+        return look_briefly(step, step->operation->path).type == FILE_ABSENT ? -ENOENT : 0;
+    const int result = step_make_parents(step->root, step->operation->path);
+    return result < 0 ? result : rename_over(task, step, step->operation->other);
+}
+
+static int commit_unlink(const struct step *step, const struct stat *old, void *context)
+{
+    (void)context;
+    if (!old)
+        return errno == ENOENT || errno == ENOTDIR ? 0 : -errno;
+    const int result = checked(unlinkat(step->root, call_at(step->operation->path), 0));
+    return result == -ENOENT ? 0 : result;
+}
+
+static int remove_file(struct task *task, struct step *step)
+{
+    return displace_run(task, step, &(struct displacement){-1, commit_unlink, NULL});
+}
+
+/* The user never sees what a killed save has left, so that must not be in the way. */
+static int remove_directory(struct task *task, struct step *step)
+{
+    (void)task;
+    const char *path = call_at(step->operation->path);
+    int result = checked(unlinkat(step->root, path, AT_REMOVEDIR));
+    if (result == -ENOTEMPTY) {
+        char *absolute = path_join(step->guest->root, path);
+        folders_sweep(absolute, FILE_TEMPORARY_PREFIX, -1);
+        free(absolute);
+        result = checked(unlinkat(step->root, path, AT_REMOVEDIR));
+    }
+    return result == -ENOENT ? 0 : result;
+}
+
+static int change_mode(struct task *task, struct step *step)
+{
+    (void)task;
+    const struct file_entry entry = look_briefly(step, step->operation->path);
+    step->result.stamp_before = entry.stamp;
+    if (entry.type == FILE_SYMLINK)
+        return 0;
+    return checked(fchmodat(step->root, call_at(step->operation->path), step->operation->mode, 0));
+}
+
+static int touch(struct task *task, struct step *step)
+{
+    (void)task;
+    step->result.stamp_before = look_briefly(step, step->operation->path).stamp;
+    struct timespec times[2];
+    fill_times(step->operation->mtime, times);
+    return checked(
+        utimensat(step->root, call_at(step->operation->path), times, AT_SYMLINK_NOFOLLOW));
+}
+
+void step_run(struct task *task, struct step *step)
+{
+    static const struct {
+        int (*run)(struct task *task, struct step *step);
+        bool makes_parents;
+        bool may_keep;
+    } kinds[] = {
+        [FILE_PUT] = {put, true, true},
+        [FILE_CREATE] = {create, true, false},
+        [FILE_MKDIR] = {make_named_directory, true, false},
+        [FILE_SYMLINK_TO] = {make_symlink, true, true},
+        [FILE_LINK] = {make_link, true, true},
+        [FILE_RENAME] = {move, false, true},
+        [FILE_UNLINK] = {remove_file, false, true},
+        [FILE_RMDIR] = {remove_directory, false, false},
+        [FILE_CHMOD] = {change_mode, false, false},
+        [FILE_TOUCH] = {touch, false, false},
+        [FILE_COMPARE] = {displace_compare, false, true},
+    };
+    const struct file_operation *operation = step->operation;
+    int result =
+        kinds[operation->kind].makes_parents ? step_make_parents(step->root, operation->path) : 0;
+    if (result == 0)
+        result = kinds[operation->kind].run(task, step);
+    step->result.refusal = -result;
+    if (result < 0 && step->result.kept != KEPT_NOTHING) {
+        kept_drop(step->guest, step->name);
+        step->result.kept = KEPT_NOTHING;
+    }
+    if (result == 0 && kinds[operation->kind].may_keep && step->result.kept == KEPT_NOTHING)
+        step->result.kept = kept_kind(step->guest, step->name);
+    if (operation->kind != FILE_PUT)
+        step->result.entry = look_briefly(step, operation->path);
+}

@@ -1,0 +1,78 @@
+"""Whatever a guest sends, easel ends soon, in bounded memory, with nothing written outside."""
+import os
+import subprocess
+
+import pytest
+
+from support import rogue_guest
+from support.wait import wait_for
+
+MEMORY_MAX_KIB = 300 * 1024
+
+
+@pytest.fixture
+def rogue(world, service, box):
+    service.configure(timeout=3)
+    world.easel("exec", "box", "--", "true")
+    return lambda trick: rogue_guest.install(box.parent, trick)
+
+
+def run_bounded(world, *arguments):
+    """Returns the status and what was printed."""
+    with (world.top / "printed").open("w+") as printed:
+        process = world.start("easel", *arguments, stdout=printed, stderr=subprocess.STDOUT)
+        _, status, usage = wait_for(lambda: (end := os.wait4(process.pid, os.WNOHANG))[0] and end)
+        assert usage.ru_maxrss < MEMORY_MAX_KIB
+        printed.seek(0)
+        return os.waitstatus_to_exitcode(status), printed.read()
+
+
+def test_the_rogue_is_understood_while_it_behaves(world, rogue):
+    rogue("none")
+    assert run_bounded(world, "cp", "-r", "box:", "inner/copy") == (0, "")
+    assert (world.work / "inner/copy/file").read_text() == "data"
+
+
+@pytest.mark.parametrize("trick, words", [
+    ("dot-dot", "malformed"),
+    ("slash", "malformed"),
+    ("absolute", "malformed"),
+    ("other-directory", "malformed"),
+    ("huge-count", "over a limit"),
+    ("endless-listing", "over a limit"),
+    ("bomb", "unpacks to over"),
+    ("wrong-size", "malformed"),
+    ("endless-range", "over a limit"),
+    ("endless-message", "box"),
+    ("oversized", "box"),
+    ("endless-noise", "no hello"),
+])
+def test_a_copy_from_it_fails_cleanly(world, rogue, trick, words):
+    rogue(trick)
+    status, printed = run_bounded(world, "cp", "-r", "box:", "inner/copy")
+    assert status == 1 and words in printed and len(printed.splitlines()) == 1
+    assert [path for path in world.work.rglob("*") if not path.is_dir()] == []
+
+
+def test_a_name_that_is_both_link_and_directory_leads_nowhere(world, rogue):
+    rogue("link-then-directory")
+    run_bounded(world, "cp", "-r", "box:", "inner/copy")
+    assert os.listdir(world.work / "inner") == ["copy"]
+
+
+def test_endless_progress_does_not_hold_an_upload(world, rogue):
+    rogue("endless-progress")
+    status, printed = run_bounded(world, "cp", __file__, "box:")
+    assert status == 1 and "over a limit" in printed
+
+
+@pytest.mark.parametrize("trick", ["reason", "escape"])
+def test_its_words_reach_the_terminal_as_text(world, rogue, trick):
+    rogue(trick)
+    status, printed = run_bounded(world, "exec", "box", "--", "true")
+    assert status == 125 and printed[:-1].isprintable()
+
+
+def test_a_guest_of_another_version_is_replaced(world, rogue):
+    rogue("newer")
+    assert run_bounded(world, "exec", "box", "--", "echo", "real") == (0, "real\n")

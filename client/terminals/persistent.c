@@ -3,7 +3,7 @@
 #include "client/terminals/recall.h"
 #include "client/terminals/state.h"
 
-enum { MESSAGE_KEPT = 256 * 1024, STALL_MS = 100 };
+enum { MESSAGE_KEPT = 256 * 1024 };
 
 struct persistent {
     struct terminal *terminal;
@@ -136,12 +136,11 @@ static int converse(struct task *task, struct persistent *persistent, struct err
            terminal_receive(terminal, &message)) {
         if (message.capacity > MESSAGE_KEPT)
             buf_free(&message);
-        /* Other panes get their turn, and a guest that takes no answers gets to send no more. */
+        /* Without room, input is ahead in the queue, and its confirmation brings us back here. */
+        if (channel_has_room(channel))
+            terminal_acknowledge(terminal);
         if (channel_is_readable(channel))
             task_yield(task);
-        while (!channel_has_room(channel) && terminal_is_flushed(terminal) &&
-               channel_await_end(task, channel, clock_ms() + STALL_MS) == -ETIMEDOUT)
-            continue;
     }
     terminal_set_route(terminal, NULL, NULL);
     channel_close(channel);

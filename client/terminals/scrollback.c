@@ -1,7 +1,7 @@
 #include "client/terminals/state.h"
 #include "core/vt/row_codec.h"
 
-enum { READ_AHEAD_LINES = 200, LINE_OVERHEAD = 8 };
+enum { READ_AHEAD_LINES = 200, LINE_OVERHEAD = 8, REPLIES_MAX = 64 * 1024 };
 
 struct scrollback {
     struct terminal *terminal;
@@ -10,6 +10,7 @@ struct scrollback {
     uint64_t wanted; /* the oldest line that was asked for */
     bool asking;
     bool renumbered;
+    int replies;
 
     /* The encodings, the last line first, and where each ends. */
     struct buf bytes;
@@ -120,7 +121,7 @@ bool scrollback_receive(struct scrollback *scrollback, struct unpack *in)
     if (count > 0)
         take_lines(scrollback, in, count);
     range->first = SMALLER(LARGER(range->first, oldest), range->loaded);
-    if (count == 0 || is_full(scrollback))
+    if (count == 0 || is_full(scrollback) || ++scrollback->replies == REPLIES_MAX)
         range->first = range->loaded;
     scrollback_ask_again(scrollback);
     return !in->failed;

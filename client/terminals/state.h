@@ -37,6 +37,7 @@ struct terminal {
     /* The way to the host; NULL while there is none. */
     void (*post)(void *route, const struct buf *message);
     void *route;
+    int unacknowledged;
     bool reachable; /* what is posted now will leave now */
 
     struct list inputs;           /* of struct pending_input */
@@ -59,6 +60,8 @@ void terminal_announce(struct terminal *terminal);
 void terminal_become(struct terminal *terminal, enum terminal_state state, const char *problem);
 /* Takes a message from the host. False if the conversation is over. */
 bool terminal_receive(struct terminal *terminal, const struct buf *message);
+/* Answers the frames received so far. */
+void terminal_acknowledge(struct terminal *terminal);
 /* Frees the message, which is dropped if there is no route. */
 void terminal_post(struct terminal *terminal, struct buf *message);
 /* `post` is NULL when the route has ended. A new one gets all that the last left unanswered. */

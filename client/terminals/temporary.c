@@ -72,6 +72,7 @@ static void host(struct task *task, struct temporary *temporary)
             condition_wait(task, &temporary->attention, due);
         while (term_stream_take(&temporary->replies, &message) == 0)
             terminal_receive(temporary->terminal, &message);
+        terminal_acknowledge(temporary->terminal);
     }
     buf_free(&message);
 }

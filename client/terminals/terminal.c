@@ -1,5 +1,6 @@
 #include "client/terminals/state.h"
 #include "core/base/random.h"
+#include "core/term/pacer.h"
 #include "core/term/sync.h"
 
 #include <stdio.h>
@@ -38,11 +39,18 @@ static void post_numbers(struct terminal *terminal, const uint64_t *numbers, siz
     terminal_post(terminal, &message);
 }
 
+void terminal_acknowledge(struct terminal *terminal)
+{
+    for (; terminal->unacknowledged > 0; terminal->unacknowledged--)
+        post_numbers(terminal, (const uint64_t[]){TERM_ACK}, 1);
+}
+
 void terminal_set_route(struct terminal *terminal, void (*post)(void *, const struct buf *),
                         void *route)
 {
     terminal->post = post;
     terminal->route = route;
+    terminal->unacknowledged = 0;
     inputs_rewind(terminal);
     inputs_flush(terminal);
     if (terminal->wants_kill)
@@ -70,7 +78,7 @@ static bool receive_frame(struct terminal *terminal, const struct unpack *in)
 {
     if (!sync_apply(&terminal->screen, &terminal->status, in->at, in->left))
         return false;
-    post_numbers(terminal, (const uint64_t[]){TERM_ACK}, 1);
+    terminal->unacknowledged = SMALLER(terminal->unacknowledged + 1, PACER_FRAMES_MAX);
     terminal->painted = true;
     if (terminal->status.activity == TERM_EXITED)
         terminal_become(terminal, TERMINAL_EXITED, NULL);

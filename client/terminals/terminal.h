@@ -109,7 +109,7 @@ void terminal_resize(struct terminal *terminal, int columns, int rows);
 void terminal_set_colors(struct terminal *terminal, const struct vt_colors *colors);
 
 /*
- * A hidden terminal is sent its status, bells and clipboard but no rows, so a flood in another
- * window costs the link nothing. A terminal starts visible.
+ * A hidden terminal is sent its status, bells and clipboard at once but its rows only once a
+ * second, so a flood in another window costs the link little. A terminal starts visible.
  */
 void terminal_set_visible(struct terminal *terminal, bool visible);

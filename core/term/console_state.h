@@ -53,6 +53,7 @@ struct viewer {
     struct pacer pacer;
     uint64_t picture_version;
     uint64_t status_version;
+    int64_t hidden_picture_due;
     bool owes_frame; /* even an empty one, to see whether the client is still there */
     bool owes_taken;
 

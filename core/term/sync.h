@@ -39,6 +39,8 @@ struct sync_sender {
 void sync_sender_init(struct sync_sender *sender, const struct vt_screen *screen);
 void sync_sender_free(struct sync_sender *sender);
 
+bool sync_has_events(const struct sync_sender *sender, const struct vt_screen *screen);
+
 /* These append sections, or nothing if nothing changed. */
 
 /* Size, rows, cursor and modes. False if rows were left for another frame. */

@@ -98,6 +98,13 @@ static void put_event(struct buf *frame, enum sync_section tag, const struct vt_
     pack_bytes(frame, event->text.data, event->text.length);
 }
 
+bool sync_has_events(const struct sync_sender *sender, const struct vt_screen *screen)
+{
+    return sender->titles != screen->title.count || sender->bells != screen->bells ||
+           sender->notifications != screen->notification.count ||
+           sender->clipboards != screen->clipboard.count;
+}
+
 void sync_put_events(struct sync_sender *sender, const struct vt_screen *screen, struct buf *frame)
 {
     put_event(frame, SYNC_TITLE, &screen->title, &sender->titles);

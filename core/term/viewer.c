@@ -2,7 +2,7 @@
 #include "core/term/console_state.h"
 #include "core/vt/history.h"
 
-enum { OUTBOX_SHORT = 64 * 1024 };
+enum { OUTBOX_SHORT = 64 * 1024, HIDDEN_PICTURE_MS = 1000 };
 
 /* Frees the message. */
 static void post(struct viewer *viewer, struct buf *message)
@@ -97,7 +97,6 @@ static void receive_setting(struct viewer *viewer, uint64_t type, struct unpack 
             vt_set_colors(viewer->console->vt, &viewer->colors);
     } else if (type == TERM_VISIBLE) {
         viewer->visible = unpack_number(in) != 0;
-        viewer->picture_version = 0;
     } else if (type == TERM_HISTORY) {
         viewer->lines_numbering = unpack_number(in);
         viewer->lines_first = unpack_number(in);
@@ -156,6 +155,16 @@ static void post_lines(struct viewer *viewer)
     viewer->owes_lines = false;
 }
 
+/* A hidden screen is kept roughly current, since it must show something if the sandbox sleeps. */
+static int64_t next_picture(const struct viewer *viewer)
+{
+    const struct console *console = viewer->console;
+    if (viewer->picture_version == console->picture_version)
+        return CLOCK_NEVER;
+    bool prompt = viewer->visible || console->status.activity == TERM_EXITED;
+    return prompt ? 0 : viewer->hidden_picture_due;
+}
+
 static void post_frame(struct viewer *viewer, int64_t now)
 {
     const struct console *console = viewer->console;
@@ -163,14 +172,18 @@ static void post_frame(struct viewer *viewer, int64_t now)
     struct buf frame = {0};
     pack_number(&frame, TERM_FRAME);
     size_t empty = frame.length;
-    bool whole = !viewer->visible || sync_put_picture(&viewer->sender, screen, &frame);
+    bool whole = true;
+    if (next_picture(viewer) <= now) {
+        whole = sync_put_picture(&viewer->sender, screen, &frame);
+        viewer->picture_version = whole ? console->picture_version : 0;
+        viewer->hidden_picture_due = now + HIDDEN_PICTURE_MS;
+    }
     sync_put_events(&viewer->sender, screen, &frame);
     /* Whoever sees that a program has exited also has its last screen. */
     if (whole && viewer->status_version != console->status_version) {
         sync_put_status(&console->status, &frame);
         viewer->status_version = console->status_version;
     }
-    viewer->picture_version = whole ? console->picture_version : 0;
     if (frame.length > empty || viewer->owes_frame) {
         pacer_sent(&viewer->pacer, frame.length, now);
         post(viewer, &frame);
@@ -182,11 +195,11 @@ static void post_frame(struct viewer *viewer, int64_t now)
 static int64_t next_frame(const struct viewer *viewer)
 {
     const struct console *console = viewer->console;
-    if (viewer->picture_version == console->picture_version &&
-        viewer->status_version == console->status_version && !viewer->owes_frame)
-        return CLOCK_NEVER;
+    bool has_news = viewer->owes_frame || viewer->status_version != console->status_version ||
+                    sync_has_events(&viewer->sender, console_screen(console));
+    int64_t wanted = has_news ? 0 : next_picture(viewer);
     int64_t paced = pacer_next_frame(&viewer->pacer);
-    return LARGER(paced, console->held_until);
+    return LARGER(LARGER(wanted, paced), console->held_until);
 }
 
 int64_t viewer_settle(struct viewer *viewer, int64_t now)

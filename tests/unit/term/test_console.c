@@ -198,6 +198,23 @@ static void a_scroll_costs_one_row(void **state)
     console_free(console);
 }
 
+static void a_hidden_screen_hears_bells_at_once_and_gets_rows_slowly(void **state)
+{
+    struct console *console = start();
+    struct client client;
+    attach(&client, console, request(1, 20, 6));
+    ask(&client, TERM_VISIBLE, 0, 0);
+    catch_up(&client, console, START);
+    print(console, "done\a", START + 100);
+    catch_up(&client, console, START + 200);
+    assert_int_equal(client.mirror.bells, 1);
+    assert_int_equal(client.mirror.lines[0]->length, 0);
+    catch_up(&client, console, START + 1000);
+    assert_true(screens_equal(&client.mirror, console_screen(console)));
+    detach(&client);
+    console_free(console);
+}
+
 static void a_client_that_never_answers_is_sent_a_bounded_amount(void **state)
 {
     struct console *console = start();
@@ -330,6 +347,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mirror_equals_its_screen_after_any_output_and_pacing),
         cmocka_unit_test(a_scroll_costs_one_row),
+        cmocka_unit_test(a_hidden_screen_hears_bells_at_once_and_gets_rows_slowly),
         cmocka_unit_test(a_client_that_never_answers_is_sent_a_bounded_amount),
         cmocka_unit_test(synchronized_output_shows_whole_updates_only),
         cmocka_unit_test(repeated_input_is_taken_once),

@@ -29,7 +29,9 @@ guest_libraries = [
     dependency('libzstd', static: not sanitized),
 ]
 guest_link_args = sanitized ? ['-Wl,--strip-debug'] : ['-static', '-s']
+# Linking with core_lib itself would bring in its shared libraries.
 guest_lib = static_library('guest', guest_sources, include_directories: top,
+                           objects: core_lib.extract_all_objects(recursive: false),
                            dependencies: guest_libraries)
-guest_dep = declare_dependency(link_with: [guest_lib, core_lib], include_directories: top,
+guest_dep = declare_dependency(link_with: guest_lib, include_directories: top,
                                dependencies: guest_libraries)

@@ -82,6 +82,14 @@ bool recall_unpack_list(struct unpack *in, struct term_list *list)
     return true;
 }
 
+bool recall_has_list(const struct sandbox *sandbox)
+{
+    char *path = path_of(sandbox, 0);
+    bool exists = path && access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
 void recall_load_list(const struct sandbox *sandbox, struct term_list *list)
 {
     struct buf content = {0};

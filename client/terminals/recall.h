@@ -18,6 +18,7 @@ struct term_list {
 /* Replaces the list with the one that follows, as in TERM_ROSTER. False if it is malformed. */
 bool recall_unpack_list(struct unpack *in, struct term_list *list);
 
+bool recall_has_list(const struct sandbox *sandbox);
 /* Nothing in it is `working`. */
 void recall_load_list(const struct sandbox *sandbox, struct term_list *list);
 /* Also forgets the screens of terminals that are not in it. */

@@ -50,7 +50,9 @@ static int take_message(struct task *task, struct roster *roster, const struct b
         return error_set(error, EPROTO, "the sandbox sent a malformed list of terminals");
     roster->listed = true;
     announce(roster);
-    recall_save_list(task, roster->sandbox, &roster->list);
+    /* Merely listing a colleague's terminals must not make screens link to that sandbox. */
+    if (roster_is_known(roster->sandbox))
+        recall_save_list(task, roster->sandbox, &roster->list);
     return 0;
 }
 
@@ -133,6 +135,11 @@ void roster_close(struct task *task, struct roster *roster)
     task_group_close(task, roster->tasks);
     free(roster->list.items);
     free(roster);
+}
+
+bool roster_is_known(const struct sandbox *sandbox)
+{
+    return recall_has_list(sandbox);
 }
 
 size_t roster_count(const struct roster *roster)

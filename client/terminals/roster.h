@@ -20,6 +20,9 @@ struct roster *roster_open(struct sandbox *sandbox, bool links, void (*changed)(
                            void *context);
 void roster_close(struct task *task, struct roster *roster);
 
+/* Whether this user has ever opened a persistent terminal there. */
+bool roster_is_known(const struct sandbox *sandbox);
+
 /* Oldest first. An entry is valid until the caller next waits. */
 size_t roster_count(const struct roster *roster);
 const struct term_status *roster_entry(const struct roster *roster, size_t index);

@@ -17,6 +17,7 @@ struct console *console_new(const struct term_open *open)
     console->status.id = open->writer;
     memcpy(console->status.name, open->name, sizeof(open->name));
     console->status_version = console->picture_version = 1;
+    console->status.login_shell = open->command.count == 0;
     console->stirred = true;
     return console;
 }

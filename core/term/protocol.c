@@ -138,6 +138,7 @@ void term_pack_status(struct buf *out, const struct term_status *status)
     pack_number(&fields, status->alerts);
     pack_text(&fields, status->notification);
     pack_number(&fields, status->at_rest);
+    pack_number(&fields, status->login_shell);
     pack_bytes(out, fields.data, fields.length);
     buf_free(&fields);
 }
@@ -156,6 +157,7 @@ void term_unpack_status(struct unpack *in, struct term_status *status)
     status->alerts = unpack_number(&fields);
     term_unpack_shown(&fields, status->notification, sizeof(status->notification));
     status->at_rest = unpack_number(&fields) != 0;
+    status->login_shell = unpack_number(&fields) != 0;
     in->failed |= fields.failed || !term_name_is_valid(status->name);
 }
 

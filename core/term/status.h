@@ -24,6 +24,7 @@ struct term_status {
     uint64_t id; /* random, so a new terminal with an old name has a new one */
     char name[TERM_NAME_MAX + 1];
     char program[TERM_NAME_MAX + 1]; /* printable: what ran in the foreground when last looked at */
+    bool login_shell;                /* it was made without a command */
     enum term_activity activity;
     bool at_rest;    /* neither output nor input for TERM_WORKING_MS */
     int exit_status; /* once exited; 128 and the signal's number if one ended it */

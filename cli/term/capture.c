@@ -10,7 +10,10 @@ static int fetch_history(struct task *task, struct target *target, struct scroll
 {
     int result = 0;
     while (result == 0 && !scrollback_line(*picture, scrollback_range(*picture).first)) {
+        uint64_t loaded = scrollback_range(*picture).loaded;
         result = target_await(task, target, error);
+        if (scrollback_range(*picture).loaded < loaded)
+            target_progress(target);
         if (scrollback_is_stale(*picture)) {
             scrollback_close(*picture);
             *picture = scrollback_open(target->terminal);

@@ -28,14 +28,20 @@ int target_fail(const struct target *target, int code, const char *problem, stru
                      target->name ? ":" : "", target->name ? target->name : "", problem);
 }
 
+void target_progress(struct target *target)
+{
+    target->deadline = clock_ms() + sandbox_settings(target->sandbox)->timeout_ms;
+}
+
 int target_await(struct task *task, struct target *target, struct error *error)
 {
     enum terminal_state state = terminal_state(target->terminal);
     if (state == TERMINAL_GONE || state == TERMINAL_OFFLINE)
         return target_fail(target, state == TERMINAL_GONE ? ESRCH : ENOTCONN,
                            terminal_problem(target->terminal), error);
-    int64_t deadline = clock_ms() + sandbox_settings(target->sandbox)->timeout_ms;
-    int result = condition_wait(task, &target->changed, deadline);
+    int result = clock_ms() < target->deadline
+                     ? condition_wait(task, &target->changed, target->deadline)
+                     : -ETIMEDOUT;
     if (result == -ETIMEDOUT)
         return target_fail(target, result,
                            state == TERMINAL_SLEEPING ? "the sandbox was suspended meanwhile"
@@ -67,9 +73,11 @@ int target_open(struct task *task, struct target *target, struct terminal_option
     options.changed = note_change;
     options.context = target;
     target->terminal = terminal_open(target->sandbox, &options);
+    target_progress(target);
     while (result == 0 && terminal_state(target->terminal) != TERMINAL_LIVE &&
            terminal_state(target->terminal) != TERMINAL_EXITED)
         result = target_await(task, target, error);
+    target_progress(target);
     return result;
 }
 

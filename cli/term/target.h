@@ -10,6 +10,7 @@ struct target {
     char *name; /* NULL if the user gave none */
     struct terminal *terminal;
     struct condition changed;
+    int64_t deadline;
 };
 
 /* Finds the sandbox of NAME:TERM, the first operand. */
@@ -25,8 +26,9 @@ void target_close(struct task *task, struct target *target);
 
 /*
  * Waits for the terminal to change. Fails if it is gone or out of reach, and when the provider's
- * `timeout` passes without a change.
+ * `timeout` has passed since the last call of target_progress or target_open.
  */
 int target_await(struct task *task, struct target *target, struct error *error);
+void target_progress(struct target *target);
 /* Fails with `problem`, after the terminal's name. */
 int target_fail(const struct target *target, int code, const char *problem, struct error *error);

@@ -79,6 +79,15 @@ def change(path: bytes) -> bytes:
     return b"\0" + text(path) + entry() + b"\1\0\0"
 
 
+def screen(*sections: tuple[int, bytes]) -> list[bytes]:
+    """A terminal is opened, and sends one frame."""
+    return [b"\1\1\1\1", b"\3" + b"".join(number(tag) + text(body) for tag, body in sections)]
+
+
+def terminal_status(notification: bytes) -> bytes:
+    return text(b"\1" + text(b"t") + text(b"sh") + b"\2\0\1" + text(notification) + b"\0\0")
+
+
 def answer(trick: str, service: bytes) -> Iterable[bytes]:
     """The messages for a channel; unless the trick is about it, those of a root with one file."""
     tricks: dict[tuple[str, bytes], Iterable[bytes]] = {
@@ -97,6 +106,13 @@ def answer(trick: str, service: bytes) -> Iterable[bytes]:
         ("endless-progress", b"files.apply"): itertools.repeat(bundle(*[b"\0"] * 1000)),
         ("event-dot-dot", b"files.events"): [bundle(change(b"../escaped"))],
         ("event-flood", b"files.events"): itertools.repeat(bundle(*[change(b"file")] * 20000)),
+        ("row", b"terminals"): screen((1, b"\x50\1"), (3, b"\0as it should be")),
+        ("row-escape", b"terminals"): screen((1, b"\x50\1"), (3, b"\0\033]52;c;eA==\a")),
+        ("row-c1", b"terminals"): screen((1, b"\x50\1"), (3, "\0\u009b2J".encode())),
+        ("huge-screen", b"terminals"): screen((1, number(1 << 30) * 2)),
+        ("endless-chatter", b"terminals"): itertools.repeat(b"\x63" + bytes(1000)),
+        ("notification-escape", b"terminals"): [b"\6\1" + terminal_status(b"\033[2Jlook")],
+        ("huge-roster", b"terminals"): [b"\6" + number(1 << 40)],
         ("escape", b"exec"): [b"\x7f\033]0;title\a"],
     }
     usual = {

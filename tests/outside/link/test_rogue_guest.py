@@ -76,3 +76,19 @@ def test_its_words_reach_the_terminal_as_text(world, rogue, trick):
 def test_a_guest_of_another_version_is_replaced(world, rogue):
     rogue("newer")
     assert run_bounded(world, "exec", "box", "--", "echo", "real") == (0, "real\n")
+
+
+@pytest.mark.parametrize("trick, command, status, words", [
+    ("row", "capture box:t", 0, "as it should be"),
+    ("row-escape", "capture box:t", 1, "malformed"),
+    ("row-c1", "capture box:t", 0, "\ufffd2J"),
+    ("huge-screen", "capture box:t", 1, "malformed"),
+    ("endless-chatter", "capture box:t", 1, "box"),
+    ("notification-escape", "ls", 0, "[2Jlook"),
+    ("huge-roster", "ls", 1, "malformed"),
+])
+def test_its_terminals_are_only_text(world, rogue, trick, command, status, words):
+    rogue(trick)
+    ended, printed = run_bounded(world, "term", *command.split())
+    assert ended == status and words in printed
+    assert printed.replace("\n", "").isprintable()

@@ -1,4 +1,6 @@
 """`easel term`, as a script uses it."""
+import shutil
+
 import pytest
 
 from support.wait import wait_for
@@ -100,6 +102,20 @@ def test_clients_that_start_together_share_one_daemon(world, box):
     makers = [world.start("easel", "term", "new", "box", "--", "cat") for _ in range(3)]
     assert [maker.wait(60) for maker in makers] == [0, 0, 0]
     assert box.activities().keys() == {"0", "1", "2"}
+
+
+def test_a_client_with_another_guest_keeps_the_daemons_terminals(world, box):
+    box.record()
+    newer = world.top / "newer"
+    newer.mkdir()
+    shutil.copy(world.build / "easel", newer)
+    [guest] = [path for path in world.build.glob("easel-guest-*") if path.is_file()]
+    with open(shutil.copy(guest, newer), "ab") as changed:
+        changed.write(b"another hash")
+    uploads = box.service.count("write")
+    world.run(newer / "easel", "term", "send", "box:t", "still there")
+    assert box.service.count("write") > uploads
+    box.expect(b"still there")
 
 
 def test_a_wait_sits_out_a_cut_link(world, box):

@@ -34,6 +34,8 @@ struct work *work_open(const char *runtime_dir)
     }
     file_close(&fd);
     free(path);
+    if (work->record->worked_at == 0)
+        work_note(work);
     return work;
 }
 

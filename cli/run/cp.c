@@ -1,6 +1,7 @@
 #include "cli/run/cp.h"
 
 #include "cli/context.h"
+#include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "client/copy/copy.h"
 #include "core/base/path.h"
@@ -101,7 +102,9 @@ static int run_cp(struct task *task, struct invocation *call, struct error *erro
             .is_contents = is_upload ? is_nameless(near) : is_nameless(colon + 1) || !remote[0],
             .into_directory = text_ends_with(destination, "/") || text_ends_with(destination, "/."),
         };
+        struct task_group *interrupt = interrupt_cancels(task);
         result = copy(task, sandbox, request, is_upload, error);
+        task_group_close(task, interrupt);
     }
     free(remote);
     free(name);

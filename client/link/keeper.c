@@ -29,14 +29,6 @@ struct keeper {
     uint32_t stuck_dials;
 };
 
-static void carry(struct task *task, void *argument)
-{
-    struct keeper *keeper = argument;
-    keeper->result = carrier_run(task, keeper->link, &keeper->access, &keeper->error);
-    keeper->is_carrying = false;
-    condition_signal(&keeper->link->changed);
-}
-
 static void listen_for_news(struct task *task, void *argument)
 {
     struct keeper *keeper = argument;
@@ -56,6 +48,20 @@ static bool is_gone(const struct sandbox *sandbox)
 {
     const enum sandbox_state state = sandbox_state(sandbox);
     return state == SANDBOX_GONE || state == SANDBOX_DELETING || state == SANDBOX_FAILED;
+}
+
+static void carry(struct task *task, void *argument)
+{
+    struct keeper *keeper = argument;
+    struct link *link = keeper->link;
+    keeper->result = carrier_run(task, link, &keeper->access, &keeper->error);
+    /* The stream of a sandbox that has just stopped may fail in any way. */
+    const bool is_unexplained = link->state != LINK_UP && keeper->access.intent != ACCESS_WAKES &&
+                                !sandbox_is_trouble(keeper->result) && !task_is_cancelled(task);
+    if (is_unexplained && gate_look(task, link->sandbox, NULL) == 0 && is_asleep(link->sandbox))
+        keeper->result = SANDBOX_IS_ASLEEP;
+    keeper->is_carrying = false;
+    condition_signal(&link->changed);
 }
 
 /* Every wait goes through here, so that the grace ends on time whatever else is going on. */
@@ -159,19 +165,15 @@ static void judge_drop(struct keeper *keeper, int64_t lived_ms)
     keeper->stuck_dials = 0;
 }
 
-static void judge_failure(struct task *task, struct keeper *keeper)
+static void judge_failure(struct keeper *keeper)
 {
     struct link *link = keeper->link;
     const struct error problem = describe_failure(keeper);
     const bool pipe_broke = !sandbox_is_trouble(keeper->result);
     keeper->failures++;
-    /* The stream of a sandbox that has just stopped may fail in any way. */
-    const bool has_stopped = pipe_broke && keeper->result != -ECANCELED &&
-                             keeper->access.intent != ACCESS_WAKES &&
-                             gate_look(task, link->sandbox, NULL) == 0 && is_asleep(link->sandbox);
     if (keeper->result == SANDBOX_IS_GONE || is_gone(link->sandbox))
         set_gone(link);
-    else if (keeper->result == SANDBOX_IS_ASLEEP || has_stopped)
+    else if (keeper->result == SANDBOX_IS_ASLEEP)
         set_asleep(link);
     else if (link->state == LINK_RECONNECTING)
         link_set_state(link, LINK_RECONNECTING, &problem);
@@ -203,8 +205,11 @@ static void await_waking(struct task *task, struct keeper *keeper)
             continue;
         if (link->state != LINK_ASLEEP)
             return;
-        gate_look(task, link->sandbox, NULL);
-        if (is_gone(link->sandbox))
+        struct error problem;
+        const int result = gate_look(task, link->sandbox, &problem);
+        if (result == SANDBOX_UNREACHABLE && link->state == LINK_ASLEEP)
+            link_set_state(link, LINK_OFFLINE, &problem);
+        else if (is_gone(link->sandbox))
             set_gone(link);
         else if (sandbox_state(link->sandbox) == SANDBOX_RUNNING)
             link_set_state(link, LINK_CONNECTING, NULL);
@@ -226,7 +231,7 @@ void keeper_run(struct task *task, void *argument)
         else if (lived_ms >= 0)
             judge_drop(&keeper, lived_ms);
         else
-            judge_failure(task, &keeper);
+            judge_failure(&keeper);
 
         if (link->state == LINK_ASLEEP)
             await_waking(task, &keeper);

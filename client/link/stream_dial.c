@@ -14,6 +14,7 @@ struct attempt {
     const struct access *access;
     struct guest_binary binary;
     struct dialled *dialled;
+    char *environment[2];
 };
 
 /* Whether the way to the sandbox failed, which says nothing about the guest. */
@@ -25,7 +26,8 @@ static bool is_passing(int code)
 static int start(struct task *task, const struct attempt *attempt, char *path, struct error *error)
 {
     char *const argv[] = {path, "link", NULL};
-    const struct exec_start start = {.argv = argv, .tty = true, .rows = 24, .columns = 80};
+    const struct exec_start start = {
+        .argv = argv, .environment = attempt->environment, .tty = true, .rows = 24, .columns = 80};
     const int result = stream_pipe_open(task, attempt->sandbox, attempt->access, &start,
                                         &attempt->dialled->pipe, error);
     return result < 0 ? result : dial_await_hello(task, attempt->sandbox, attempt->dialled, error);
@@ -127,11 +129,15 @@ int stream_dial(struct task *task, struct sandbox *sandbox, const struct access 
     const struct facts *facts = NULL;
     struct attempt attempt = {.sandbox = sandbox, .access = access, .dialled = dialled};
     int result = facts_get(task, sandbox, access, &facts, error);
+    /* The guest and the endpoints' shell calls must agree on where the user's records are. */
+    if (result == 0 && facts->home[0] != '\0')
+        attempt.environment[0] = mem_format("HOME=%s", facts->home);
     if (result == 0)
         result = guest_binary_load(facts->machine[0] ? facts->machine : USUAL_MACHINE,
                                    &attempt.binary, error);
     if (result == 0)
         result = start_somehow(task, &attempt, facts, error);
     guest_binary_free(&attempt.binary);
+    free(attempt.environment[0]);
     return result;
 }

@@ -83,8 +83,12 @@ static _Noreturn void become_holder(const struct opening *opening, char *runtime
     const int nothing = open("/dev/null", O_RDWR);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
-    close(nothing);
-    const int status = holder_run(opening, runtime_dir, socket);
+    /* Whatever else was inherited might keep the starter of this link waiting. */
+    const int first_free = STDERR_FILENO + 1;
+    dup2(socket, first_free);
+    fcntl(first_free, F_SETFD, FD_CLOEXEC);
+    close_range(first_free + 1, ~0U, 0);
+    const int status = holder_run(opening, runtime_dir, first_free);
     free(runtime_dir);
     exit(status);
 }

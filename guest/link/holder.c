@@ -193,7 +193,6 @@ int holder_run(const struct opening *opening, const char *runtime_dir, int socke
             },
         .next_front = socket,
     };
-    work_note(holder.guest.work);
     const int status = task_main(hold, &holder);
     map_free(holder.guest.jobs, NULL);
     work_close(holder.guest.work);

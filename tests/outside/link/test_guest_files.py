@@ -1,0 +1,272 @@
+"""The guest's file service by itself: what a mount relies on, at moments that it cannot arrange."""
+import errno
+import itertools
+import os
+import shutil
+import struct
+import subprocess
+import time
+
+import pytest
+
+from support.link_client import LinkClient
+from support.rogue_guest import DIRECTORY, REGULAR, number, text, xxhash
+from support.wait import wait_for
+
+PUT, CREATE, MKDIR, SYMLINK, LINK, RENAME, UNLINK, RMDIR, CHMOD, TOUCH, COMPARE = range(11)
+NOTHING, VERSION, CONFLICT = range(3)
+RESULT, DONE, STALE_BODY, REPLACED = range(1, 5)
+ABSENT = 0
+JOURNAL = 0xABC
+GAP = "gap"
+
+
+def digest(content):
+    return xxhash.XXH3_64bits_withSeed(content, len(content), 0)
+
+
+def operation(count, kind, path, other=b"", body=b"", seen=None, ours=False, pieces=None):
+    """`seen` is the content that is expected to be displaced. `pieces` make it a delta."""
+    expected = seen or b""
+    head = (number(count) + number(kind) + text(path) + text(other) + number(0o750) + b"\0"
+            + number(len(body)) + text(path if pieces else b"")
+            + bytes([1 if seen is None else 3, ours]) + number(len(expected)) + b"\0"
+            + struct.pack("<Q", digest(expected)) + b"\0")
+    if kind != PUT:
+        return [head]
+    return [head, *(pieces or [b"\0" + body]), b"\3" + number(digest(body))]
+
+
+class Guest(LinkClient):
+    def __init__(self, world):
+        super().__init__(world)
+        self.store = world.home / ".local/state/easel"
+
+    def apply(self, *operations, machine=0, first=1):
+        """Returns (refusal, kept) for each that was tried."""
+        head = number(JOURNAL) + number(machine) + number(first)
+        results = []
+        for record in self.call(b"files.apply", head, *itertools.chain(*operations)):
+            self.outcome = record.number()
+            if self.outcome == RESULT:
+                results.append((record.number(), record.number()))
+            elif self.outcome >= DONE:
+                self.events_before = record.number()
+        return results
+
+    def kept(self, count):
+        return self.store / f"kept-1/{JOURNAL:016x}-{count}"
+
+    def list(self, *paths, extra=0):
+        """Returns {path: (watched, names)}."""
+        request = [text(path) + b"\0" for path in paths]
+        records = iter(self.call(b"files.list", number(len(paths)) + number(extra), *request))
+        listed = {}
+        for head in records:
+            path, _, watched, _, _, _ = (head.text(), head.number(), head.number(), head.number(),
+                                         head.take(8), head.entry())
+            listed[path] = (watched, {next(records).text() for _ in range(head.number())})
+        return listed
+
+    def events(self):
+        """Subscribes; yields GAP or (path, type, moved from)."""
+        def describe(record):
+            if record.number():
+                return GAP
+            path, kind, _ = record.text(), record.entry(), record.number()
+            return path, kind, record.text()
+
+        return map(describe, self.open(b"files.events").records())
+
+
+@pytest.fixture
+def guest(world):
+    return Guest(world)
+
+
+def until(events, last):
+    return [*itertools.takewhile(lambda event: event != last, events), last]
+
+
+def test_only_an_unseen_version_is_a_conflict(guest):
+    for name in "abcdef":
+        (guest.root / name).write_bytes(b"old")
+    assert guest.apply(
+        operation(1, PUT, b"a", body=b"new", seen=b"old", ours=True),
+        operation(2, PUT, b"b", body=b"new", seen=b"old"),
+        operation(3, PUT, b"c", body=b"new", seen=b"odd", ours=True),
+        operation(4, PUT, b"d", body=b"old"),
+        operation(5, UNLINK, b"e", seen=b"odd"),
+        operation(6, RENAME, b"f", other=b"a"),
+        operation(7, COMPARE, b"d", other=b"was", seen=b"odd"),
+    ) == [(0, kept) for kept in [NOTHING, VERSION, CONFLICT, NOTHING] + [CONFLICT] * 3]
+    assert {guest.kept(count).read_bytes() for count in (2, 3, 5, 6, 7)} == {b"old"}
+    assert guest.kept(7).with_suffix(".info").read_text() == "2 was"
+    assert sorted(os.listdir(guest.root)) == ["b", "c", "d", "f"]
+
+
+BATCH = [
+    operation(1, PUT, b"deep/file", body=b"mine"),
+    operation(2, LINK, b"twin", other=b"deep/file"),
+    operation(3, RENAME, b"theirs", other=b"twin"),
+    operation(4, SYMLINK, b"link", other=b"/any/where"),
+    operation(5, MKDIR, b"made"),
+    operation(6, RMDIR, b"made"),
+    operation(7, UNLINK, b"deep/file", seen=b"mine", ours=True),
+]
+
+
+def test_a_batch_sent_again_changes_nothing(world, guest):
+    (guest.root / "theirs").write_bytes(b"theirs")
+    first = guest.apply(*BATCH)
+    (guest.root / "theirs").write_bytes(b"later")
+    assert Guest(world).apply(*BATCH) == first
+    assert (guest.root / "theirs").read_bytes() == b"later"
+
+
+def test_an_operation_whose_receipt_was_lost_can_run_again(guest):
+    (guest.root / "theirs").write_bytes(b"theirs")
+    receipts = guest.store / f"receipts-1/{JOURNAL:016x}"
+    for step in BATCH:
+        first = guest.apply(step)
+        receipts.write_text("".join(receipts.read_text().splitlines(keepends=True)[:-1]))
+        assert guest.apply(step) == first and first[0][0] == 0
+    assert (guest.root / "theirs").read_bytes() == b"mine"
+    assert guest.kept(3).read_bytes() == b"theirs"
+
+
+def test_old_receipts_are_dropped_and_still_count(guest):
+    guest.apply(*[operation(count, UNLINK, b"file") for count in range(1, 3000)])
+    guest.apply(operation(3000, PUT, b"file", body=b"stays"), first=3000)
+    assert (guest.store / f"receipts-1/{JOURNAL:016x}").stat().st_size < 100
+    assert guest.apply(operation(5, UNLINK, b"file")) == [(0, NOTHING)]
+    assert (guest.root / "file").exists()
+
+
+def test_a_refusal_ends_the_batch(guest):
+    (guest.root / "full").mkdir()
+    (guest.root / "full/file").touch()
+    assert guest.apply(operation(1, RMDIR, b"full"), operation(2, MKDIR, b"later")) == [
+        (errno.ENOTEMPTY, NOTHING)]
+    assert guest.apply(operation(3, CREATE, b"full/file")) == [(errno.EEXIST, NOTHING)]
+    assert guest.apply(operation(4, MKDIR, b"later"), machine=5) == []
+    assert guest.outcome == REPLACED and os.listdir(guest.root) == ["full"]
+
+
+def test_what_cannot_be_kept_is_not_displaced(guest):
+    (guest.root / "file").write_bytes(b"theirs")
+    (guest.store / "kept-1").write_text("in the way")
+    [(refusal, _)] = guest.apply(operation(1, PUT, b"file", body=b"mine"))
+    assert refusal and os.listdir(guest.root) == ["file"]
+    assert (guest.root / "file").read_bytes() == b"theirs"
+
+
+def test_a_delta_counts_only_if_it_yields_the_body(guest):
+    appended = {"body": b"0123+", "pieces": [b"\1\0\4", b"\0+"]}
+    (guest.root / "log").write_bytes(b"0X23")
+    assert guest.apply(operation(1, PUT, b"log", **appended)) == []
+    assert guest.outcome == STALE_BODY
+    (guest.root / "log").write_bytes(b"0123")
+    assert guest.apply(operation(1, PUT, b"log", **appended))[0][0] == 0
+    assert (guest.root / "log").read_bytes() == b"0123+"
+
+
+def test_a_client_that_dies_in_a_body_leaves_nothing_and_blocks_nobody(world, guest):
+    head, piece, _ = operation(1, PUT, b"deep/file", body=b"whole")
+    guest.open(b"files.apply").send(number(JOURNAL) + b"\0\1", head, piece[:3])
+    wait_for((guest.root / "deep").exists)
+    assert os.listdir(guest.root / "deep") == []
+    assert Guest(world).apply(operation(1, PUT, b"deep/file", body=b"whole")) == [(0, NOTHING)]
+
+
+def test_no_version_is_lost_to_a_writer_that_races(world, guest):
+    """Each of its versions is new, so one that it finds replaced by ours must have been kept."""
+    writer = world.start("/usr/bin/python3", "-c", """if True:
+        import os
+        for count in range(3000):
+            with open("racing", "wb+", buffering=0) as file:
+                file.write(b"%d" % count)
+                try:
+                    os.link("racing", "file")
+                    print(count)
+                except FileExistsError:
+                    pass
+            os.unlink("racing")
+        """, cwd=guest.root, stdout=subprocess.PIPE)
+    counts = itertools.count(1)
+    while writer.poll() is None:
+        guest.apply(*[operation(next(counts), UNLINK, b"file") for _ in range(50)])
+    guest.apply(operation(next(counts), UNLINK, b"file"))
+    kept = {path.read_bytes() for path in guest.store.glob("kept-1/*[0-9]")}
+    assert kept == set(writer.stdout.read().split())
+
+
+def test_kept_versions_go_by_age_and_by_size(guest):
+    for count in range(1, 5):
+        (guest.root / "file").write_bytes(b"%d" % count)
+        guest.apply(operation(count, UNLINK, b"file"))
+    long_ago = time.time() - 8 * 24 * 3600
+    os.utime(guest.kept(4).with_suffix(".info"), (long_ago, long_ago))
+    assert len(guest.call(b"files.kept")) == 3
+    for count in (2, 3):
+        os.truncate(guest.kept(count), 600 << 20)
+    assert len(guest.call(b"files.kept")) == 1
+    assert guest.kept(3).exists()
+
+
+def test_a_survey_keeps_to_its_budget_and_out_of_large_trees(guest):
+    for path in ["src/lib", "node_modules/left", ".git/objects/ab", "crowd"]:
+        (guest.root / path).mkdir(parents=True)
+    for count in range(50):
+        (guest.root / f"crowd/{count}").touch()
+    (guest.root / "src/.easel-part-1").touch()
+    listed = guest.list(b"", extra=40)
+    assert set(listed) == {b"", b"src", b"src/lib", b".git"}
+    assert listed[b"src"] == (False, {b"lib"})
+
+
+def test_changes_are_pushed_and_a_moved_directory_is_no_longer_watched(guest):
+    (guest.root / "old").mkdir()
+    events = guest.events()
+    assert guest.list(b"", b"old")[b"old"] == (True, set())
+    (guest.root / "old/file").touch()
+    assert (b"old/file", REGULAR, b"") in until(events, (b"old", DIRECTORY, b""))
+    (guest.root / "old").rename(guest.root / "new")
+    (guest.root / "new/unwatched").touch()
+    (guest.root / "last").touch()
+    told = until(events, (b"last", REGULAR, b""))
+    assert (b"old", ABSENT, b"") in told[told.index((b"new", DIRECTORY, b"old")):]
+    assert not any(b"unwatched" in path for path, _, _ in told)
+
+
+def test_a_lock_file_is_answered_after_all_earlier_changes(guest):
+    events = guest.events()
+    guest.list(b"")
+    heard = 0
+    for count in range(1, 20):
+        (guest.root / f"ref-{count}").touch()
+        guest.apply(operation(count, CREATE, b"%d.lock" % count))
+        told = [next(events) for _ in range(guest.events_before - heard)]
+        heard = guest.events_before
+        assert (b"ref-%d" % count, REGULAR, b"") in told
+
+
+def test_missed_events_and_a_replaced_root_are_gaps(world, guest):
+    events = guest.events()
+    guest.list(b"")
+    [holder] = set(world.processes()) - {guest.process.pid}
+    world.run("sh", "-c", f"""kill -STOP {holder}; : >>a; : >>b
+        limit=$(cat /proc/sys/fs/inotify/max_queued_events)
+        while [ $((limit -= 2)) -gt 0 ]; do echo >>a; echo >>b; done
+        kill -CONT {holder}""", cwd=guest.root)
+    until(events, GAP)
+    assert guest.list(b"")[b""][0]
+    shutil.rmtree(guest.root)
+    until(events, GAP)
+    assert guest.list(b"") == {b"": (True, set())}
+
+
+def test_with_one_sandbox_a_second_name_is_refused(world):
+    options = ("--one-sandbox", str(world.work / "name"))
+    refusals = [LinkClient(world, *options, sandbox=name).is_refused for name in (b"a", b"b", b"a")]
+    assert refusals == [False, True, False]

@@ -31,6 +31,7 @@ top = include_directories('.')
 # Each folder defines NAME_dep. The programs are declared here so that they lie side by side.
 subdir('core')
 subdir('client')
+subdir('mux')
 subdir('cli')
 subdir('guest')
 subdir('local')

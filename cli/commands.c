@@ -9,7 +9,7 @@
     /* files */ \
     \
     /* terminals */ \
-    each(term) \
+    each(attach) each(term) \
     \
     /* programs and ports */ \
     each(exec) each(cp) each(forward) \

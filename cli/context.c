@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "client/directory.h"
+#include "mux/mux.h"
 
 static void to_standard_error(void *context, const char *line)
 {
@@ -14,7 +15,9 @@ int context_client(struct task *task, struct invocation *call, struct client **c
                    struct error *error)
 {
     if (!call->client) {
-        const int result = client_open(task_loop(task), &call->client, error);
+        int result = client_open(task_loop(task), &call->client, error);
+        if (result == 0)
+            result = mux_check_settings(client_settings(call->client), error);
         if (result < 0)
             return result;
         client_on_notice(call->client, to_standard_error, NULL);

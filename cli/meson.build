@@ -9,8 +9,9 @@ cli_sources = files(
 )
 subdir('run')
 subdir('sandbox')
+subdir('screen')
 subdir('term')
 
-cli_uses = [client_dep]
+cli_uses = [client_dep, mux_dep]
 cli_lib = static_library('cli', cli_sources, dependencies: cli_uses)
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: cli_uses)

@@ -1,0 +1,227 @@
+/* Commands about panes that exist. */
+#include "mux/actions/actions.h"
+#include "mux/actions/target.h"
+#include "mux/state.h"
+
+struct direction {
+    bool stacked;
+    int sign; /* 0: none was given */
+};
+
+static struct direction direction_of(const struct action_call *call)
+{
+    if (call->options['U'] || call->options['D'])
+        return (struct direction){true, call->options['U'] ? -1 : 1};
+    return (struct direction){false, call->options['L'] ? -1 : call->options['R'] != NULL};
+}
+
+/* The strip of cells just beyond the border, or at the far edge if there is no border. */
+static struct rect beyond(struct rect area, struct rect whole, struct direction direction)
+{
+    int *start = direction.stacked ? &area.y : &area.x;
+    int *length = direction.stacked ? &area.height : &area.width;
+    int limit = direction.stacked ? whole.height : whole.width;
+    *start = direction.sign > 0 ? *start + *length + 1 : *start - 2;
+    *start = *start >= limit ? 0 : *start < 0 ? limit - 1 : *start;
+    *length = 1;
+    return area;
+}
+
+static bool overlap(struct rect a, struct rect b)
+{
+    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height &&
+           b.y < a.y + a.height;
+}
+
+/* Of several neighbours, the one used last. */
+static struct pane *neighbour(const struct window *window, struct direction direction)
+{
+    struct tile *root = window->root;
+    const struct rect strip = beyond(tile_of(root, window->focused)->area, root->area, direction);
+    struct pane *found = NULL;
+    for (struct tile *leaf = tile_first(root); leaf; leaf = tile_next(leaf)) {
+        if (overlap(leaf->area, strip) && (!found || leaf->pane->visit > found->visit))
+            found = leaf->pane;
+    }
+    return found ? found : window->focused;
+}
+
+static int last_pane(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    struct pane *pane = window_last_pane(mux->current);
+    if (!pane)
+        return error_set(error, ENOENT, "there is no other pane");
+    window_focus(pane);
+    return 0;
+}
+
+static int select_pane(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    if (call->options['l'])
+        return last_pane(mux, call, error);
+    struct direction direction = direction_of(call);
+    struct pane *pane = NULL;
+    int result = target_pane(mux, call->options['t'], &pane, error);
+    if (result == 0)
+        window_focus(direction.sign ? neighbour(pane->window, direction) : pane);
+    return result;
+}
+
+static int resize_to(struct window *window, const char *size, bool stacked, struct error *error)
+{
+    struct tile *tile = tile_resizable(tile_of(window->root, window->focused), stacked);
+    int cells = 0;
+    int result = target_size(size, tile_extent(window->root, stacked), &cells, error);
+    if (result < 0 || !tile)
+        return result;
+    int growth = cells - tile_extent(tile, stacked);
+    tile_move_border(tile, tile->link.next ? growth : -growth);
+    window_arrange(window->mux);
+    return 0;
+}
+
+static int resize_pane(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    struct window *window = mux->current;
+    window->zoomed = call->options['Z'] && !window->zoomed && tile_count(window->root) > 1;
+    int cells = 1;
+    int result = call->count > 0 ? target_size(call->operands[0], 0, &cells, error) : 0;
+    if (result == 0 && call->options['x'])
+        result = resize_to(window, call->options['x'], false, error);
+    if (result == 0 && call->options['y'])
+        result = resize_to(window, call->options['y'], true, error);
+    struct direction direction = direction_of(call);
+    struct tile *tile = tile_resizable(tile_of(window->root, window->focused), direction.stacked);
+    if (result == 0 && tile && direction.sign)
+        tile_move_border(tile, direction.sign * cells);
+    return result;
+}
+
+static int swap_pane(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    struct pane *one = NULL;
+    struct pane *other = NULL;
+    int result = target_pane(mux, call->options['s'], &one, error);
+    if (result < 0 || (result = target_pane(mux, call->options['t'], &other, error)) < 0)
+        return result;
+    if (call->options['U'] || call->options['D'])
+        one = target_pane_after(other, call->options['D']);
+    window_swap_panes(one, other);
+    return 0;
+}
+
+static int break_pane(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    struct pane *pane = mux_pane(mux);
+    if (tile_count(pane->window->root) == 1)
+        return error_set(error, EINVAL, "the pane has its window to itself already");
+    window_remove(pane);
+    window_add(pane, &(struct placement){.in_passing = call->options['d']});
+    return 0;
+}
+
+/* A plain number names a window here, as in tmux. */
+static int find_joining(struct mux *mux, const char *name, struct pane **pane, struct error *error)
+{
+    if (name && strchr(name, '.'))
+        return target_pane(mux, name, pane, error);
+    struct window *window = NULL;
+    int result = target_window(mux, name, &window, error);
+    *pane = result == 0 ? window->focused : NULL;
+    return result;
+}
+
+static int join_pane(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    struct pane *guest = NULL;
+    struct pane *host = NULL;
+    int result = find_joining(mux, call->options['s'], &guest, error);
+    if (result < 0 || (result = find_joining(mux, call->options['t'], &host, error)) < 0)
+        return result;
+    if (guest == host)
+        return error_set(error, EINVAL, "name another window with -s or -t");
+    const struct placement placement = {
+        .splits = true, .stacked = !call->options['h'], .before = call->options['b']};
+    window_focus(host);
+    if ((result = window_check_room(mux, &placement, error)) < 0)
+        return result;
+    window_remove(guest);
+    window_add(guest, &placement);
+    return 0;
+}
+
+static int kill_pane(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    struct pane *pane = NULL;
+    int result = target_pane(mux, call->options['t'], &pane, error);
+    if (result == 0)
+        pane_close(pane, true);
+    return result;
+}
+
+static int detach_pane(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    if (terminal_is_temporary(mux_pane(mux)->terminal))
+        return error_set(error, EINVAL, "a temporary terminal ends with its pane: use kill-pane");
+    pane_close(mux_pane(mux), false);
+    return 0;
+}
+
+static int display_panes(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    enum { SHOWN_MS = 2000 };
+    mux->keys.numbers_until = clock_ms() + SHOWN_MS;
+    return 0;
+}
+
+static int discard_input(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    if (terminal_held(mux_pane(mux)->terminal, NULL) == 0)
+        return error_set(error, ENOENT, "no input is held");
+    terminal_discard_held(mux_pane(mux)->terminal);
+    return 0;
+}
+
+static int send_keys(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    struct pane *pane = NULL;
+    int result = target_pane(mux, call->options['t'], &pane, error);
+    for (size_t i = 0; result == 0 && i < call->count; i++) {
+        struct vt_input input = {.text = call->operands[i], .size = strlen(call->operands[i])};
+        bool is_key = !call->options['l'] && vt_key_parse(input.text, &input.key);
+        input.kind = is_key ? VT_INPUT_KEY : VT_INPUT_TEXT;
+        pane_send(pane, &input);
+    }
+    return result;
+}
+
+static int send_prefix(struct mux *mux, const struct action_call *call, struct error *error)
+{
+    pane_send(mux_pane(mux), &(struct vt_input){.kind = VT_INPUT_KEY, .key = mux->config.prefix});
+    return 0;
+}
+
+const struct action pane_actions[] = {
+    {"select-pane", "selectp", "DLRUlt:", "[-DLRUl] [-t PANE]", "Go to another pane", 0,
+     ACTION_LAYOUT, select_pane},
+    {"last-pane", "lastp", "", "", "Go back to the pane used before", 0, ACTION_LAYOUT, last_pane},
+    {"resize-pane", "resizep", "DLRUZx:y:", "[-DLRUZ] [-x WIDTH] [-y HEIGHT] [CELLS]",
+     "Resize the pane, or zoom it", 1, ACTION_LAYOUT, resize_pane},
+    {"swap-pane", "swapp", "DUs:t:", "[-DU] [-s PANE] [-t PANE]", "Swap two panes", 0,
+     ACTION_LAYOUT, swap_pane},
+    {"break-pane", "breakp", "d", "[-d]", "Give the pane a window of its own", 0, ACTION_LAYOUT,
+     break_pane},
+    {"join-pane", "joinp", "bhvs:t:", "[-bhv] [-s WINDOW[.PANE]] [-t WINDOW[.PANE]]",
+     "Move a pane into another window", 0, ACTION_LAYOUT, join_pane},
+    {"kill-pane", "killp", "t:", "[-t PANE]", "End the pane's program", 0, ACTION_PANE, kill_pane},
+    {"detach-pane", NULL, "", "", "Close the pane and leave its program running", 0, ACTION_PANE,
+     detach_pane},
+    {"display-panes", "displayp", "", "", "Show the panes' numbers and names", 0, ACTION_PANE,
+     display_panes},
+    {"discard-input", NULL, "", "", "Discard what was typed during an outage", 0, ACTION_PANE,
+     discard_input},
+    {"send-keys", "send", "lt:", "[-l] [-t PANE] KEY...", "Type into a pane", ACTION_ANY_COUNT,
+     ACTION_PANE, send_keys},
+    {"send-prefix", NULL, "", "", "Type the prefix key", 0, ACTION_PANE, send_prefix},
+    {0},
+};

@@ -1,0 +1,95 @@
+#include "mux/actions/target.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "mux/state.h"
+
+static struct window *window_after(const struct mux *mux, bool forward)
+{
+    struct list_link *link = forward ? mux->current->link.next : mux->current->link.previous;
+    if (!link)
+        link = forward ? mux->windows.first : mux->windows.last;
+    return LIST_ITEM(link, struct window, link);
+}
+
+static struct window *window_named(const struct mux *mux, const char *name)
+{
+    struct window *found = NULL;
+    LIST_EACH (window, &mux->windows, struct window, link) {
+        struct buf own = {0};
+        window_append_name(window, &own);
+        if (text_equals(buf_text(&own), name) || (!found && text_starts_with(buf_text(&own), name)))
+            found = window;
+        buf_free(&own);
+    }
+    return found;
+}
+
+int target_window(const struct mux *mux, const char *name, struct window **window,
+                  struct error *error)
+{
+    name = name ? name + strspn(name, ":=") : "";
+    int64_t number = 0;
+    if (!*name)
+        *window = mux->current;
+    else if (text_equals(name, "+") || text_equals(name, "-"))
+        *window = window_after(mux, *name == '+');
+    else if (units_parse_count(name, 0, WINDOW_NUMBER_MAX, &number, NULL) == 0)
+        *window = window_numbered(mux, (int)number);
+    else
+        *window = window_named(mux, name);
+    return *window ? 0 : error_set(error, ENOENT, "there is no window %s", name);
+}
+
+struct pane *target_pane_after(const struct pane *pane, bool forward)
+{
+    struct tile *root = pane->window->root;
+    struct tile *own = tile_of(root, pane);
+    if (forward)
+        return (tile_next(own) ? tile_next(own) : tile_first(root))->pane;
+    struct tile *leaf = tile_first(root);
+    while (tile_next(leaf) && tile_next(leaf) != own)
+        leaf = tile_next(leaf);
+    return leaf->pane;
+}
+
+static struct pane *pane_in(const struct window *window, const char *name)
+{
+    if (!*name)
+        return window->focused;
+    if (text_equals(name, "+") || text_equals(name, "-"))
+        return target_pane_after(window->focused, *name == '+');
+    int64_t number = 0;
+    if (units_parse_count(name, 0, PANE_LIMIT, &number, NULL) < 0)
+        return NULL;
+    struct tile *leaf = tile_first(window->root);
+    while (leaf && number-- > 0)
+        leaf = tile_next(leaf);
+    return leaf ? leaf->pane : NULL;
+}
+
+int target_pane(const struct mux *mux, const char *name, struct pane **pane, struct error *error)
+{
+    name = name ? name : "";
+    const char *dot = strrchr(name, '.');
+    const char *end = dot ? dot : name + (*name == ':' ? strlen(name) : 0);
+    char *window_name = mem_copy(name, (size_t)(end - name));
+    struct window *window = NULL;
+    int result = target_window(mux, window_name, &window, error);
+    free(window_name);
+    if (result < 0)
+        return result;
+    *pane = pane_in(window, dot ? dot + 1 : end);
+    return *pane ? 0 : error_set(error, ENOENT, "there is no pane %s", name);
+}
+
+int target_size(const char *text, int whole, int *cells, struct error *error)
+{
+    bool percent = text_ends_with(text, "%");
+    char *digits = mem_copy(text, strlen(text) - percent);
+    int64_t number = 0;
+    int result = units_parse_count(digits, 1, percent ? 100 : VT_COLUMNS_MAX, &number, error);
+    free(digits);
+    *cells = percent ? LARGER((int)number * whole / 100, 1) : (int)number;
+    return result;
+}

@@ -1,0 +1,171 @@
+#include "mux/draw/bar.h"
+
+#include "mux/source.h"
+#include "mux/state.h"
+#include "mux/window.h"
+
+#include <inttypes.h>
+
+enum { NAME_COLUMNS = 32, SHORT_NAME_COLUMNS = 12 };
+
+/* Where room is short the windows say less. */
+enum detail { DETAIL_WORDS, DETAIL_MARKS, DETAIL_SHORT_NAMES, DETAIL_NUMBERS };
+
+static const struct {
+    int urgency;
+    const char *mark;
+} ACTIVITIES[] = {
+    [TERM_IDLE] = {0, ""},
+    [TERM_WORKING] = {1, "~"},
+    [TERM_EXITED] = {2, "x"},
+    [TERM_WAITING] = {3, "!"},
+};
+
+static enum term_activity activity_of(const struct window *window)
+{
+    enum term_activity most = TERM_IDLE;
+    for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
+        enum terminal_state state = terminal_state(leaf->pane->terminal);
+        enum term_activity activity = terminal_status(leaf->pane->terminal)->activity;
+        if (state == TERMINAL_GONE || state == TERMINAL_ENDED)
+            activity = TERM_EXITED;
+        else if (activity == TERM_WORKING && state != TERMINAL_LIVE)
+            activity = TERM_IDLE;
+        most = ACTIVITIES[activity].urgency > ACTIVITIES[most].urgency ? activity : most;
+    }
+    return most;
+}
+
+static void add_window(const struct window *window, const struct window *last, enum detail detail,
+                       struct line *line)
+{
+    bool current = window == window->mux->current;
+    enum term_activity activity = activity_of(window);
+    enum tone tone = current ? TONE_BAR_CURRENT : TONE_BAR;
+    tone = activity == TERM_WAITING ? TONE_BAR_NOTABLE : tone;
+    struct buf name = {0};
+    if (detail < DETAIL_NUMBERS || current) {
+        buf_append_byte(&name, ':');
+        window_append_name(window, &name);
+    }
+    int most =
+        line->width + (detail < DETAIL_SHORT_NAMES || current ? NAME_COLUMNS : SHORT_NAME_COLUMNS);
+    line_add(line, tone, " %d%s", window->number, buf_text(&name));
+    line_on_click(line, "select-window -t %d", window->number);
+    line_cut(line, most);
+    const char *role = window == last ? "-" : "";
+    line_add(line, tone, "%s%s%s%s ", current ? "*" : role, window->zoomed ? "Z" : "",
+             detail == DETAIL_WORDS ? " " : "",
+             detail == DETAIL_WORDS ? term_activity_name(activity) : ACTIVITIES[activity].mark);
+    line_on_click(line, "select-window -t %d", window->number);
+    buf_free(&name);
+}
+
+/* Returns the column at which the current window ends. */
+static int list_windows(const struct mux *mux, const struct list_link *first, enum detail detail,
+                        struct line *line)
+{
+    const struct window *last = window_last(mux);
+    int end = 0;
+    line_free(line);
+    if (first && first->previous)
+        line_add(line, TONE_BAR, "<");
+    for (const struct list_link *link = first; link; link = link->next) {
+        const struct window *window = CONTAINER_OF(link, struct window, link);
+        add_window(window, last, detail, line);
+        end = window == mux->current ? line->width : end;
+    }
+    return end;
+}
+
+static void add_windows(const struct mux *mux, int room, struct line *line)
+{
+    const struct list_link *first = mux->windows.first;
+    int end = 0;
+    for (enum detail detail = DETAIL_WORDS; detail <= DETAIL_NUMBERS; detail++) {
+        end = list_windows(mux, first, detail, line);
+        if (line->width <= room)
+            return;
+    }
+    if (end >= room) {
+        first = &mux->current->link;
+        list_windows(mux, first, DETAIL_NUMBERS, line);
+    }
+    if (line->width > room) {
+        line_cut(line, room - 1);
+        line_add(line, TONE_BAR, ">");
+    }
+}
+
+static void add_alerts(const struct mux *mux, struct line *line)
+{
+    LIST_EACH (source, &mux->sources, struct source, link) {
+        if (source_is_offline(source))
+            line_add(line, TONE_BAR_BAD, " %s offline ", sandbox_title(source->sandbox));
+    }
+    if (mux->conflicts > 0)
+        line_add(line, TONE_BAR_BAD, " %" PRIu64 " conflict%s ", mux->conflicts,
+                 mux->conflicts == 1 ? "" : "s");
+    if (mux->pending_writes > 0)
+        line_add(line, TONE_BAR_NOTABLE, " %" PRIu64 " pending ", mux->pending_writes);
+}
+
+static void add_state(const struct sandbox *sandbox, struct line *line)
+{
+    line_add(line, TONE_BAR, " %s %s ", sandbox_title(sandbox),
+             sandbox_state_name(sandbox_state(sandbox)));
+}
+
+static void add_focused_state(const struct mux *mux, struct line *line)
+{
+    const struct pane *pane = mux_pane(mux);
+    if (!pane)
+        return;
+    if (terminal_is_temporary(pane->terminal))
+        line_add(line, TONE_BAR, " (temporary)");
+    if (!source_is_offline(source_find(mux, pane->sandbox)))
+        add_state(pane->sandbox, line);
+}
+
+static void add_other_states(const struct mux *mux, int room, struct line *line)
+{
+    const struct pane *focused = mux_pane(mux);
+    LIST_EACH (source, &mux->sources, struct source, link) {
+        if ((focused && focused->sandbox == source->sandbox) || source_is_offline(source) ||
+            !pane_find_named(mux, source->sandbox, NULL))
+            continue;
+        int before = line->width;
+        add_state(source->sandbox, line);
+        line_cut(line, line->width > room ? before : room);
+    }
+}
+
+static void add_title(const struct mux *mux, int room, struct line *line)
+{
+    const struct pane *pane = mux_pane(mux);
+    const struct buf *title = pane ? &terminal_screen(pane->terminal)->title.text : NULL;
+    if (title && title->length > 0 && room > SHORT_NAME_COLUMNS) {
+        line_add(line, TONE_BAR, " \"%.*s", (int)title->length, (const char *)title->data);
+        line_cut(line, room - 2);
+        line_add(line, TONE_BAR, "\" ");
+    }
+}
+
+/* Room goes first to alerts, then to the windows, then to the rest. */
+void bar_compose(struct mux *mux, struct line *line)
+{
+    const int columns = mux->tty.columns;
+    struct line alerts = {0};
+    struct line states = {0};
+    struct line title = {0};
+    add_alerts(mux, &alerts);
+    add_focused_state(mux, &alerts);
+    line_cut(&alerts, columns * 2 / 3);
+    add_windows(mux, columns - alerts.width, line);
+    add_other_states(mux, columns - line->width - alerts.width, &states);
+    add_title(mux, columns - line->width - alerts.width - states.width, &title);
+    line_pad(line, TONE_BAR, columns - alerts.width - states.width - title.width);
+    line_join(line, &title);
+    line_join(line, &states);
+    line_join(line, &alerts);
+}

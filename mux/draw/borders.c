@@ -1,0 +1,55 @@
+#include "mux/draw/borders.h"
+
+#include "mux/state.h"
+#include "mux/window.h"
+
+static bool is_border(struct tile *root, int x, int y)
+{
+    return tile_before_border(root, x, y) != NULL;
+}
+
+static int joins_at(struct tile *root, int x, int y, bool stacked)
+{
+    if (stacked)
+        return JOINS_LEFT | JOINS_RIGHT | (is_border(root, x, y - 1) ? JOINS_UP : 0) |
+               (is_border(root, x, y + 1) ? JOINS_DOWN : 0);
+    return JOINS_UP | JOINS_DOWN | (is_border(root, x - 1, y) ? JOINS_LEFT : 0) |
+           (is_border(root, x + 1, y) ? JOINS_RIGHT : 0);
+}
+
+/* Two panes share their only border, so each gets half of it. */
+static struct rect focus_halo(const struct window *window)
+{
+    const struct rect area = window->focused->area;
+    struct rect halo = {area.x - 1, area.y - 1, area.width + 2, area.height + 2};
+    if (tile_count(window->root) != 2)
+        return halo;
+    bool stacked = window->root->stacked;
+    int *length = stacked ? &halo.width : &halo.height;
+    if (tile_first(window->root)->pane == window->focused)
+        *length /= 2;
+    else
+        *(stacked ? &halo.x : &halo.y) += *length / 2;
+    return halo;
+}
+
+static void draw_inside(struct mux *mux, const struct tile *tile, struct rect halo)
+{
+    LIST_EACH (child, &tile->children, struct tile, link) {
+        draw_inside(mux, child, halo);
+        const struct rect area = child->area;
+        for (int i = 0; child->link.next && i < tile_extent(child, !tile->stacked); i++) {
+            int x = area.x + (tile->stacked ? i : area.width);
+            int y = area.y + (tile->stacked ? area.height : i);
+            chrome_border(mux->tty.chrome, x, y, joins_at(mux->current->root, x, y, tile->stacked),
+                          rect_holds(halo, x, y) ? TONE_GOOD : TONE_PLAIN);
+        }
+    }
+}
+
+void borders_draw(struct mux *mux)
+{
+    const struct pane *pane = mux_pane(mux);
+    if (pane && (pane->area.width < mux->tty.columns || pane->area.height < window_height(mux)))
+        draw_inside(mux, mux->current->root, focus_halo(mux->current));
+}

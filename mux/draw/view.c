@@ -1,0 +1,122 @@
+#include "mux/draw/view.h"
+
+#include "mux/state.h"
+
+enum { QUIET_CONNECTING_MS = 500, NOTICE_ROWS = 8 };
+
+static void offer(const struct mux *mux, const char *command, const char *effect, struct buf *out)
+{
+    struct buf keys = {0};
+    if (keys_append_for(mux, command, &keys))
+        buf_printf(out, " %s %s.", buf_text(&keys), effect);
+    buf_free(&keys);
+}
+
+static void describe_state(const struct pane *pane, struct buf *out)
+{
+    const char *name = sandbox_title(pane->sandbox);
+    const char *problem = terminal_problem(pane->terminal);
+    switch (terminal_state(pane->terminal)) {
+    case TERMINAL_LIVE:
+        break;
+    case TERMINAL_CONNECTING:
+        if (clock_ms() < pane->state_since + QUIET_CONNECTING_MS)
+            mux_redraw_at(pane->mux, pane->state_since + QUIET_CONNECTING_MS);
+        else
+            buf_printf(out, "%s %s...",
+                       sandbox_state(pane->sandbox) == SANDBOX_RUNNING ? "Connecting to" : "Waking",
+                       name);
+        break;
+    case TERMINAL_SLEEPING:
+        buf_printf(out, "%s is sleeping. A key wakes it.", name);
+        break;
+    case TERMINAL_OFFLINE:
+        buf_printf(out, "offline: %s", problem);
+        break;
+    case TERMINAL_ENDED:
+        buf_append_text(out, problem);
+        break;
+    case TERMINAL_EXITED:
+        buf_printf(out, "The program exited with status %d.",
+                   terminal_status(pane->terminal)->exit_status);
+        break;
+    case TERMINAL_GONE:
+        buf_printf(out, "%s.", problem);
+        break;
+    }
+}
+
+static void add_paragraph(struct strings *lines, struct buf *paragraph, int width)
+{
+    const char *text = buf_text(paragraph);
+    for (int rows = 0; *text && rows < NOTICE_ROWS; rows++) {
+        size_t size = chrome_wrap(text, width);
+        strings_adopt(lines, mem_copy(text, size));
+        text += size;
+    }
+    buf_free(paragraph);
+}
+
+static void compose_notice(const struct pane *pane, int width, struct strings *lines)
+{
+    enum terminal_state state = terminal_state(pane->terminal);
+    struct buf text = {0};
+    struct buf held = {0};
+    if (terminal_held(pane->terminal, &held) > 0) {
+        buf_printf(&text, "Held: %s ", buf_text(&held));
+        offer(pane->mux, "discard-input", "discards it", &text);
+    }
+    buf_free(&held);
+    add_paragraph(lines, &text, width);
+    describe_state(pane, &text);
+    if (state == TERMINAL_EXITED || state == TERMINAL_GONE) {
+        offer(pane->mux, "confirm-before kill-pane", "closes", &text);
+        offer(pane->mux, "respawn-pane", "starts a shell", &text);
+    }
+    add_paragraph(lines, &text, width);
+}
+
+int view_top(const struct pane *pane)
+{
+    const struct vt_screen *screen = terminal_screen(pane->terminal);
+    return LARGER(screen->cursor_row + 1 - pane->area.height, 0);
+}
+
+/* The notice takes the last rows, and the screen moves up where it would hide the cursor's. */
+static int paint_with_notice(struct pane *pane, const struct strings *lines, const char *label)
+{
+    struct canvas *canvas = &pane->canvas;
+    struct tty *tty = &pane->mux->tty;
+    const struct vt_screen *screen = terminal_screen(pane->terminal);
+    const int rows = LARGER(canvas->area.height - (int)lines->count, 0);
+    const int top = LARGER(screen->cursor_row + 1 - rows, 0);
+    for (int y = 0; y < rows; y++) {
+        const struct vt_row *cells = top + y < screen->rows ? screen->lines[top + y] : NULL;
+        canvas_paint_row(canvas, tty, y, (struct canvas_row){cells, NULL, y == 0 ? label : NULL});
+    }
+    for (size_t i = 0; i < lines->count && rows + (int)i < canvas->area.height; i++)
+        canvas_paint_notice(canvas, tty, rows + (int)i, lines->items[i], strlen(lines->items[i]));
+    return top;
+}
+
+struct tty_cursor view_paint(struct pane *pane, struct rect area, const char *label)
+{
+    const struct vt_screen *screen = terminal_screen(pane->terminal);
+    enum terminal_state state = terminal_state(pane->terminal);
+    canvas_move(&pane->canvas, area);
+    struct strings notice = {0};
+    if (state != TERMINAL_LIVE)
+        compose_notice(pane, area.width, &notice);
+    int top = view_top(pane);
+    if (notice.count > 0 || label)
+        top = paint_with_notice(pane, &notice, label);
+    else
+        canvas_paint_screen(&pane->canvas, &pane->mux->tty, screen, top);
+    strings_free(&notice);
+    struct tty_cursor cursor = {.x = area.x + screen->cursor_column,
+                                .y = area.y + screen->cursor_row - top,
+                                .shape = screen->cursor_shape};
+    cursor.visible = state == TERMINAL_LIVE && screen->modes.flags & VT_MODE_CURSOR_VISIBLE &&
+                     rect_holds(area, cursor.x, cursor.y);
+    return cursor;
+}

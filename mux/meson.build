@@ -1,0 +1,40 @@
+mux_sources = files(
+    'config.c',
+    'landing.c',
+    'messages.c',
+    'mux.c',
+    'pane.c',
+    'source.c',
+    'state.c',
+    'window.c',
+    'actions/actions.c',
+    'actions/opening.c',
+    'actions/panes.c',
+    'actions/screen.c',
+    'actions/target.c',
+    'actions/windows.c',
+    'dialog/field.c',
+    'dialog/prompt.c',
+    'draw/bar.c',
+    'draw/borders.c',
+    'draw/canvas.c',
+    'draw/frame.c',
+    'draw/line.c',
+    'draw/view.c',
+    'input/bindings.c',
+    'input/decoder.c',
+    'input/keys.c',
+    'input/sequence.c',
+    'layout/tile.c',
+    'tty/abilities.c',
+    'tty/chrome.c',
+    'tty/pen.c',
+    'tty/rescue.c',
+    'tty/tty.c',
+)
+
+mux_uses = [client_dep, dependency('ncursesw')]
+# Commands and callbacks share their signatures, and few need every parameter.
+mux_lib = static_library('mux', mux_sources, dependencies: mux_uses,
+                         c_args: '-Wno-unused-parameter')
+mux_dep = declare_dependency(link_with: mux_lib, dependencies: mux_uses)

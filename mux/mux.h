@@ -1,0 +1,34 @@
+/* The multiplexer: terminals of any sandboxes as panes on the user's terminal. */
+#pragma once
+
+#include "client/sandbox.h"
+
+struct mux;
+
+struct mux_options {
+    bool bare;      /* one terminal, no bar and no stored layout */
+    bool takes_log; /* the lines of --verbose join the messages */
+    /* Called after the user has created, deleted, suspended or resumed one. May be NULL. */
+    void (*sandboxes_changed)(void *context);
+    void *context;
+};
+
+/* Fails on a wrong key or value in the [mux] section, and names its line. */
+int mux_check_settings(const struct settings *settings, struct error *error);
+
+/* Fails without a usable terminal. It shows nothing yet. Close `*mux` whatever the result. */
+int mux_open(struct client *client, const struct mux_options *options, struct mux **mux,
+             struct error *error);
+/* NULL is allowed. */
+void mux_close(struct task *task, struct mux *mux);
+
+/*
+ * Shows the screen until the user leaves, starting at `sandbox` and its `terminal`. Either may be
+ * NULL. Returns 0, or 128 + N after signal N, and adds what the user should be told afterwards to
+ * `farewell`. Meanwhile it takes the client's notices, which then go nowhere.
+ */
+int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const char *terminal,
+            struct strings *farewell, struct error *error);
+
+/* What the bar says about the mounts. */
+void mux_set_files(struct mux *mux, uint64_t pending_writes, uint64_t conflicts);

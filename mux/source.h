@@ -1,0 +1,22 @@
+/* A sandbox that the screen follows, with its terminals. It lasts as long as the screen. */
+#pragma once
+
+#include "client/terminals/roster.h"
+
+struct mux;
+
+struct source {
+    struct list_link link;
+    struct mux *mux;
+    struct sandbox *sandbox;
+    struct roster *roster;
+};
+
+/* Starts following it: only for a sandbox that the user has accessed. */
+struct source *source_of(struct mux *mux, struct sandbox *sandbox);
+/* NULL unless it is followed. */
+struct source *source_find(const struct mux *mux, const struct sandbox *sandbox);
+/* After the screen's jobs have ended. */
+void source_close_all(struct task *task, struct mux *mux);
+/* Whether its link has been down for long enough to tell the user. */
+bool source_is_offline(const struct source *source);

@@ -1,0 +1,52 @@
+/*
+ * The bar, borders and dialogs, drawn by curses. It writes to memory, so that its output joins the
+ * panes' in one frame and a stalled terminal blocks nothing. It takes the panes' cells for blanks
+ * and may erase them: repaint the panes after changing a row that they share.
+ */
+#pragma once
+
+#include "core/base/buf.h"
+#include "core/base/error.h"
+
+#include <stdbool.h>
+
+struct chrome;
+
+enum tone {
+    TONE_PLAIN,
+    TONE_FAINT,
+    TONE_STRONG,
+    TONE_GOOD,
+    TONE_NOTABLE,
+    TONE_BAD,
+    TONE_SELECTED,
+    TONE_BAR,
+    TONE_BAR_CURRENT,
+    TONE_BAR_NOTABLE,
+    TONE_BAR_BAD,
+    TONE_COUNT,
+};
+
+/* The sides on which a border's cell joins another. */
+enum { JOINS_UP = 1, JOINS_DOWN = 2, JOINS_LEFT = 4, JOINS_RIGHT = 8 };
+
+int chrome_open(const char *term, struct chrome **chrome, struct error *error);
+void chrome_close(struct chrome *chrome);
+void chrome_resize(struct chrome *chrome, int columns, int rows);
+/* The next flush clears the screen and draws everything. */
+void chrome_forget(struct chrome *chrome);
+/* Appends what brings the terminal up to date. The first flush takes the terminal over. */
+void chrome_flush(struct chrome *chrome, struct buf *out);
+/* Appends what gives the terminal back, until the next flush. */
+void chrome_leave(struct chrome *chrome, struct buf *out);
+
+void chrome_erase(struct chrome *chrome);
+void chrome_fill(struct chrome *chrome, int y, enum tone tone);
+/* Draws whatever can be shown of any text, up to column `end`. Returns the column after it. */
+int chrome_text(struct chrome *chrome, int x, int y, int end, enum tone tone, const char *text);
+void chrome_border(struct chrome *chrome, int x, int y, int joins, enum tone tone);
+
+/* The columns that chrome_text takes for the first `size` bytes. */
+int chrome_width(const char *text, size_t size);
+/* How many bytes make a line of at most `width` columns; it ends after a word where it can. */
+size_t chrome_wrap(const char *text, int width);

@@ -1,0 +1,211 @@
+#include "mux/window.h"
+
+#include "core/base/text.h"
+#include "mux/dialog/prompt.h"
+#include "mux/state.h"
+
+enum { SPLIT_LEAST = 3 };
+
+int window_height(const struct mux *mux)
+{
+    return mux->options.bare ? mux->tty.rows : LARGER(mux->tty.rows - 1, 1);
+}
+
+struct window *window_numbered(const struct mux *mux, int number)
+{
+    LIST_EACH (window, &mux->windows, struct window, link) {
+        if (window->number == number)
+            return window;
+    }
+    return NULL;
+}
+
+static void insert(struct window *window)
+{
+    struct list_link *next = window->mux->windows.first;
+    while (next && LIST_ITEM(next, struct window, link)->number < window->number)
+        next = next->next;
+    list_insert(&window->mux->windows, next, &window->link);
+}
+
+struct window *window_new(struct mux *mux, struct tile *root, int number)
+{
+    for (int free = 0; number < 0 || window_numbered(mux, number); free++)
+        number = free;
+    struct window *window = MEM_NEW(struct window);
+    *window = (struct window){
+        .mux = mux, .number = number, .root = root, .focused = tile_first(root)->pane};
+    for (struct tile *leaf = tile_first(root); leaf; leaf = tile_next(leaf))
+        leaf->pane->window = window;
+    insert(window);
+    if (!mux->current)
+        mux->current = window;
+    return window;
+}
+
+static void free_window(struct window *window)
+{
+    list_remove(&window->mux->windows, &window->link);
+    tile_free(window->root);
+    free(window->name);
+    free(window);
+}
+
+void window_free_all(struct mux *mux)
+{
+    LIST_EACH (window, &mux->windows, struct window, link)
+        free_window(window);
+    mux->current = NULL;
+}
+
+/* A window that is too small for its panes shows the focused one alone. */
+void window_arrange(struct mux *mux)
+{
+    const struct rect whole = {0, 0, mux->tty.columns, window_height(mux)};
+    LIST_EACH (window, &mux->windows, struct window, link) {
+        bool alone = !tile_arrange(window->root, whole.width, whole.height) || window->zoomed;
+        for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
+            bool shown = window == mux->current && (!alone || leaf->pane == window->focused);
+            pane_place(leaf->pane, !shown ? (struct rect){0} : alone ? whole : leaf->area);
+        }
+    }
+    keys_follow_focus(mux);
+    mux_redraw(mux);
+}
+
+void window_focus(struct pane *pane)
+{
+    struct window *window = pane->window;
+    window->zoomed &= pane == window->focused;
+    window->focused = pane;
+    pane->visit = window->visit = ++window->mux->visits;
+    window->mux->current = window;
+    window_arrange(window->mux);
+}
+
+void window_select(struct window *window)
+{
+    window_focus(window->focused);
+}
+
+struct window *window_last(const struct mux *mux)
+{
+    struct window *last = NULL;
+    LIST_EACH (window, &mux->windows, struct window, link) {
+        if (window != mux->current && (!last || window->visit > last->visit))
+            last = window;
+    }
+    return last;
+}
+
+struct pane *window_last_pane(const struct window *window)
+{
+    struct pane *last = NULL;
+    for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
+        if (leaf->pane != window->focused && (!last || leaf->pane->visit > last->visit))
+            last = leaf->pane;
+    }
+    return last;
+}
+
+int window_check_room(const struct mux *mux, const struct placement *placement, struct error *error)
+{
+    const struct window *window = mux->current;
+    if (placement->splits && window &&
+        tile_extent(tile_of(window->root, window->focused), placement->stacked) < SPLIT_LEAST)
+        return error_set(error, ENOSPC, "no space for a new pane: enlarge this one first");
+    return 0;
+}
+
+void window_add(struct pane *pane, const struct placement *placement)
+{
+    struct mux *mux = pane->mux;
+    struct window *window = mux->current;
+    if (placement->splits && window) {
+        tile_split(tile_of(window->root, window->focused), pane, placement->stacked,
+                   placement->before, placement->size);
+        pane->window = window;
+        window->zoomed = false;
+    } else {
+        struct tile *root = tile_add(NULL, NULL, 1);
+        tile_add(root, pane, 1);
+        window_new(mux, root, -1);
+    }
+    if (placement->in_passing)
+        window_arrange(mux);
+    else
+        window_focus(pane);
+}
+
+int window_open_pane(struct mux *mux, const struct pane_request *request,
+                     const struct placement *placement, struct error *error)
+{
+    struct pane *pane = NULL;
+    int result = window_check_room(mux, placement, error);
+    if (result == 0 && (result = pane_open(mux, request, &pane, error)) == 0)
+        window_add(pane, placement);
+    return result;
+}
+
+void window_remove(struct pane *pane)
+{
+    struct mux *mux = pane->mux;
+    struct window *window = pane->window;
+    if (pane == mux_pane(mux))
+        prompt_close(mux); /* its answer would be taken for another pane */
+    keys_forget_pane(mux, pane);
+    pane->window = NULL;
+    pane_place(pane, (struct rect){0});
+    if (pane == window->focused)
+        window->focused = window_last_pane(window);
+    if (window->focused) {
+        window->zoomed = false;
+        tile_remove(tile_of(window->root, pane));
+    } else {
+        if (window == mux->current)
+            mux->current = window_last(mux);
+        free_window(window);
+    }
+    window_arrange(mux);
+    if (!mux->current)
+        condition_signal(&mux->turned);
+}
+
+void window_swap_panes(struct pane *first, struct pane *second)
+{
+    struct window *one = first->window;
+    struct window *other = second->window;
+    struct tile *place = tile_of(one->root, first);
+    tile_of(other->root, second)->pane = first;
+    place->pane = second;
+    first->window = other;
+    second->window = one;
+    if (one != other) {
+        one->focused = one->focused == first ? second : one->focused;
+        other->focused = other->focused == second ? first : other->focused;
+    }
+    one->zoomed = other->zoomed = false;
+}
+
+void window_renumber(struct window *window, int number)
+{
+    list_remove(&window->mux->windows, &window->link);
+    window->number = number;
+    insert(window);
+}
+
+void window_rename(struct window *window, const char *name)
+{
+    char shortened[WINDOW_NAME_MAX + 1];
+    text_shorten(shortened, sizeof(shortened), name);
+    free(window->name);
+    window->name = *name ? mem_string(shortened) : NULL;
+}
+
+void window_append_name(const struct window *window, struct buf *out)
+{
+    if (window->name)
+        buf_append_text(out, window->name);
+    else
+        pane_append_name(window->focused, out);
+}

@@ -1,0 +1,60 @@
+/* Windows, the panes in them, and the focus. */
+#pragma once
+
+#include "mux/layout/tile.h"
+#include "mux/pane.h"
+
+enum { WINDOW_NUMBER_MAX = 9999, WINDOW_NAME_MAX = 256 };
+
+struct window {
+    struct list_link link;
+    struct mux *mux;
+    int number;
+    char *name; /* NULL: named after its focused pane */
+    struct tile *root;
+    struct pane *focused;
+    bool zoomed;
+    enum tile_preset next_preset;
+    uint64_t visit;
+};
+
+/* Where a new pane goes: by default into a window of its own. */
+struct placement {
+    bool splits; /* the focused pane */
+    bool stacked;
+    bool before;
+    int size;        /* 0: half */
+    bool in_passing; /* the focus stays where it is */
+};
+
+/* Takes over a tree that has panes. It gets the lowest free number unless `number` is free. */
+struct window *window_new(struct mux *mux, struct tile *root, int number);
+/* Fails if the pane to be split is too small. */
+int window_check_room(const struct mux *mux, const struct placement *placement,
+                      struct error *error);
+/* Adds a pane that is in no window. */
+void window_add(struct pane *pane, const struct placement *placement);
+/* pane_open and both of the above. */
+int window_open_pane(struct mux *mux, const struct pane_request *request,
+                     const struct placement *placement, struct error *error);
+/* Takes a pane out of its window, which goes with its last one. */
+void window_remove(struct pane *pane);
+void window_free_all(struct mux *mux);
+
+void window_select(struct window *window);
+/* Also selects its window. */
+void window_focus(struct pane *pane);
+/* Exchanges the places of two panes. */
+void window_swap_panes(struct pane *first, struct pane *second);
+void window_renumber(struct window *window, int number);
+void window_rename(struct window *window, const char *name);
+/* After any change to windows, focus or size: gives every pane its area. */
+void window_arrange(struct mux *mux);
+
+struct window *window_numbered(const struct mux *mux, int number);
+/* The window, and a window's pane, that had the focus before; or NULL. */
+struct window *window_last(const struct mux *mux);
+struct pane *window_last_pane(const struct window *window);
+void window_append_name(const struct window *window, struct buf *out);
+/* The rows above the bar. */
+int window_height(const struct mux *mux);

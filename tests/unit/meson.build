@@ -1,3 +1,5 @@
+quoted_dep = declare_dependency(sources: files('client/quoted.c'))
+
 # A line for each program: its source without ".c", and what it links.
 unit_tests = {
     'base/test_containers': core_dep,
@@ -5,6 +7,10 @@ unit_tests = {
     'base/test_text': core_dep,
 
     'task/test_task': core_dep,
+
+    'client/test_egress': [client_dep, quoted_dep],
+    'client/test_service': [client_dep, quoted_dep],
+    'client/test_settings': client_dep,
 
     'term/test_console': core_dep,
     'vt/test_emulator': core_dep,

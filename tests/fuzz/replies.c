@@ -1,0 +1,53 @@
+/* Everything that the service sends: each input goes to each parser. */
+#include "tests/fuzz/fuzz.h"
+
+#include "client/auth/jwt.h"
+#include "client/egress/egress.h"
+#include "client/providers/report.h"
+#include "client/service/entries.h"
+#include "client/service/frames.h"
+#include "client/service/verdict.h"
+
+#include <assert.h>
+#include <string.h>
+
+static void judge(const cJSON *policy)
+{
+    struct strings injections = {0};
+    strings_add(&injections, "github");
+    struct egress egress;
+    struct error error;
+    egress_parse("a.test", &injections, &egress, NULL);
+    egress_judge(&egress, policy, &error);
+    egress_free(&egress);
+    strings_free(&injections);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error error;
+    struct buf text = {0};
+    struct buf decoded = {0};
+    struct exec_event event;
+    buf_append(&text, data, size);
+    frames_parse(&text, &decoded, &event, &error);
+    jwt_explain_refusal(buf_text(&text), 401, "https://audience", "role", &error);
+
+    cJSON *reply = json_parse(buf_text(&text), size);
+    assert(verdict_of(500, "", reply, size == 0).failure < 0);
+    struct endpoints_listing listing;
+    entries_parse_listing(reply, &listing, &error);
+    for (size_t i = 0; i < listing.count; i++)
+        assert(!strchr(listing.entries[i].name, '/') && strcmp(listing.entries[i].name, "..") != 0);
+    struct report report;
+    if (report_parse(reply, &report, &error) == 0)
+        assert(!strchr(report.id, '/') && (!report.label || !strchr(report.label, '/')));
+    judge(report.egress);
+
+    report_free(&report);
+    endpoints_listing_free(&listing);
+    cJSON_Delete(reply);
+    buf_free(&decoded);
+    buf_free(&text);
+    return 0;
+}

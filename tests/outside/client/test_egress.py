@@ -1,0 +1,113 @@
+"""Declared egress and injected secrets."""
+import pytest
+
+from support.service import faults
+
+CANARY = "sk-canary-0123456789"
+
+
+def widen(sandbox):
+    sandbox["egressPolicy"]["rules"].insert(
+        0, {"name": "extra", "match": {"host": "evil.test"}, "action": {"type": "Allow"}})
+
+
+def test_injections_come_first_and_a_denial_last(world, service):
+    world.easel("secret", "set", "anthropic", input=CANARY + "\n")
+    world.easel("secret", "set", "my-key", input="other")
+    assert service.secrets["anthropic"] == {"value": CANARY}
+    assert world.easel("secret", "ls").stdout == "anthropic\nmy-key\n"
+    world.easel("new", "box", "--egress", "PyPI.test", "--inject", "anthropic",
+                "--inject", "my-key:api.test:Authorization:Token a:{value}")
+    create = service.seen("create")[0].json
+    policy = create["egressPolicy"]
+    assert (policy["defaultAction"], policy["trafficInspection"]) == ("Deny", "Full")
+    assert [(rule["action"]["type"], rule["match"]["host"]) for rule in policy["rules"]] == [
+        ("Transform", "api.anthropic.com"), ("Transform", "api.test"), ("Allow", "pypi.test"),
+        ("Allow", "api.anthropic.com"), ("Allow", "api.test"), ("Deny", "*")]
+    assert policy["rules"][1]["action"]["headers"] == [{
+        "operation": "Set", "name": "Authorization", "valueRef": {"secretRef": {
+            "secretId": "my-key", "secretKey": "value", "format": "Token a:{value}"}}}]
+    assert set(create["environment"]) == {"ANTHROPIC_API_KEY", "MY_KEY"}
+    assert CANARY not in str(create)
+
+
+def test_allow_sends_no_policy_unless_it_injects(world, service):
+    service.configure(egress="deny")
+    world.easel("secret", "set", "github", input=CANARY)
+    world.easel("new", "open", "--egress", "allow")
+    world.easel("new", "keyed", "--egress", "allow", "--inject", "github")
+    world.easel("new", "shut")
+    assert [request.json.get("egressPolicy", {}).get("defaultAction")
+            for request in service.seen("create")] == [None, "Allow", "Deny"]
+    world.easel("resume", "open")
+
+
+@pytest.mark.parametrize("hidden_asleep", [False, True])
+def test_a_secret_in_use_is_not_removed(world, service, hidden_asleep):
+    assert "secret set github" in world.easel("new", "box", "--inject", "github", status=1).stderr
+    world.easel("secret", "set", "github", input=CANARY)
+    world.easel("new", "box", "--inject", "github")
+    if hidden_asleep:
+        service.host.stop("box")
+        service.edit_sandboxes(lambda sandbox: sandbox.pop("egressPolicy"))
+    assert "box uses" in world.easel("secret", "rm", "github", status=1).stderr
+    assert "github" in service.secrets
+    world.easel("rm", "box", "--yes")
+    world.easel("secret", "rm", "github")
+    assert service.secrets == {}
+
+
+def test_a_value_is_in_no_error_or_log(world, service):
+    service.inject("secret_set", faults.error(400, "Bad", f"cannot store {CANARY}"))
+    done = world.easel("secret", "set", "key", "--verbose", input=CANARY, status=1)
+    assert "400" in done.stderr and CANARY not in done.stderr
+    assert CANARY not in world.easel("secret", "set", "key", CANARY, status=2).stderr
+    assert "one line" in world.easel("secret", "set", "key", input="", status=1).stderr
+
+
+def test_the_local_host_refuses_what_it_cannot_enforce(world):
+    assert "azure-sandboxes" in world.easel("secret", "set", "key", input="x", status=1).stderr
+    world.easel("new", "box", "--egress", "a.test", status=1)
+    assert world.easel_json("ls") == []
+    world.easel("new", "box", "--egress", "deny")
+
+
+def test_a_create_whose_policy_did_not_take_is_deleted(world, service):
+    service.inject("get", faults.rewrite(lambda sandbox: {**sandbox, "egressPolicy": None}),
+                   times=None)
+    assert "egress" in world.easel("new", "box", "--egress", "deny", status=1).stderr
+    assert service.host.sandboxes() == [] and service.count("exec") == 0
+
+
+def test_a_mismatch_seen_asleep_wakes_nothing(world, service):
+    world.easel("new", "box", "--egress", "deny")
+    service.host.stop("box")
+    service.edit_sandboxes(widen)
+    assert "evil.test" in world.easel("resume", "box", status=1).stderr
+    assert service.count("resume") == 0
+
+
+@pytest.mark.parametrize("resume_fault", [None, faults.server_error(after_effect=True)])
+def test_a_mismatch_seen_after_waking_is_put_back_to_sleep(world, service, resume_fault):
+    world.easel("new", "box", "--egress", "deny")
+    service.host.stop("box")
+    service.edit_sandboxes(lambda sandbox: sandbox.pop("egressPolicy"))
+    if resume_fault:
+        service.inject("resume", resume_fault)
+    assert "reports none" in world.easel("resume", "box", status=1).stderr
+    assert service.count("resume") == 1 and service.host.state("box") == "Stopped"
+
+
+def test_a_policy_that_is_absent_only_asleep_holds(world, service):
+    world.easel("new", "box", "--egress", "deny")
+    service.host.stop("box")
+    service.edit_sandboxes(
+        lambda sandbox: sandbox["state"] == "Stopped" and sandbox.pop("egressPolicy"))
+    world.easel("resume", "box")
+
+
+def test_a_running_mismatch_is_refused_and_left_alone(world, service):
+    service.host.create("theirs")
+    service.configure(egress="deny")
+    assert "egress" in world.easel("resume", "theirs", status=1).stderr
+    assert service.count("stop delete egress") == 0

@@ -1,0 +1,62 @@
+"""Waking."""
+import pytest
+
+from support.service import faults
+from support.wait import wait_for
+
+
+@pytest.fixture
+def asleep(service):
+    service.host.create("box")
+    service.host.stop("box")
+
+
+def report_state(service, state):
+    service.edit_sandboxes(lambda sandbox: sandbox.update(state=state))
+
+
+def test_many_processes_share_one_resume(world, service, asleep):
+    callers = [world.start("easel", "resume", "box") for _ in range(6)]
+    assert [caller.wait(60) for caller in callers] == [0] * 6
+    assert service.count("resume") == 1
+
+
+@pytest.mark.parametrize("state, shown", [
+    ("Stopping", "suspending"), ("Resuming", "starting"), ("Hibernating", "unknown")])
+def test_no_resume_is_sent_until_it_is_stopped(world, service, asleep, state, shown):
+    report_state(service, state)
+    assert world.easel_json("ls")[0]["state"] == shown
+    waking = world.start("easel", "resume", "box")
+    wait_for(lambda: service.count("get") >= 4)
+    assert waking.poll() is None and service.count("resume") == 0
+    service.heal()
+    assert waking.wait(30) == 0
+    assert service.count("resume") == 1
+
+
+@pytest.mark.parametrize("state", ["Idle", "Suspended"])
+def test_other_words_for_asleep(world, service, asleep, state):
+    service.edit_sandboxes(lambda sandbox: sandbox.update(
+        state=state if sandbox["state"] == "Stopped" else sandbox["state"]))
+    world.easel("resume", "box")
+    assert service.host.state("box") == "Running"
+
+
+@pytest.mark.parametrize("state, words", [("Failed", "failed"), ("Deleting", "deleted")])
+def test_final_states_fail_at_once(world, service, asleep, state, words):
+    report_state(service, state)
+    assert words in world.easel("resume", "box", status=1, timeout=15).stderr
+    assert service.count("resume") == 0
+
+
+def test_a_disabled_sandbox_is_not_asked_twice(world, service, asleep):
+    service.inject("resume", faults.error(409, "SandboxAdminDisabled"), times=None)
+    assert "SandboxAdminDisabled" in world.easel("resume", "box", status=1).stderr
+    assert service.count("resume") == 1
+
+
+def test_a_resume_refused_for_its_state_is_sent_again_after_a_look(world, service, asleep):
+    service.inject("resume", faults.error(409, "InvalidSandboxState"))
+    world.easel("resume", "box")
+    verbs = [request.verb for request in service.seen("get resume")]
+    assert verbs.count("resume") == 2 and verbs[-2:] == ["get", "resume"]

@@ -39,6 +39,8 @@ subdir('local')
 executable('easel', 'cli/main.c', dependencies: cli_dep, install: true)
 executable('easel-guest-' + host_machine.cpu_family(), 'guest/main.c', dependencies: guest_dep,
            link_args: guest_link_args, install: true, install_dir: helper_dir)
+executable('easel-gateway', gateway_sources, link_with: guest_lib, dependencies: net_dep,
+           install: true)
 executable('easel-local', 'local/main.c', dependencies: local_dep,
            install: true, install_dir: helper_dir)
 

@@ -15,7 +15,7 @@
     each(exec) each(cp) each(forward) \
     \
     /* set-up */ \
-    each(trust) each(secret)
+    each(trust) each(secret) each(listen)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct command command_##name;

@@ -2,7 +2,6 @@ cli_sources = files(
     'commands.c',
     'context.c',
     'help.c',
-    'interrupt.c',
     'invocation.c',
     'output.c',
     'progress.c',

@@ -1,10 +1,10 @@
 #include "client/client.h"
 
-#include "client/net/dialer.h"
 #include "client/net/multi.h"
 #include "client/registry.h"
 #include "client/state.h"
 #include "core/base/text.h"
+#include "core/net/hub.h"
 
 #include <string.h>
 
@@ -42,8 +42,8 @@ void client_close(struct task *task, struct client *client)
     sandbox_close_parts(task, client);
     task_group_close(task, client->background);
     multi_close(client->multi);
-    if (client->dialer)
-        dialer_close(task, client->dialer);
+    if (client->hub)
+        hub_close(task, client->hub);
     for (size_t i = 0; i < client->settings->provider_count; i++) {
         registry_free(&client->providers[i]);
         free(client->providers[i].token.token);
@@ -75,11 +75,11 @@ struct multi *client_multi(struct client *client)
     return client->multi;
 }
 
-struct dialer *client_dialer(struct client *client)
+struct hub *client_hub(struct client *client)
 {
-    if (!client->dialer)
-        client->dialer = dialer_new(client->loop);
-    return client->dialer;
+    if (!client->hub)
+        client->hub = hub_new(client->loop);
+    return client->hub;
 }
 
 void client_on_notice(struct client *client, client_speaker *speaker, void *context)

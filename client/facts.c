@@ -27,12 +27,6 @@ static void *open_known(struct sandbox *sandbox)
     return MEM_NEW(struct known);
 }
 
-static void close_known(struct task *task, void *part)
-{
-    (void)task;
-    free(part);
-}
-
 static void copy_word(char *to, size_t size, const char *word)
 {
     if (text_is_word(word, "-_.", size - 1))
@@ -146,7 +140,7 @@ static int recall_or_probe(struct task *task, struct sandbox *sandbox, const str
 int facts_get(struct task *task, struct sandbox *sandbox, const struct access *access,
               const struct facts **facts, struct error *error)
 {
-    static const struct sandbox_part kind = {open_known, close_known};
+    static const struct sandbox_part kind = {open_known, sandbox_part_free};
     struct known *known = sandbox_part(sandbox, &kind);
     *facts = &known->facts;
     while (known->is_probing) {

@@ -56,6 +56,19 @@ static int judge_awake(struct task *task, struct sandbox *sandbox, struct error 
     return result < 0 ? result : declared_check(sandbox, error);
 }
 
+static void announce_woken(struct sandbox *sandbox, const char *reason)
+{
+    free(sandbox->woken_by);
+    sandbox->woken_by = mem_string(reason ? reason : "an access");
+    news_send(sandbox);
+}
+
+void gate_note_woken(struct task *task, struct sandbox *sandbox, const struct access *access)
+{
+    announce_woken(sandbox, access->reason);
+    gate_look(task, sandbox, NULL);
+}
+
 static void wake(struct task *task, void *argument)
 {
     struct sandbox *sandbox = argument;
@@ -73,11 +86,8 @@ static void wake(struct task *task, void *argument)
         transition_suspend(task, sandbox, NULL);
         task_unshield(task);
     }
-    if (result == 0 && was_resumed) {
-        free(sandbox->woken_by);
-        sandbox->woken_by = mem_string(sandbox->waking_for);
-        news_send(sandbox);
-    }
+    if (result == 0 && was_resumed)
+        announce_woken(sandbox, sandbox->waking_for);
     file_close(&lock);
     shared_job_end(&sandbox->waking, result, &error);
 }
@@ -90,7 +100,7 @@ static int share_wake(struct task *task, struct sandbox *sandbox, const char *re
                              clock_ms() - job->ended_at < FAIL_AT_ONCE_MS;
     if (!job->running && !just_failed) {
         free(sandbox->waking_for);
-        sandbox->waking_for = mem_string(reason ? reason : "an access");
+        sandbox->waking_for = mem_string(reason);
         shared_job_start(sandbox_client(sandbox), job, wake, sandbox);
     }
     return shared_job_await(task, job, error);

@@ -11,6 +11,8 @@ int gate_pass(struct task *task, struct sandbox *sandbox, const struct access *a
               struct error *error);
 /* Asks for sandbox_state afresh, which counts as no activity. One that is gone is no failure. */
 int gate_look(struct task *task, struct sandbox *sandbox, struct error *error);
+/* For a provider whose sandboxes wake by being dialled: `access` has just done that. */
+void gate_note_woken(struct task *task, struct sandbox *sandbox, const struct access *access);
 /* Returns once it is suspended. */
 int gate_suspend(struct task *task, struct sandbox *sandbox, struct error *error);
 

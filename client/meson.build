@@ -34,7 +34,6 @@ subdir('service')
 subdir('settings')
 subdir('terminals')
 
-client_uses = [core_dep, dependency('libcjson'), dependency('libcurl', version: '>= 7.87'),
-               dependency('libwebsockets')]
+client_uses = [core_dep, net_dep, dependency('libcjson')]
 client_lib = static_library('client', client_sources, dependencies: client_uses)
 client_dep = declare_dependency(link_with: client_lib, dependencies: client_uses)

@@ -98,6 +98,12 @@ bool sandbox_is_trouble(int code)
            code == SANDBOX_BAD_EGRESS || code == -EPROTO || code == -ECANCELED;
 }
 
+void sandbox_part_free(struct task *task, void *part)
+{
+    (void)task;
+    free(part);
+}
+
 void *sandbox_part(struct sandbox *sandbox, const struct sandbox_part *kind)
 {
     LIST_EACH (part, &sandbox->parts, struct part, in_sandbox) {

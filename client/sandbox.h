@@ -79,4 +79,6 @@ struct sandbox_part {
     void (*close)(struct task *task, void *part); /* at client_close, the last opened first */
 };
 
+/* The `close` of a part that is one allocation. */
+void sandbox_part_free(struct task *task, void *part);
 NEVER_NULL void *sandbox_part(struct sandbox *sandbox, const struct sandbox_part *kind);

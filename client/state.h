@@ -18,7 +18,7 @@ struct client {
     struct speaker notices;
     struct speaker log;
     struct multi *multi;
-    struct dialer *dialer;
+    struct hub *hub;
     struct task_group *background; /* work that callers share, so that none of them can cancel it */
     struct list parts;
     struct condition changed;
@@ -62,7 +62,7 @@ struct sandbox {
 };
 
 NEVER_NULL struct multi *client_multi(struct client *client);
-NEVER_NULL struct dialer *client_dialer(struct client *client);
+NEVER_NULL struct hub *client_hub(struct client *client);
 /* A private local directory for this provider's state in that place, made if missing. */
 int provider_directory(const struct provider *provider, enum place place, char **path,
                        struct error *error);

@@ -81,6 +81,9 @@ char *folders_store(const char *root)
 /* It is kept as a link's target, which two guests that start at once make whole or not at all. */
 uint64_t folders_machine(const char *store)
 {
+    const char *given = getenv(FOLDERS_MACHINE_VARIABLE);
+    if (given)
+        return strtoull(given, NULL, 16);
     if (!store)
         return 0;
     char *path = path_join(store, "machine-1");

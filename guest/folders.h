@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+/* Set by a gateway whose container is a new machine each time it starts. */
+#define FOLDERS_MACHINE_VARIABLE "EASEL_MACHINE"
+
 NEVER_NULL char *folders_program(void);
 /* For sockets. It is private, apart for each sandbox name, and outside `root` wherever it can be.
  */

@@ -1,11 +1,11 @@
 #include "cli/run/cp.h"
 
 #include "cli/context.h"
-#include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "client/copy/copy.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/task/interrupt.h"
 
 #include <string.h>
 

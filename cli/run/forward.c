@@ -1,9 +1,9 @@
 #include "client/forward.h"
 
 #include "cli/context.h"
-#include "cli/interrupt.h"
 #include "cli/output.h"
 #include "core/base/units.h"
+#include "core/task/interrupt.h"
 
 #include <stdio.h>
 #include <string.h>

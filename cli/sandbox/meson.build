@@ -1,4 +1,5 @@
 cli_sources += files(
+    'listen.c',
     'ls.c',
     'new.c',
     'resume.c',

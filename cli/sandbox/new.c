@@ -1,10 +1,13 @@
-#include "cli/interrupt.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/run/cp.h"
 #include "cli/sandbox/sandbox.h"
+#include "cli/term/term.h"
 #include "core/base/units.h"
+#include "core/task/interrupt.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static int read_cpu(const char *text, int64_t *thousandths, struct error *error)
 {
@@ -69,6 +72,13 @@ static int read_plan(struct invocation *call, const struct provider *provider,
         result = read_memory(invocation_value(call, "memory"), &plan->memory_bytes, error);
     if (result == 0 && invocation_has(call, "idle"))
         result = read_idle(invocation_value(call, "idle"), plan, error);
+    const char *directory = invocation_value(call, "copy");
+    struct stat status;
+    if (result == 0 && directory && (stat(directory, &status) < 0 || !S_ISDIR(status.st_mode)))
+        result = error_set(error, ENOTDIR, "--copy: '%s' is not a directory", directory);
+    if (result == 0 && call->program.count > 0 && !provider_settings(provider)->guest)
+        result =
+            error_set(error, EINVAL, "CMD needs the guest, but the provider has 'guest = off'");
     if (result == 0)
         result = lifecycle_check(provider, plan, error);
     call->wrong_usage = result < 0;
@@ -84,12 +94,24 @@ int new_create(struct task *task, struct provider *provider, const struct sandbo
     return result;
 }
 
+static int furnish(struct task *task, const struct invocation *call, struct sandbox *sandbox,
+                   struct error *error)
+{
+    const char *directory = invocation_value(call, "copy");
+    int result = directory ? cp_fill_root(task, sandbox, directory, error) : 0;
+    if (result == 0 && call->program.count > 0)
+        result = term_start_program(task, sandbox, call->program.items, error);
+    return result;
+}
+
 static int make(struct task *task, struct invocation *call, struct provider *provider,
                 const struct sandbox_plan *plan, struct error *error)
 {
     struct sandbox *sandbox = NULL;
     struct task_group *interrupt = interrupt_cancels(task);
-    const int result = new_create(task, provider, plan, &sandbox, error);
+    int result = new_create(task, provider, plan, &sandbox, error);
+    if (result == 0 && (result = furnish(task, call, sandbox, error)) < 0)
+        result = lifecycle_undo(task, sandbox, result, error);
     task_group_close(task, interrupt);
     if (result < 0)
         return result;

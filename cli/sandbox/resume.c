@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
 #include "client/gate.h"
+#include "client/link/link.h"
 
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
@@ -10,7 +11,10 @@ static int run(struct task *task, struct invocation *call, struct error *error)
         return result;
     struct progress *progress =
         progress_start(task_loop(task), "Waking %s", sandbox_title(sandbox));
-    result = gate_pass(task, sandbox, &(struct access){ACCESS_WAKES, call->title}, error);
+    const struct access access = {ACCESS_WAKES, call->title};
+    result = provider_can(sandbox_provider(sandbox), PROVIDER_SUSPEND)
+                 ? gate_pass(task, sandbox, &access, error)
+                 : link_await(task, link_of(sandbox), &access, error);
     progress_stop(progress);
     return result;
 }

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define SECOND_AUDIENCE "https://management.azuredevcompute.io"
+
 cJSON *jwt_claims(const char *token)
 {
     const char *payload = strchr(token, '.');
@@ -39,6 +41,9 @@ int jwt_explain_refusal(const char *token, int status, const char *audience, con
     const cJSON *aud = json_get(claims, "aud");
     const char *claimed = cJSON_GetStringValue(cJSON_IsArray(aud) ? aud->child : aud);
     const int code = SANDBOX_NO_ENTRY;
+    /* The setting itself may be what is wrong. */
+    if (!differs(claimed, audience, status) && differs(claimed, SECOND_AUDIENCE, 403))
+        audience = claimed && strstr(claimed, "://") ? SETTINGS_AUDIENCE : audience;
     if (differs(claimed, audience, status))
         error_format(error, code,
                      "the service refused the token (%d), which is for the audience %.100s: get "

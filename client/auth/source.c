@@ -2,9 +2,9 @@
 
 #include "client/auth/jwt.h"
 #include "client/net/http.h"
-#include "client/net/proxy.h"
 #include "client/state.h"
 #include "core/base/text.h"
+#include "core/net/proxy.h"
 #include "core/task/process.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "client/link/dial.h"
 
-#include "client/link/stream_dial.h"
+#include "client/providers/kind.h"
 #include "core/base/text.h"
 #include "core/wire/greeting.h"
 
@@ -8,8 +8,7 @@
 
 const struct dialler *dial_find(const struct provider *provider)
 {
-    static const struct dialler by_stream = {.dial = stream_dial};
-    return provider_can(provider, PROVIDER_ENDPOINTS) ? &by_stream : NULL;
+    return &kind_of(provider_settings(provider)->type)->dialler;
 }
 
 const char *dial_last_line(struct buf *output)

@@ -22,7 +22,6 @@ struct dialler {
     bool may_be_replaced; /* the sandbox can come back as a new, empty machine */
 };
 
-/* NULL if the provider has none. */
 const struct dialler *dial_find(const struct provider *provider);
 
 /*

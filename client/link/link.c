@@ -41,7 +41,7 @@ static void *open_link(struct sandbox *sandbox)
     link->dialler = dial_find(sandbox_provider(sandbox));
     link->session = session_new(loop, WIRE_CLIENT);
     link->tasks = task_group_new(loop);
-    if (!sandbox_settings(sandbox)->guest || !link->dialler) {
+    if (!sandbox_settings(sandbox)->guest) {
         link->state = LINK_NO_GUEST;
         error_format(&link->problem, ENOTSUP, "%s has no guest: the settings turn it off",
                      sandbox_title(sandbox));
@@ -161,5 +161,5 @@ int link_await_change(struct task *task, struct link *link, enum link_state seen
 
 uint64_t link_machine(const struct link *link)
 {
-    return link->dialler && link->dialler->may_be_replaced ? link->machine : 0;
+    return link->dialler->may_be_replaced ? link->machine : 0;
 }

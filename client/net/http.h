@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client/net/body.h"
-#include "client/net/route.h"
 #include "core/base/error.h"
+#include "core/net/route.h"
 #include "core/task/task.h"
 
 struct multi;

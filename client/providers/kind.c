@@ -1,9 +1,16 @@
 #include "client/providers/kind.h"
 
+#include "client/providers/command.h"
+#include "client/providers/listen.h"
 #include "client/providers/sandboxes.h"
+#include "client/providers/sessions.h"
 
 const struct provider_kind *kind_of(enum provider_type type)
 {
-    (void)type;
-    return &sandboxes_kind;
+    static const struct provider_kind *const kinds[] = {
+        [PROVIDER_LOCAL] = &sandboxes_kind,         [PROVIDER_AZURE_SANDBOXES] = &sandboxes_kind,
+        [PROVIDER_AZURE_SESSIONS] = &sessions_kind, [PROVIDER_COMMAND] = &command_kind,
+        [PROVIDER_LISTEN] = &listen_kind,
+    };
+    return kinds[type];
 }

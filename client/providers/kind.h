@@ -1,6 +1,7 @@
 /* What differs between types of provider. */
 #pragma once
 
+#include "client/link/dial.h"
 #include "client/providers/report.h"
 
 struct provider_kind {
@@ -12,6 +13,8 @@ struct provider_kind {
                 struct error *error);
     /* Returns when the provider has accepted it. Needed with PROVIDER_DELETE. */
     int (*remove)(struct task *task, struct sandbox *sandbox, struct error *error);
+    bool (*is_up)(const struct provider *provider); /* for client/providers/single.h */
+    struct dialler dialler;
 };
 
 const struct provider_kind *kind_of(enum provider_type type);

@@ -30,7 +30,7 @@ static enum sandbox_state state_of(const char *word)
 
 bool report_is_id(const char *text)
 {
-    return text && text_is_word(text, "-_", REPORT_ID_LIMIT);
+    return text && text_is_word(text, "-_.", REPORT_ID_LIMIT);
 }
 
 bool report_is_name(const char *text)
@@ -63,6 +63,11 @@ int report_parse(cJSON *sandbox, struct report *report, struct error *error)
     report->lifecycle = take(sandbox, "lifecycle");
     report->egress = take(sandbox, "egressPolicy");
     return 0;
+}
+
+void report_name(struct report *report, const char *id, enum sandbox_state state)
+{
+    *report = (struct report){.id = mem_string(id), .label = mem_string(id), .state = state};
 }
 
 void report_free(struct report *report)

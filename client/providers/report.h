@@ -26,6 +26,8 @@ struct reports {
 
 /* Takes the policies out of `sandbox`. EPROTO without a usable id. Free `report` either way. */
 int report_parse(cJSON *sandbox, struct report *report, struct error *error);
+/* For a sandbox of which only the id, which is its name too, and the state are known. */
+void report_name(struct report *report, const char *id, enum sandbox_state state);
 void report_free(struct report *report);
 bool report_is_id(const char *text);
 /* One printable path component that no command line would take for something else. */

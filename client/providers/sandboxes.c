@@ -1,5 +1,6 @@
 #include "client/providers/sandboxes.h"
 
+#include "client/link/stream_dial.h"
 #include "client/providers/local_host.h"
 #include "client/registry.h"
 #include "client/service/call.h"
@@ -96,7 +97,7 @@ static int look(struct task *task, struct sandbox *sandbox, struct report *repor
     cJSON_Delete(call.reply);
     if (result != SANDBOX_IS_GONE && call.status != 404)
         return result;
-    *report = (struct report){.id = mem_string(sandbox_id(sandbox)), .state = SANDBOX_GONE};
+    report_name(report, sandbox_id(sandbox), SANDBOX_GONE);
     return 0;
 }
 
@@ -115,6 +116,7 @@ const struct provider_kind sandboxes_kind = {
     .list = list,
     .look = look,
     .remove = remove_sandbox,
+    .dialler = {.dial = stream_dial},
 };
 
 int sandboxes_create(struct task *task, struct provider *provider, const cJSON *body,

@@ -2,9 +2,9 @@
 
 #include "client/auth/jwt.h"
 #include "client/net/http.h"
-#include "client/net/proxy.h"
 #include "client/state.h"
 #include "core/base/text.h"
+#include "core/net/proxy.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -70,7 +70,7 @@ static int exchange(struct task *task, struct provider *provider, const struct c
         .fresh_connection = attempt->fresh_connection,
     };
     const int result =
-        call->socket ? websocket_dial(task, client_dialer(provider->client), &request.route,
+        call->socket ? websocket_dial(task, client_hub(provider->client), &request.route,
                                       call->socket, &reply->status, error)
                      : http_send(task, client_multi(provider->client), &request, reply, error);
     free(json);
@@ -94,9 +94,10 @@ static int explain_transport(const struct call *call, struct attempt *attempt, i
         return error_prefix(error, SANDBOX_NO_ENTRY,
                             "the TLS certificate of %s is not trusted (check endpoint and ca_file)",
                             attempt->endpoint);
-    if (code == -EFBIG && !call->sink && call->status / 100 == 2 && !call->repeatable)
-        return error_prefix(error, SANDBOX_UNSURE, "no usable answer from the service");
-    return code;
+    if (code != -EFBIG || call->sink || call->status / 100 != 2 || strcmp(call->method, "GET") == 0)
+        return code;
+    attempt->outcome = OUTCOME_UNKNOWN;
+    return error_prefix(error, SANDBOX_UNSURE, "no usable answer from the service");
 }
 
 static bool betrays(const char *text, const char *secret)

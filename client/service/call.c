@@ -19,6 +19,7 @@ struct course {
     uint32_t unreachables;
     uint32_t timeouts;
     char *refused_token;
+    bool must_refresh;
 };
 
 static int find_address(struct task *task, struct provider *provider, const char *refused,
@@ -45,7 +46,7 @@ static int try_once(struct task *task, struct provider *provider, struct call *c
     char *endpoint = NULL;
     char *token = NULL;
     const int64_t started = clock_ms();
-    const char *refused = call->status == 401 ? course->refused_token : NULL;
+    const char *refused = course->must_refresh ? course->refused_token : NULL;
     int result = find_address(task, provider, refused, &endpoint, &token, error);
     if (result == 0)
         result = budget_spend(task, provider, call->budget, error);
@@ -62,7 +63,13 @@ static int try_once(struct task *task, struct provider *provider, struct call *c
     /* A long transfer that was cut had been making progress, which the deadline does not count. */
     if (attempt->outcome == OUTCOME_UNKNOWN && !attempt->timed_out && (call->source || call->sink))
         course->deadline += clock_ms() - sent;
-    if (call->status == 401 && !course->refused_token) {
+    /* A pool says 403 where a sandbox group says 401. */
+    const int bad_token = provider->settings->type == PROVIDER_AZURE_SESSIONS ? 403 : 401;
+    const bool is_refused = call->status == 401 || call->status == bad_token;
+    course->must_refresh = is_refused && !course->refused_token;
+    if (is_refused)
+        attempt->outcome = OUTCOME_REFUSED;
+    if (course->must_refresh) {
         course->refused_token = mem_string(token);
         attempt->outcome = OUTCOME_NOT_YET;
     }
@@ -77,7 +84,7 @@ static int64_t next_pause(const struct call *call, struct course *course,
 {
     if (attempt->outcome == OUTCOME_REFUSED || result == SANDBOX_IS_ASLEEP)
         return -1;
-    if (call->status == 401)
+    if (course->must_refresh)
         return 0;
     if (call->budget == BUDGET_SPARE)
         return -1;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "client/net/body.h"
-#include "client/net/websocket.h"
 #include "client/sandbox.h"
 #include "client/service/ledger.h"
 #include "client/service/verdict.h"
+#include "core/net/websocket.h"
 
 struct call {
     const char *method;

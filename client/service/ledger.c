@@ -20,17 +20,23 @@ static int64_t share_of(int64_t per_minute, enum budget_class class)
 }
 
 /*
- * Six tenths may go in a burst. What is left of the ordinary share is then spread over the window,
- * so that a heavy job slows down and nobody stands still for the rest of the minute.
+ * Six tenths may go in a burst. After that, requests go at the fastest even pace that never runs
+ * dry, so that a heavy job slows down and nobody stands still for the rest of the minute.
  */
 static int64_t pacing_wait(const struct ledger *ledger, int64_t per_minute, int64_t used,
                            int64_t now_ms)
 {
-    const int64_t burst = per_minute * 6 / 10;
-    const int64_t gap =
-        INT64_C(1000) * LEDGER_SECONDS / (share_of(per_minute, BUDGET_ORDINARY) - burst + 1);
+    int64_t gap = 0;
+    int64_t available = share_of(per_minute, BUDGET_ORDINARY) - used;
+    const int64_t first = LARGER(now_ms / 1000 - LEDGER_SECONDS + 1, 0);
+    for (int64_t second = first; used >= per_minute * 6 / 10 && second <= now_ms / 1000; second++) {
+        const size_t slot = (size_t)(second % LEDGER_SECONDS);
+        const int64_t until_freed = (second + LEDGER_SECONDS) * 1000 - now_ms;
+        gap = LARGER(gap, until_freed / available);
+        available += ledger->slots[slot].second == second ? ledger->slots[slot].count : 0;
+    }
     const int64_t since = now_ms - ledger->latest_ms;
-    return used >= burst && since >= 0 && since < gap ? gap - since : 0;
+    return since >= 0 && since < gap ? gap - since : 0;
 }
 
 int64_t ledger_spend(struct ledger *ledger, int64_t per_minute, enum budget_class class,

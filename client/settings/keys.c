@@ -1,12 +1,12 @@
 #include "client/settings/keys.h"
 
 #include "client/egress/egress.h"
-#include "client/net/url.h"
 #include "client/settings/aca.h"
 #include "core/base/path.h"
 #include "core/base/places.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/net/url.h"
 
 #include <string.h>
 #include <strings.h>
@@ -104,6 +104,14 @@ static int read_endpoint(void *field, const char *value, struct error *error)
     read_text(field, value, error);
     drop_final_slashes(*(char **)field);
     return url_check_endpoint(value, error);
+}
+
+static int read_address(void *field, const char *value, struct error *error)
+{
+    struct url url;
+    const int result = url_parse_address(value, &url, error);
+    url_free(&url);
+    return result < 0 ? result : read_text(field, value, error);
 }
 
 static int read_egress(void *field, const char *value, struct error *error)
@@ -204,7 +212,7 @@ static const struct key {
     KEY("identifiers", identifiers, read_identifiers, SESSIONS),
     KEY("idle", idle_ms, read_idle, SESSIONS),
     KEY("command", command, read_text, COMMAND),
-    KEY("address", address, read_text, LISTEN),
+    KEY("address", address, read_address, LISTEN),
     KEY("cert_file", cert_file, read_file, LISTEN),
     KEY("key_file", key_file, read_file, LISTEN),
 };
@@ -245,7 +253,7 @@ void keys_start(struct provider_settings *provider)
     provider->requests_per_minute = is_azure ? 600 : 0;
     provider->timeout_ms = INT64_C(30) * 1000;
     provider->idle_ms = provider->type == PROVIDER_AZURE_SESSIONS ? INT64_C(3600) * 1000 : 0;
-    provider->audience = mem_string("https://dynamicsessions.io");
+    provider->audience = mem_string(SETTINGS_AUDIENCE);
     provider->api_version = mem_string(
         provider->type == PROVIDER_AZURE_SESSIONS ? "2025-02-02-preview" : "2026-02-01-preview");
 }
@@ -282,6 +290,22 @@ static int finish_sandboxes(struct provider_settings *provider, struct error *er
     return result;
 }
 
+static int finish_listen(const struct provider_settings *provider, struct error *error)
+{
+    if (!provider->address)
+        return require(false, "address", error);
+    if (provider->cert_file || provider->key_file)
+        return require(provider->cert_file && provider->key_file,
+                       provider->cert_file ? "key_file" : "cert_file", error);
+    struct url url;
+    const bool is_loopback =
+        url_parse_address(provider->address, &url, NULL) == 0 && url_is_loopback(&url);
+    url_free(&url);
+    return is_loopback ? 0
+                       : error_set(error, EINVAL,
+                                   "plain ws is for loopback only: set cert_file and key_file");
+}
+
 int keys_finish(struct provider_settings *provider, struct error *error)
 {
     if (!provider->guest && !((LOCAL | SANDBOXES) & 1U << provider->type))
@@ -297,7 +321,7 @@ int keys_finish(struct provider_settings *provider, struct error *error)
     case PROVIDER_COMMAND:
         return require(provider->command, "command", error);
     case PROVIDER_LISTEN:
-        return require(provider->address, "address", error);
+        return finish_listen(provider, error);
     default:
         return 0;
     }

@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#define SETTINGS_AUDIENCE "https://dynamicsessions.io"
+
 enum { SETTINGS_NAME_LIMIT = 128, SETTINGS_PROVIDER_LIMIT = 256 };
 
 enum provider_type {

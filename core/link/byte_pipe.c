@@ -2,6 +2,8 @@
 
 #include "core/task/io.h"
 
+#include <fcntl.h>
+
 enum { READ_SIZE = 128 * 1024 };
 
 struct fd_pipe {
@@ -40,4 +42,9 @@ struct byte_pipe *byte_pipe_from_fds(uv_loop_t *loop, int read_fd, int write_fd)
     fds->in = io_adopt(loop, read_fd);
     fds->out = io_adopt(loop, write_fd);
     return &fds->pipe;
+}
+
+struct byte_pipe *byte_pipe_from_socket(uv_loop_t *loop, int fd)
+{
+    return byte_pipe_from_fds(loop, fd, fcntl(fd, F_DUPFD_CLOEXEC, 0));
 }

@@ -17,5 +17,7 @@ struct byte_pipe {
     void (*close)(struct task *task, struct byte_pipe *pipe);
 };
 
+/* Takes over a connected socket. */
+NEVER_NULL struct byte_pipe *byte_pipe_from_socket(uv_loop_t *loop, int fd);
 /* Takes over two different descriptors. */
 NEVER_NULL struct byte_pipe *byte_pipe_from_fds(uv_loop_t *loop, int read_fd, int write_fd);

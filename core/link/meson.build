@@ -1,8 +1,11 @@
 core_sources += files(
+    'bridge.c',
     'byte_pipe.c',
     'channel.c',
     'guest_name.c',
+    'program_pipe.c',
     'records.c',
     'relay.c',
     'session.c',
+    'summons.c',
 )

@@ -1,4 +1,5 @@
 core_sources += files(
+    'interrupt.c',
     'io.c',
     'lock.c',
     'process.c',

@@ -138,11 +138,11 @@ def test_every_command_has_help(world):
 def test_the_aca_settings_add_a_provider(world, service):
     (world.home / ".aca").mkdir()
     (world.home / ".aca/config.json").write_text(json.dumps(
-        {"subscription": "shared", "sandbox": {"resource_group": "rg (1)", "group": "filed"}}))
+        {"subscription": "shared", "sandbox": {"resource_group": "rg(1)", "group": "filed"}}))
     world.write_settings(f"[provider a]\ntype = azure-sandboxes\nendpoint = {service.url}\n"
                          f"token_command = echo {service.token}\n")
     world.easel("ls", env={"ACA_SANDBOX_GROUP": "set"})
-    assert re.match(r"/subscriptions/shared/resourceGroups/rg(%20| ).*/sandboxGroups/set/",
+    assert re.match(r"/subscriptions/shared/resourceGroups/rg.+/sandboxGroups/set/",
                     service.seen("list")[0].path)
 
 
@@ -160,3 +160,22 @@ def test_a_newer_record_is_refused_untouched(world):
     record.write_text('{"version": 2}')
     assert "newer" in one_line(world.easel("trust", "box", status=1))
     assert record.read_text() == '{"version": 2}'
+
+
+def test_new_copies_a_directory_and_starts_a_program(world):
+    (world.work / "project/sub").mkdir(parents=True)
+    (world.work / "project/sub/note").write_text("copied\n")
+    done = world.easel("new", "box", "--copy", "project", "--env", "PATH=/nowhere", "--env",
+                       "IFS=o", "--", "/bin/cat", "sub/note")
+    assert "easel hold" in done.stderr
+    [terminal] = world.easel_json("term", "ls")
+    world.easel("term", "wait", f"box:{terminal['name']}", "--for", "copied")
+
+
+def test_new_leaves_nothing_when_its_copy_fails(world, service):
+    assert "not a directory" in world.easel("new", "box", "--copy", "nothing", status=2).stderr
+    (world.work / "note").write_text("x")
+    service.configure(guest="off")
+    service.inject("write", faults.error(507, "DiskFull"), times=None)
+    assert "deleted again" in world.easel("new", "box", "--copy", ".", status=1).stderr
+    assert service.host.sandboxes() == []

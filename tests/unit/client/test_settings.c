@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
-#include "client/net/proxy.h"
 #include "client/settings/settings.h"
 #include "core/base/text.h"
+#include "core/net/proxy.h"
 
 #include <string.h>
 
@@ -17,8 +17,8 @@ static struct settings *parsed(const char *text)
 {
     struct settings *settings = NULL;
     struct error error = {0};
-    settings_parse("config", text, strlen(text), &settings, &error);
-    assert_string_equal(error.text, "");
+    if (settings_parse("config", text, strlen(text), &settings, &error) < 0)
+        fail_msg("%s", error.text);
     return settings;
 }
 

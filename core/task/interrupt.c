@@ -1,4 +1,4 @@
-#include "cli/interrupt.h"
+#include "core/task/interrupt.h"
 
 #include "core/task/signals.h"
 

@@ -1,6 +1,6 @@
-#include "client/net/resolve.h"
+#include "core/net/resolve.h"
 
-#include "client/net/route.h"
+#include "core/net/route.h"
 
 /* It outlives a caller who gives up, since a running look-up cannot be stopped. */
 struct lookup {

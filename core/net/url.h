@@ -16,6 +16,8 @@ struct url {
 
 /* Free `url` whatever the result. The error does not quote the text. */
 int url_parse(const char *text, struct url *url, struct error *error);
+/* The same for HOST:PORT, an address to listen on. Port 0 is any free one. */
+int url_parse_address(const char *text, struct url *url, struct error *error);
 void url_free(struct url *url);
 bool url_is_loopback(const struct url *url);
 /* "host:port", with the brackets of an IPv6 address. */

@@ -1,4 +1,4 @@
-#include "client/net/proxy.h"
+#include "core/net/proxy.h"
 
 #include "core/base/strings.h"
 #include "core/base/text.h"

@@ -1,18 +1,18 @@
-/* A client's WebSocket. One task may receive while another sends. */
+/* A WebSocket. One task may receive while another sends. */
 #pragma once
 
-#include "client/net/route.h"
 #include "core/base/buf.h"
 #include "core/base/error.h"
+#include "core/net/route.h"
 #include "core/task/task.h"
 
 enum { WEBSOCKET_MESSAGE_LIMIT = 16 * 1024 * 1024 };
 
-struct dialer;
+struct hub;
 struct websocket;
 
 /* 0 with `*status` 101 and a socket, or with the status of a refusal. Else a ROUTE_ code. */
-int websocket_dial(struct task *task, struct dialer *dialer, const struct route *route,
+int websocket_dial(struct task *task, struct hub *hub, const struct route *route,
                    struct websocket **socket, int *status, struct error *error);
 /* No task may be using it. NULL is allowed. */
 void websocket_close(struct websocket *socket);

@@ -1,7 +1,7 @@
 /* The proxy variables, read in one place so that requests and WebSockets take the same way. */
 #pragma once
 
-#include "client/net/url.h"
+#include "core/net/url.h"
 
 /*
  * The proxy's URL, to free, or NULL to go directly. Plain http carries a token in the clear, so it

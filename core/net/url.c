@@ -1,4 +1,4 @@
-#include "client/net/url.h"
+#include "core/net/url.h"
 
 #include "core/base/text.h"
 
@@ -46,6 +46,18 @@ int url_parse(const char *text, struct url *url, struct error *error)
     curl_url_cleanup(handle);
     if (!url->scheme || !url->host || !url->target)
         return error_set(error, EINVAL, "this is not a URL such as https://host");
+    return 0;
+}
+
+int url_parse_address(const char *text, struct url *url, struct error *error)
+{
+    char *whole = mem_format("http://%s", text);
+    const char *colon = strrchr(text, ':');
+    const bool is_address = url_parse(whole, url, NULL) == 0 && !strpbrk(text, "/@?#") && colon &&
+                            text_is_word(colon + 1, "", 5);
+    free(whole);
+    if (!is_address)
+        return error_set(error, EINVAL, "'%s' is not an address such as 0.0.0.0:8443", text);
     return 0;
 }
 

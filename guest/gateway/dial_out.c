@@ -1,0 +1,112 @@
+#include "guest/gateway/dial_out.h"
+
+#include "core/base/places.h"
+#include "core/base/text.h"
+#include "core/net/hub.h"
+#include "core/net/pairing.h"
+#include "core/net/proxy.h"
+#include "guest/gateway/canvas.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum { PATIENCE_MS = 10000, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 2000 };
+
+struct caller {
+    struct hub *hub;
+    struct route route;
+    struct pairing pairing;
+    struct canvas *canvas;
+    bool is_connected;
+};
+
+/* One connection always stands ready. A summons turns it into a link, and another is dialled. */
+static int stand_ready(struct task *task, struct caller *caller, struct error *error)
+{
+    struct websocket *socket = NULL;
+    struct buf summons = {0};
+    int status = 0;
+    int result = websocket_dial(task, caller->hub, &caller->route, &socket, &status, error);
+    if (result == 0 && !socket)
+        result = error_set(error, EPROTO, "the listener answered %d", status);
+    if (result == 0)
+        result = pairing_offer(task, socket, &caller->pairing, error);
+    if (result == 0 && !caller->is_connected)
+        fputs("easel-gateway: connected\n", stderr);
+    caller->is_connected = result == 0;
+    if (result == 0)
+        result = websocket_receive(task, socket, CLOCK_NEVER, &summons, error);
+    if (result == 0)
+        canvas_serve(caller->canvas, socket, &summons);
+    else
+        websocket_close(socket);
+    buf_free(&summons);
+    return result;
+}
+
+static int keep_calling(struct task *task, struct caller *caller, struct error *error)
+{
+    for (int64_t pause = 0; task_sleep(task, pause) == 0;) {
+        const int result = stand_ready(task, caller, error);
+        if (result == PAIRING_WRONG) /* as is a certificate that did not pass */
+            return result;
+        if (result < 0 && result != -ECANCELED && pause == 0)
+            fprintf(stderr, "easel-gateway: %s; trying again\n", error->text);
+        if (result == 0 || caller->is_connected)
+            pause = result == 0 ? 0 : FIRST_PAUSE_MS;
+        else
+            pause = SMALLER(LARGER(pause * 2, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+    }
+    return -ECANCELED;
+}
+
+static int as_http(const char *url, char **http, struct error *error)
+{
+    if (!text_starts_with(url, "ws://") && !text_starts_with(url, "wss://"))
+        return error_set(error, EINVAL, "give a URL such as wss://HOST:PORT");
+    *http = mem_format("http%s", url + strlen("ws"));
+    if (url_check_endpoint(*http, NULL) < 0)
+        return error_set(error, EINVAL, "give wss://HOST:PORT: plain ws is for loopback only");
+    return 0;
+}
+
+static int find_key(const char *url, char **path, struct error *error)
+{
+    char *folder = NULL;
+    const int result = places_directory(PLACE_STATE, "gateway", &folder, error);
+    if (result == 0)
+        *path = mem_format("%s/%016" PRIx64, folder, XXH3_64bits(url, strlen(url)));
+    free(folder);
+    return result;
+}
+
+int dial_out_run(struct task *task, const char *url, const char *ca_file, const char *code,
+                 struct error *error)
+{
+    struct caller caller = {.hub = hub_new(task_loop(task))};
+    char *http = NULL;
+    char *key_path = NULL;
+    int result = as_http(url, &http, error);
+    if (result == 0)
+        result = find_key(url, &key_path, error);
+    if (result == 0)
+        result = pairing_open(&caller.pairing, key_path, error);
+    if (result == 0 && code)
+        result = pairing_take_code(&caller.pairing, code, error);
+    if (result == 0 && !code && !caller.pairing.key.is_set)
+        result = error_set(error, EINVAL, "not paired with that URL yet: add --pair");
+    if (result == 0)
+        result = canvas_open(task_loop(task), false, &caller.canvas, error);
+    char *proxy = result == 0 ? proxy_for(http) : NULL;
+    caller.route = (struct route){http, NULL, ca_file, proxy, PATIENCE_MS};
+    if (result == 0)
+        result = keep_calling(task, &caller, error);
+    canvas_close(task, caller.canvas);
+    hub_close(task, caller.hub);
+    free(proxy);
+    free(key_path);
+    free(http);
+    return result;
+}

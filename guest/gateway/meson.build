@@ -1,0 +1,6 @@
+gateway_sources = files(
+    'canvas.c',
+    'dial_out.c',
+    'main.c',
+    'serve.c',
+)

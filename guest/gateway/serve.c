@@ -1,0 +1,52 @@
+#include "guest/gateway/serve.h"
+
+#include "core/net/websocket_server.h"
+#include "guest/gateway/canvas.h"
+
+#include <stdio.h>
+
+enum { SUMMONS_MS = 30000 };
+
+struct serving {
+    struct websocket_server *server;
+    struct canvas *canvas;
+    struct task_group *tasks;
+};
+
+/* Each accepts one socket, and leaves the next to a new task. */
+static void take_visitor(struct task *task, void *argument)
+{
+    struct serving *serving = argument;
+    struct websocket *socket = NULL;
+    if (websocket_server_accept(task, serving->server, &socket) < 0)
+        return;
+    task_group_spawn(serving->tasks, take_visitor, serving);
+    websocket_admit(socket);
+    struct buf summons = {0};
+    if (websocket_receive(task, socket, clock_ms() + SUMMONS_MS, &summons, NULL) == 0)
+        canvas_serve(serving->canvas, socket, &summons);
+    else
+        websocket_close(socket);
+    buf_free(&summons);
+}
+
+int serve_run(struct task *task, const char *address, struct error *error)
+{
+    struct serving serving = {.tasks = task_group_new(task_loop(task))};
+    int result = canvas_open(task_loop(task), true, &serving.canvas, error);
+    if (result == 0)
+        result = websocket_server_open(task, &(struct hub_door){.address = address},
+                                       &serving.server, error);
+    if (result == 0) {
+        fprintf(stderr, "easel-gateway: listening on port %u\n",
+                websocket_server_port(serving.server));
+        task_group_spawn(serving.tasks, take_visitor, &serving);
+        result = canvas_await_idle(task, serving.canvas);
+    }
+    if (result == 0)
+        fputs("easel-gateway: the sandbox is idle\n", stderr);
+    task_group_close(task, serving.tasks);
+    canvas_close(task, serving.canvas);
+    websocket_server_close(task, serving.server);
+    return result;
+}

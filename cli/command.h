@@ -26,6 +26,7 @@ struct command {
     uint32_t least_operands;
     uint32_t most_operands;
     bool takes_program; /* what follows "--" is a program to run, not operands */
+    bool hidden;        /* easel runs it itself, so the help leaves it out */
     int failure_status; /* 0 stands for STATUS_FAILED */
     /* Returns the exit status, or fails as usual, and main prints the error. */
     int (*run)(struct task *task, struct invocation *call, struct error *error);

@@ -7,6 +7,8 @@
     each(ls) each(new) each(rm) each(suspend) each(resume) each(hold) \
     \
     /* files */ \
+    each(mount) each(sync) each(unmount) each(status) each(conflicts) \
+    each(mount_in_background) each(replay_events) \
     \
     /* terminals */ \
     each(attach) each(term) \

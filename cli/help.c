@@ -38,7 +38,8 @@ void help_print(const char *title, const struct command *command)
     if (command->subcommands) {
         printf("\nCommands, each with its own --help:\n");
         for (const struct command *const *each = command->subcommands; *each; each++)
-            printf("  %-*s %s\n", FIRST_COLUMN / 2, (*each)->name, (*each)->summary);
+            if (!(*each)->hidden)
+                printf("  %-*s %s\n", FIRST_COLUMN / 2, (*each)->name, (*each)->summary);
     }
     printf("\nOptions:\n");
     print_options(command->options);

@@ -6,11 +6,12 @@ cli_sources = files(
     'output.c',
     'progress.c',
 )
+subdir('mount')
 subdir('run')
 subdir('sandbox')
 subdir('screen')
 subdir('term')
 
-cli_uses = [client_dep, mux_dep]
+cli_uses = [client_dep, fs_dep, mux_dep]
 cli_lib = static_library('cli', cli_sources, dependencies: cli_uses)
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: cli_uses)

@@ -5,6 +5,7 @@
 #include "cli/term/term.h"
 #include "core/base/units.h"
 #include "core/task/interrupt.h"
+#include "fs/control/control.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -115,6 +116,7 @@ static int make(struct task *task, struct invocation *call, struct provider *pro
     task_group_close(task, interrupt);
     if (result < 0)
         return result;
+    control_refresh(task, provider);
     if (invocation_has(call, "json"))
         output_json(ls_entry(sandbox));
     else

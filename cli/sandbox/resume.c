@@ -2,6 +2,7 @@
 #include "cli/sandbox/sandbox.h"
 #include "client/gate.h"
 #include "client/link/link.h"
+#include "fs/control/control.h"
 
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
@@ -15,6 +16,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     result = provider_can(sandbox_provider(sandbox), PROVIDER_SUSPEND)
                  ? gate_pass(task, sandbox, &access, error)
                  : link_await(task, link_of(sandbox), &access, error);
+    control_refresh(task, sandbox_provider(sandbox));
     progress_stop(progress);
     return result;
 }

@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
 #include "core/base/text.h"
+#include "fs/control/control.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -32,6 +33,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct progress *progress =
         progress_start(task_loop(task), "Deleting %s", sandbox_title(sandbox));
     result = lifecycle_delete(task, sandbox, error);
+    control_refresh(task, sandbox_provider(sandbox));
     progress_stop(progress);
     return result;
 }

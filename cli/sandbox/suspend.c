@@ -3,6 +3,7 @@
 #include "cli/sandbox/sandbox.h"
 #include "client/directory.h"
 #include "client/gate.h"
+#include "fs/control/control.h"
 
 enum { AT_ONCE = 16 };
 
@@ -72,6 +73,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct progress *progress =
         progress_start(task_loop(task), "Suspending %s", name ? name : "all");
     result = name ? gate_suspend(task, sandbox, error) : suspend_all(task, client);
+    control_refresh(task, name ? sandbox_provider(sandbox) : NULL);
     progress_stop(progress);
     return result;
 }

@@ -1,6 +1,7 @@
 #include "client/trust.h"
 
 #include "cli/sandbox/sandbox.h"
+#include "fs/control/control.h"
 
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
@@ -8,6 +9,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     int result = context_sandbox(task, call, call->operands.items[0], &sandbox, error);
     if (result == 0)
         result = trust_set(task, sandbox, !invocation_has(call, "undo"), error);
+    if (result == 0)
+        control_refresh(task, sandbox_provider(sandbox));
     return result;
 }
 

@@ -1,0 +1,67 @@
+#include "cli/mount/mounts.h"
+
+#include "cli/progress.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "fs/control/control.h"
+#include "fs/mount_point.h"
+
+char *mounts_default_point(void)
+{
+    char *typed = path_join(places_home(), "easel");
+    char *point = mount_point_resolve(typed);
+    free(typed);
+    return point;
+}
+
+int mounts_find(const char *typed, char **point, char **address, struct error *error)
+{
+    char *path = mount_point_resolve(typed);
+    while (*path && !text_equals(path, "/")) {
+        *address = control_address(path);
+        if (control_is_running(*address)) {
+            *point = path;
+            return 0;
+        }
+        free(*address);
+        char *parent = path_parent(path);
+        free(path);
+        path = parent;
+    }
+    free(path);
+    *address = NULL;
+    return error_set(error, ENOENT, "%s is not mounted; 'easel status' lists the mounts", typed);
+}
+
+int mounts_sync(struct task *task, const char *address, bool give_up, struct error *error)
+{
+    struct strings addresses = {0};
+    if (address)
+        strings_add(&addresses, address);
+    else
+        control_find_all(&addresses);
+    struct progress *progress = progress_start(task_loop(task), "Sending changes");
+    int first = 0;
+    for (size_t i = 0; i < addresses.count; i++) {
+        cJSON *request = control_request("sync");
+        cJSON_AddBoolToObject(request, "give_up", give_up);
+        const int result =
+            control_ask(task, addresses.items[i], request, CLOCK_NEVER, NULL, first ? NULL : error);
+        first = first ? first : result;
+    }
+    progress_stop(progress);
+    strings_free(&addresses);
+    return first;
+}
+
+size_t mounts_count_pending(struct task *task, const struct sandbox *sandbox)
+{
+    cJSON *entries = control_status(task, NULL);
+    const cJSON *entry = NULL;
+    size_t pending = 0;
+    cJSON_ArrayForEach (entry, entries)
+        if (!sandbox || text_equals(json_text(entry, "sandbox"), sandbox_title(sandbox)))
+            pending += (size_t)json_integer(entry, "pending", 0);
+    cJSON_Delete(entries);
+    return pending;
+}

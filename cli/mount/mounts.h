@@ -1,0 +1,17 @@
+/* What the other commands need of the mounts. */
+#pragma once
+
+#include "cli/invocation.h"
+#include "client/sandbox.h"
+
+/* ~/easel, resolved. */
+NEVER_NULL char *mounts_default_point(void);
+/* Mounts all sandboxes on ~/easel, in the background, unless something is mounted there. */
+int mounts_ensure_default(struct task *task, struct invocation *call, struct error *error);
+/* The point and address of the running mount that holds `typed`. ENOENT if none does. */
+int mounts_find(const char *typed, char **point, char **address, struct error *error);
+/* `easel sync`, on one mount or, with NULL, on all. */
+int mounts_sync(struct task *task, const char *address, bool give_up, struct error *error);
+
+/* Writes that the running mounts have yet to send to this sandbox (NULL: to any). */
+size_t mounts_count_pending(struct task *task, const struct sandbox *sandbox);

@@ -1,0 +1,41 @@
+/*
+ * Talking to the running mounts. Each has a socket and a lock in the runtime folder, and answers
+ * one JSON text, ended by a NUL, with another. A request has "version", "request" and what follows:
+ *
+ *   status               gives "mount", "only", "guest", "read_only" and "sandboxes"
+ *   sync      "give_up"
+ *   unmount   "force"
+ *   refresh   "provider"
+ *
+ * An answer with "error" is a failure.
+ */
+#pragma once
+
+#include "client/json.h"
+#include "client/sandbox.h"
+#include "core/task/io.h"
+
+enum { CONTROL_VERSION = 1, CONTROL_PATIENCE_MS = 5000 };
+
+/* A mount's socket and lock are this path with ".socket" and ".lock". */
+NEVER_NULL char *control_address(const char *point);
+/* Adds the address of each running mount. */
+void control_find_all(struct strings *addresses);
+bool control_is_running(const char *address);
+
+NEVER_NULL cJSON *control_request(const char *name);
+/* Takes over `request`. An answer with an error is a failure. `reply` may be NULL. */
+int control_ask(struct task *task, const char *address, cJSON *request, int64_t deadline,
+                cJSON **reply, struct error *error);
+
+/* The entries of `easel status`, from every mount. One that does not answer is left out. */
+NEVER_NULL cJSON *control_status(struct task *task, struct error *problem);
+/*
+ * Returns once the running mounts have caught up with a change to this provider's sandboxes, to
+ * their files, or to the user's trust. NULL stands for all providers.
+ */
+void control_refresh(struct task *task, const struct provider *provider);
+
+int control_send(struct task *task, struct io *io, const cJSON *message, struct error *error);
+int control_receive(struct task *task, struct io *io, int64_t deadline, cJSON **message,
+                    struct error *error);

@@ -1,0 +1,223 @@
+#include "fs/control/server.h"
+
+#include "client/directory.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/base/unix_socket.h"
+#include "core/task/lock.h"
+#include "fs/control/control.h"
+#include "fs/flush.h"
+#include "fs/volume/listing.h"
+#include "fs/volume/outbox.h"
+
+#include <unistd.h>
+
+enum {
+    CLAIM_MS = 1000,
+    FORCED_FLUSH_MS = 1000,
+    REFRESH_MS = 4000,
+    ACCEPT_PAUSE_MS = 100,
+};
+
+struct control_server {
+    char *point;
+    char *socket_path;
+    int lock;
+    struct io *listener;
+    struct task_group *listening;
+    struct task_group *connections;
+    struct kernel *kernel;
+    struct top *top;
+    bool forced;
+};
+
+struct connection {
+    struct control_server *server;
+    int fd;
+};
+
+int control_server_claim(struct task *task, const char *point, struct control_server **server,
+                         struct error *error)
+{
+    char *folder = NULL, *address = control_address(point), *path = mem_format("%s.lock", address);
+    int lock = -1;
+    int result = places_directory(PLACE_RUNTIME, "mounts", &folder, error);
+    if (result == 0)
+        result = lock_acquire(task, path, clock_ms() + CLAIM_MS, &lock, error);
+    if (result == -ETIMEDOUT)
+        result = error_set(error, EALREADY, "%s is mounted already", point);
+    if (result == 0) {
+        *server = MEM_NEW(struct control_server);
+        **server = (struct control_server){.point = mem_string(point),
+                                           .socket_path = mem_format("%s.socket", address),
+                                           .lock = lock};
+    }
+    free(folder);
+    free(address);
+    free(path);
+    return result;
+}
+
+static void add_text(cJSON *object, const char *key, const char *text)
+{
+    cJSON_AddItemToObject(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+static void describe_volume(const struct control_server *server, const struct volume *volume,
+                            cJSON *entry)
+{
+    const struct sandbox *sandbox = volume->sandbox;
+    const struct error *unlisted = provider_problem(sandbox_provider(sandbox));
+    const char *problem = volume_problem(volume);
+    add_text(entry, "mount", server->point);
+    add_text(entry, "sandbox", sandbox_title(sandbox));
+    add_text(entry, "state", sandbox_state_name(sandbox_state(sandbox)));
+    add_text(entry, "link", volume_link_name(volume));
+    cJSON_AddNumberToObject(entry, "pending", (double)outbox_pending(volume));
+    add_text(entry, "woken_by", sandbox_woken_by(sandbox));
+    add_text(entry, "error", problem || !unlisted ? problem : unlisted->text);
+}
+
+static void answer_status(const struct control_server *server, cJSON *reply)
+{
+    const struct top *top = server->top;
+    kernel_drain(server->kernel);
+    add_text(reply, "mount", server->point);
+    add_text(reply, "only", top->only ? sandbox_id(top->only->sandbox) : NULL);
+    cJSON_AddBoolToObject(reply, "guest", top->host->use_guest);
+    cJSON_AddBoolToObject(reply, "read_only", top->host->read_only);
+    for (size_t i = 0; i < top->count; i++) {
+        const struct volume *volume = top->volumes[i];
+        if (top_shows(volume) || top->only || outbox_pending(volume))
+            describe_volume(server, volume, json_append_object(reply, "sandboxes"));
+    }
+}
+
+static int answer_unmount(struct task *task, struct control_server *server, bool force,
+                          struct error *error)
+{
+    const int64_t deadline = force ? clock_ms() + FORCED_FLUSH_MS : CLOCK_NEVER;
+    const int result = flush_all(task, server->kernel, server->top, false, deadline, error);
+    if (!force && result < 0)
+        return error_prefix(error, result, "not unmounted (--force leaves the changes for later)");
+    if (!force)
+        return kernel_unmount(task, server->kernel, error);
+    server->forced = true;
+    condition_signal(kernel_ended(server->kernel));
+    return 0;
+}
+
+static void answer_refresh(struct task *task, struct top *top, const char *name)
+{
+    struct provider *provider = NULL;
+    top_follow(top);
+    if (name && client_provider_named(top->client, name, &provider, NULL) == 0) {
+        /* A listing that is under way may be older than the change. */
+        if (provider_is_refreshing(provider))
+            provider_refresh(task, provider, NULL);
+        provider_refresh(task, provider, NULL);
+    } else if (!name) {
+        directory_refresh(top->client, 0);
+        directory_await(task, top->client, clock_ms() + REFRESH_MS);
+    }
+    top_follow(top);
+    for (size_t i = 0; i < top->count; i++)
+        if (volume_is_active(top->volumes[i]))
+            listing_expire(top->volumes[i]);
+}
+
+static int answer(struct task *task, struct control_server *server, const cJSON *request,
+                  cJSON *reply, struct error *error)
+{
+    const char *name = json_text(request, "request");
+    if (json_integer(request, "version", 0) > CONTROL_VERSION)
+        return error_set(error, EPROTONOSUPPORT,
+                         "%s is mounted by an older easel; unmount it with 'fusermount3 -u'",
+                         server->point);
+    if (text_equals(name, "sync"))
+        return flush_all(task, server->kernel, server->top, json_is_true(request, "give_up"),
+                         CLOCK_NEVER, error);
+    if (text_equals(name, "unmount"))
+        return answer_unmount(task, server, json_is_true(request, "force"), error);
+    if (text_equals(name, "refresh"))
+        answer_refresh(task, server->top, json_text(request, "provider"));
+    else if (text_equals(name, "status"))
+        answer_status(server, reply);
+    else
+        return error_set(error, ENOSYS, "the mount of %s does not know that request",
+                         server->point);
+    return 0;
+}
+
+static void serve(struct task *task, void *argument)
+{
+    struct connection *connection = argument;
+    struct io *io = io_adopt(task_loop(task), connection->fd);
+    cJSON *request = NULL, *reply = mem_require(cJSON_CreateObject());
+    struct error error = {0};
+    if (control_receive(task, io, clock_ms() + CONTROL_PATIENCE_MS, &request, NULL) == 0) {
+        if (answer(task, connection->server, request, reply, &error) < 0)
+            add_text(reply, "error", error.text);
+        task_shield(task);
+        control_send(task, io, reply, NULL);
+        task_unshield(task);
+    }
+    cJSON_Delete(request);
+    cJSON_Delete(reply);
+    io_close(io);
+    free(connection);
+}
+
+static void accept_connections(struct task *task, void *argument)
+{
+    struct control_server *server = argument;
+    while (!task_is_cancelled(task)) {
+        struct connection connection = {.server = server};
+        if (io_accept(task, server->listener, &connection.fd, NULL) == 0)
+            task_group_spawn(server->connections, serve, mem_copy(&connection, sizeof connection));
+        else
+            task_sleep(task, ACCEPT_PAUSE_MS);
+    }
+}
+
+int control_server_start(struct control_server *server, struct kernel *kernel, struct top *top,
+                         struct error *error)
+{
+    int fd = -1;
+    const int result = unix_socket_listen(server->socket_path, &fd, error);
+    if (result < 0)
+        return result;
+    uv_loop_t *loop = client_loop(top->client);
+    server->kernel = kernel;
+    server->top = top;
+    server->listener = io_adopt(loop, fd);
+    server->listening = task_group_new(loop);
+    server->connections = task_group_new(loop);
+    task_group_spawn(server->listening, accept_connections, server);
+    return 0;
+}
+
+bool control_server_was_forced(const struct control_server *server)
+{
+    return server && server->forced;
+}
+
+void control_server_stop(struct task *task, struct control_server *server)
+{
+    if (!server)
+        return;
+    unlink(server->socket_path);
+    task_group_close(task, server->listening);
+    task_group_close(task, server->connections);
+    io_close(server->listener);
+}
+
+void control_server_free(struct control_server *server)
+{
+    if (!server)
+        return;
+    file_close(&server->lock);
+    free(server->point);
+    free(server->socket_path);
+    free(server);
+}

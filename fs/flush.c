@@ -1,0 +1,89 @@
+#include "fs/flush.h"
+
+#include "fs/volume/outbox.h"
+#include "fs/volume/revision.h"
+
+enum { RELEASE_WAIT_MS = 200, RELEASE_LOOK_MS = 5, OUTAGE_MS = 10000, LOOK_MS = 250 };
+
+static bool any_closing(const struct top *top)
+{
+    bool closing = false;
+    for (size_t i = 0; i < top->count; i++)
+        closing |= revision_any_closing(top->volumes[i]);
+    return closing;
+}
+
+/* The kernel sends a release after close has returned, and later still behind other requests. */
+static void await_releases(struct task *task, struct kernel *kernel, const struct top *top)
+{
+    const int64_t deadline = clock_ms() + RELEASE_WAIT_MS;
+    do
+        kernel_drain(kernel);
+    while (any_closing(top) && clock_ms() < deadline && task_sleep(task, RELEASE_LOOK_MS) == 0);
+}
+
+static int fail_pending(const struct volume *volume, const char *why, struct error *error)
+{
+    return error_set(error, EIO, "%s; %zu changes wait in the journal", why,
+                     outbox_pending(volume));
+}
+
+/* An outage ends the wait with the first attempt that fails after it has lasted a while. */
+static int await_volume(struct task *task, struct volume *volume, int64_t began, int64_t deadline,
+                        struct error *error)
+{
+    const uint64_t order = outbox_last_order(volume);
+    const int64_t outage =
+        SMALLER(sandbox_settings(volume->sandbox)->timeout_ms, (int64_t)OUTAGE_MS);
+    uint64_t troubled = volume->troubled;
+    while (outbox_is_sending(volume, order)) {
+        if (clock_ms() - LARGER(began, volume->outbox->advanced_ms) < outage)
+            troubled = volume->troubled;
+        else if (volume->troubled > troubled && volume->trouble.code)
+            return fail_pending(volume, volume->trouble.text, error);
+        else if (volume->local_problem.code &&
+                 (outbox_is_stuck(volume) || volume->outbox->collecting.first))
+            return fail_pending(volume, volume->local_problem.text, error);
+        if (clock_ms() >= deadline ||
+            condition_wait(task, &volume->progress, clock_ms() + LOOK_MS) == -ECANCELED)
+            return fail_pending(volume, sandbox_title(volume->sandbox), error);
+    }
+    return 0;
+}
+
+static int judge(struct volume *volume, bool give_up, struct error *error)
+{
+    int result = give_up && volume_is_active(volume) ? outbox_give_up_held(volume, error) : 0;
+    if (result == 0 && outbox_problem(volume))
+        result = error_set(error, EIO, "%s", outbox_problem(volume));
+    if (result == 0 && volume->local_problem.code) {
+        result = error_from(error, &volume->local_problem);
+        if (volume_is_active(volume))
+            volume->local_problem.code = 0;
+    }
+    return result;
+}
+
+int flush_all(struct task *task, struct kernel *kernel, struct top *top, bool give_up,
+              int64_t deadline, struct error *error)
+{
+    await_releases(task, kernel, top);
+    const int64_t began = clock_ms();
+    for (size_t i = 0; i < top->count; i++) {
+        if (volume_is_active(top->volumes[i])) {
+            revision_any_stuck(top->volumes[i]);
+            outbox_retry(top->volumes[i], true);
+        }
+    }
+    int first = 0;
+    for (size_t i = 0; i < top->count; i++) {
+        struct volume *volume = top->volumes[i];
+        struct error *wanted = first == 0 ? error : NULL;
+        int result =
+            volume_is_active(volume) ? await_volume(task, volume, began, deadline, wanted) : 0;
+        if (result == 0)
+            result = judge(volume, give_up, wanted);
+        first = first ? first : result;
+    }
+    return first;
+}

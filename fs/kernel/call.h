@@ -1,0 +1,71 @@
+/* One request from the kernel, and what its handlers share. */
+#pragma once
+
+#define FUSE_USE_VERSION 314
+
+#include "fs/kernel/kernel.h"
+
+#include <fuse_lowlevel.h>
+
+struct kernel {
+    uv_loop_t *loop;
+    struct top *top;
+    const struct volume_host *host;
+    char *point;
+    dev_t device;
+    uid_t user;
+    gid_t group;
+    struct fuse_session *session;
+    struct fuse_buf request;
+    struct buf reply;
+    uv_poll_t *poll; /* NULL unless it is mounted */
+    struct condition ended;
+    struct task_group *calls; /* those that wait */
+    bool call_waits;          /* one began to since this was cleared */
+    struct list replays;
+    bool replays_off;
+    bool stopping; /* no request may wait any more */
+};
+
+struct call {
+    struct kernel *kernel;
+    fuse_req_t request;
+    /* Returns 0 once it has replied, or a negative errno, or DEMAND_WAIT to be run again. */
+    int (*run)(struct call *call);
+    struct node *node; /* NULL for the mount's top */
+    const char *name;
+    struct node *other_node;
+    const char *other_name; /* or a symlink's target */
+    uint32_t mode;
+    uint32_t flags;
+    uint64_t offset;
+    size_t size;
+    const void *data;
+    struct stat wanted;
+    struct fuse_file_info file;
+
+    struct volume *volume; /* NULL with `node` */
+    struct demand demand;
+    struct replay *replay; /* if it comes from a replayer, and must change nothing */
+    struct barrier *barrier;
+    uint64_t order; /* of the last change that an fsync waits for */
+    bool again;
+    bool interrupted;
+};
+
+/* What a handle's number says about it. */
+enum { HANDLE_WRITES = 1, HANDLE_REPLAYED = 2 };
+
+/* NULL for the mount's top. */
+struct node *call_node(fuse_req_t request, fuse_ino_t id);
+fuse_ino_t call_node_id(const struct kernel *kernel, const struct node *node);
+/* Runs it now and, if it has to wait, again later from a copy. */
+void call_start(fuse_req_t request, fuse_ino_t id, struct call *call);
+/* Replies that it succeeded. */
+int call_done(struct call *call);
+
+/* The handlers of each file fill in their part. */
+void attributes_register(struct fuse_lowlevel_ops *operations);
+void directories_register(struct fuse_lowlevel_ops *operations);
+void names_register(struct fuse_lowlevel_ops *operations);
+void handles_register(struct fuse_lowlevel_ops *operations);

@@ -1,0 +1,291 @@
+#include "fs/kernel/replay.h"
+
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/task/io.h"
+#include "core/task/process.h"
+#include "fs/kernel/replayer.h"
+#include "fs/kernel/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* Past this, events are dropped. The mount is right without them. */
+enum { QUEUE_LIMIT = 8192 };
+
+struct spot {
+    struct node *directory; /* held; NULL if there is none */
+    char *path;             /* from the mount point */
+};
+
+struct job {
+    struct list_link link;
+    enum volume_event event;
+    struct node *node; /* held */
+    struct spot at;
+    struct spot from;
+    bool made; /* the helper has been shown the new name */
+};
+
+struct replay {
+    struct list_link link;
+    struct kernel *kernel;
+    struct volume *volume;
+    struct task_group *tasks;
+    struct list jobs;
+    struct job *current;
+    struct condition queued;
+    int32_t pid;
+    bool broken;
+};
+
+static struct spot spot_of(const struct kernel *kernel, const struct dentry *name)
+{
+    if (!name)
+        return (struct spot){0};
+    char *inside = tree_name_path(name);
+    const char *top = kernel->top->only ? "" : sandbox_title(volume_of(name->parent)->sandbox);
+    const struct spot spot = {tree_hold(name->parent), path_join(top, inside)};
+    free(inside);
+    return spot;
+}
+
+static struct node *occupant(const struct spot *spot)
+{
+    return tree_child(spot->directory, path_name(spot->path));
+}
+
+static void free_job(struct job *job)
+{
+    tree_release(job->node);
+    tree_release(job->at.directory);
+    tree_release(job->from.directory);
+    free(job->at.path);
+    free(job->from.path);
+    free(job);
+}
+
+static enum replayer_action action_of(const struct job *job)
+{
+    const enum file_type type = job->node->type;
+    if (job->event == EVENT_CREATED && type == FILE_REGULAR)
+        return REPLAYER_CREATE;
+    if (job->event == EVENT_CREATED && type == FILE_SPECIAL)
+        return REPLAYER_SOCKET;
+    if (job->event == EVENT_CREATED)
+        return type == FILE_DIRECTORY ? REPLAYER_MKDIR : REPLAYER_SYMLINK;
+    if (job->event == EVENT_REMOVED)
+        return type == FILE_DIRECTORY ? REPLAYER_RMDIR : REPLAYER_UNLINK;
+    if (job->event == EVENT_MOVED)
+        return REPLAYER_RENAME;
+    return job->event == EVENT_WRITTEN ? REPLAYER_WRITE : REPLAYER_ATTRIBUTES;
+}
+
+static int perform(struct task *task, struct io *io, const struct job *job)
+{
+    struct buf message = {0};
+    buf_append_byte(&message, (uint8_t)action_of(job));
+    buf_append(&message, job->at.path, strlen(job->at.path) + 1);
+    buf_append_text(&message, job->from.path ? job->from.path : "");
+    int result = 0;
+    if (message.length < REPLAYER_MESSAGE_LIMIT) {
+        result = io_write(task, io, message.data, message.length, CLOCK_NEVER, NULL);
+        if (result == 0)
+            result = io_read(task, io, &message, sizeof(int32_t), CLOCK_NEVER, NULL);
+    }
+    buf_free(&message);
+    return result;
+}
+
+static int serve(struct task *task, struct replay *replay, struct io *io)
+{
+    struct buf hello = {0};
+    int result = io_read(task, io, &hello, sizeof replay->pid, CLOCK_NEVER, NULL);
+    if (hello.length == sizeof replay->pid)
+        memcpy(&replay->pid, hello.data, hello.length);
+    buf_free(&hello);
+    while (result == 0 && replay->pid > 0) {
+        struct job *job = replay->current = LIST_ITEM(list_shift(&replay->jobs), struct job, link);
+        if (!job) {
+            result = condition_wait(task, &replay->queued, CLOCK_NEVER);
+            continue;
+        }
+        job->node->replaying = false;
+        if (job->event == EVENT_REMOVED || occupant(&job->at) == job->node)
+            result = perform(task, io, job);
+        replay->current = NULL;
+        free_job(job);
+    }
+    return result;
+}
+
+static void run_replayer(struct task *task, void *argument)
+{
+    struct replay *replay = argument;
+    char *device = mem_format("%" PRIu64, (uint64_t)replay->kernel->device);
+    char *argv[] = {"/proc/self/exe", REPLAYER_COMMAND, device, replay->kernel->point, NULL};
+    int ends[2] = {-1, -1};
+    struct process *process = NULL;
+    struct error error = {0};
+    int result = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0
+                     ? error_errno(&error, "cannot make a socket")
+                     : 0;
+    const struct process_options options = {
+        .argv = argv, .directory = "/", .streams = {ends[1], -1, -1}, .own_session = true};
+    if (result == 0)
+        result = process_start(task_loop(task), &options, &process, &error);
+    file_close(&ends[1]);
+    if (result == 0) {
+        struct io *io = io_adopt(task_loop(task), ends[0]);
+        result = serve(task, replay, io);
+        io_close(io);
+    } else {
+        file_close(&ends[0]);
+    }
+    if (result != -ECANCELED)
+        client_notice(replay->kernel->top->client, "%s: file watchers will miss its changes. %s",
+                      sandbox_title(replay->volume->sandbox), error.text);
+    process_close(task, process);
+    replay->pid = 0;
+    replay->broken = true;
+    free(device);
+}
+
+static struct replay *obtain(struct kernel *kernel, struct volume *volume)
+{
+    if (!volume->replay) {
+        volume->replay = MEM_NEW(struct replay);
+        *volume->replay = (struct replay){
+            .kernel = kernel, .volume = volume, .tasks = task_group_new(kernel->loop)};
+        list_append(&kernel->replays, &volume->replay->link);
+        task_group_spawn(volume->replay->tasks, run_replayer, volume->replay);
+    }
+    return volume->replay;
+}
+
+static bool kernel_knows(const struct kernel *kernel, const struct dentry *name)
+{
+    return name &&
+           (name->parent->lookups > 0 || call_node_id(kernel, name->parent) == FUSE_ROOT_ID);
+}
+
+void replay_event(void *context, enum volume_event event, struct node *node,
+                  const struct dentry *name, const struct dentry *from)
+{
+    struct kernel *kernel = context;
+    struct volume *volume = volume_of(node);
+    if (!kernel->poll || kernel->replays_off || kernel->host->read_only ||
+        !volume_is_live(volume) || !(kernel_knows(kernel, name) || kernel_knows(kernel, from)) ||
+        (event == EVENT_WRITTEN && node->replaying))
+        return;
+    struct replay *replay = obtain(kernel, volume);
+    if (replay->broken || replay->jobs.count >= QUEUE_LIMIT)
+        return;
+    struct job *job = MEM_NEW(struct job);
+    *job = (struct job){.event = event,
+                        .node = tree_hold(node),
+                        .at = spot_of(kernel, name),
+                        .from = spot_of(kernel, from)};
+    node->replaying = event == EVENT_WRITTEN;
+    list_append(&replay->jobs, &job->link);
+    condition_signal(&replay->queued);
+}
+
+void replay_prepare(struct kernel *kernel, struct volume *volume)
+{
+    if (!kernel->replays_off && !kernel->host->read_only && volume_is_live(volume))
+        obtain(kernel, volume);
+}
+
+void replay_stop_all(struct task *task, struct kernel *kernel)
+{
+    kernel->replays_off = true;
+    for (struct replay *replay; (replay = LIST_ITEM(kernel->replays.first, struct replay, link));) {
+        task_group_close(task, replay->tasks);
+        LIST_EACH (job, &replay->jobs, struct job, link) {
+            job->node->replaying = false;
+            free_job(job);
+        }
+        list_shift(&kernel->replays);
+        replay->volume->replay = NULL;
+        free(replay);
+    }
+}
+
+struct replay *replay_of_process(const struct kernel *kernel, int32_t pid)
+{
+    LIST_EACH (replay, &kernel->replays, struct replay, link)
+        if (replay->pid == pid && pid > 0)
+            return replay;
+    return NULL;
+}
+
+static bool is_spot(const struct spot *spot, const struct node *directory, const char *name)
+{
+    return directory && spot->directory == directory && text_equals(path_name(spot->path), name);
+}
+
+/* A name that the kernel has already learnt afresh must be left as it is. */
+static bool is_retaken(const struct spot *spot)
+{
+    const struct node *node = occupant(spot);
+    return node && node->lookups > 0;
+}
+
+static const struct spot *vacated_spot(const struct job *job)
+{
+    return job->event == EVENT_REMOVED ? &job->at : &job->from;
+}
+
+static bool is_arrival(const struct job *job, const struct node *directory, const char *name)
+{
+    return job && (job->event == EVENT_CREATED || job->event == EVENT_MOVED) && !job->made &&
+           is_spot(&job->at, directory, name) && occupant(&job->at) == job->node;
+}
+
+static bool is_departure(const struct job *job, const struct node *directory, const char *name)
+{
+    return job && is_spot(vacated_spot(job), directory, name) && !is_retaken(vacated_spot(job));
+}
+
+bool replay_stages(const struct call *call)
+{
+    const struct job *job = call->replay->current;
+    return is_arrival(job, call->node, call->name) || is_departure(job, call->node, call->name);
+}
+
+int replay_lookup(struct call *call)
+{
+    const struct job *job = call->replay->current;
+    if (!is_departure(job, call->node, call->name))
+        return -ENOENT;
+    const struct fuse_entry_param entry = {.ino = call_node_id(call->kernel, job->node),
+                                           .attr = view_stat(call->kernel, job->node)};
+    if (fuse_reply_entry(call->request, &entry) == 0)
+        job->node->lookups++;
+    return 0;
+}
+
+int replay_make(struct call *call)
+{
+    struct job *job = call->replay->current;
+    if (!is_arrival(job, call->node, call->name))
+        return -EEXIST;
+    job->made = true;
+    return view_reply_entry(call, job->node);
+}
+
+int replay_remove(struct call *call)
+{
+    return is_departure(call->replay->current, call->node, call->name) ? call_done(call) : -ENOENT;
+}
+
+int replay_rename(struct call *call)
+{
+    const struct job *job = call->replay->current;
+    const bool as_planned = is_departure(job, call->node, call->name) &&
+                            is_arrival(job, call->other_node, call->other_name);
+    return as_planned ? call_done(call) : -ENOENT;
+}

@@ -1,0 +1,416 @@
+#include "fs/volume/merge.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "fs/volume/content.h"
+#include "fs/volume/listing.h"
+#include "fs/volume/seen.h"
+
+#include <string.h>
+
+/* One thing that the sandbox said about one name. */
+struct report {
+    const struct file_entry *entry;
+    uint64_t asked;
+    bool is_news; /* the directory was known before, so a difference is a change */
+    bool written;
+};
+
+static void announce(enum volume_event event, const struct dentry *name, const struct dentry *from)
+{
+    const struct volume_host *host = volume_of(name->parent)->host;
+    host->happened(host->context, event, name->node, name, from);
+}
+
+/* The kernel drops its copy of a directory when the mtime differs. */
+static void note_new_names(struct node *directory)
+{
+    directory->own_time = false;
+    directory->mtime += directory->mtime < INT64_MAX;
+    volume_stale(directory);
+}
+
+static bool is_guarded(const struct dentry *name)
+{
+    return name->pins || (name->node && name->node->file && name->node->file->revision);
+}
+
+static void remove_one(struct dentry *name)
+{
+    struct node *node = name->node;
+    if (node->file) {
+        seen_note_departure(name);
+        content_secure(node);
+    }
+    announce(EVENT_REMOVED, name, NULL);
+    volume_stale(node);
+    tree_unbind(name);
+}
+
+static void mark_lost(struct directory *directory)
+{
+    directory->era = directory->digest = 0;
+    directory->lost = true;
+}
+
+/* Removes all below `top` but local work and the way to it. Returns whether nothing is left. */
+static bool prune(struct node *top)
+{
+    struct dentry **names = NULL;
+    size_t count = 0, capacity = 0;
+    for (struct dentry *name = NULL; (name = tree_walk(top, name, !name || !name->moves));) {
+        names = mem_grow(names, &capacity, count + 1, sizeof(void *));
+        names[count++] = name;
+    }
+    while (count-- > 0) {
+        const struct node *node = names[count]->node;
+        if (node && node->directory)
+            mark_lost(node->directory);
+        if (node && !is_guarded(names[count]) && (!node->directory || tree_is_empty(node)))
+            remove_one(names[count]);
+    }
+    free(names);
+    mark_lost(top->directory);
+    volume_stale(top);
+    return tree_is_empty(top);
+}
+
+static bool remove_name(struct dentry *name)
+{
+    if (name->node->directory && !prune(name->node)) {
+        name->parent->directory->digest = 0;
+        return false;
+    }
+    remove_one(name);
+    note_new_names(name->parent);
+    return true;
+}
+
+static bool is_same_time(const struct node *node, const struct file_entry *entry)
+{
+    if (entry->coarse)
+        return file_timespec(node->mtime).tv_sec == file_timespec(entry->mtime).tv_sec;
+    return node->mtime == entry->mtime;
+}
+
+static bool is_same_version(const struct node *node, const struct file_entry *entry)
+{
+    if (node->stamp == entry->stamp)
+        return true;
+    return (entry->coarse || node->stamp == 0) && node->size == entry->size &&
+           is_same_time(node, entry);
+}
+
+static uint32_t merged_mode(const struct node *node, const struct file_entry *entry)
+{
+    return entry->coarse ? (node->mode & 07000) | entry->mode : entry->mode;
+}
+
+static void take_entry(struct node *node, const struct file_entry *entry)
+{
+    node->mode = merged_mode(node, entry);
+    node->links = entry->links;
+    node->size = entry->size;
+    node->mtime = entry->mtime;
+    node->ctime = entry->ctime;
+    node->stamp = entry->stamp;
+    if (entry->target) {
+        free(node->target);
+        node->target = mem_string(entry->target);
+    }
+    if (entry->inode != node->inode && !node->directory)
+        tree_renumber(node, entry->inode);
+}
+
+static void update_directory(struct node *node, const struct file_entry *entry)
+{
+    const bool retimed = !node->own_time && !is_same_time(node, entry);
+    const bool differs = retimed || node->mode != merged_mode(node, entry);
+    if (entry->inode && node->inode && entry->inode != node->inode)
+        listing_recheck_below(node);
+    node->inode = entry->inode;
+    node->stamp = entry->stamp;
+    node->mode = merged_mode(node, entry);
+    if (retimed) {
+        node->mtime = entry->mtime;
+        node->ctime = entry->ctime;
+    }
+    if (differs)
+        volume_stale(node);
+}
+
+static void update_leaf(struct dentry *name, const struct report *report)
+{
+    struct node *node = name->node;
+    const struct file_entry *entry = report->entry;
+    const bool same = is_same_version(node, entry) && text_equals(node->target, entry->target);
+    const bool mode_differs = node->mode != merged_mode(node, entry);
+    const bool rewritten = report->written || node->size != entry->size ||
+                           !is_same_time(node, entry) ||
+                           (node->inode && node->inode != entry->inode);
+    if (same && !report->written) {
+        node->mode = merged_mode(node, entry);
+        node->inode = entry->inode;
+        content_confirm(node, entry->stamp, report->asked);
+    } else {
+        content_drop(node);
+        node->appeared |= rewritten && report->is_news;
+        take_entry(node, entry);
+    }
+    if (!same || report->written || mode_differs) {
+        volume_stale(node);
+        announce(rewritten && node->type == FILE_REGULAR ? EVENT_WRITTEN : EVENT_MODE, name, NULL);
+    }
+}
+
+/*
+ * A file that was replaced keeps its node, so that watches on it go on. It gets a new one where
+ * somebody still needs the old: an open handle, or another name.
+ */
+static bool needs_new_node(const struct node *node, const struct file_entry *entry)
+{
+    if (node->type != entry->type)
+        return true;
+    if (node->directory || is_same_version(node, entry))
+        return false;
+    if (node->inode && node->inode == entry->inode)
+        return false;
+    return node->names->next_name || (node->inode && node->file && node->file->opens);
+}
+
+static void add_name(struct dentry *name, const struct report *report)
+{
+    const struct file_entry *entry = report->entry;
+    struct node *twin =
+        entry->links > 1 ? tree_node_by_inode(name->parent->tree, entry->inode) : NULL;
+    if (twin && twin->type == FILE_REGULAR && entry->type == FILE_REGULAR && twin->names &&
+        twin->stamp == entry->stamp) {
+        tree_bind(name, twin);
+    } else {
+        struct node *node = tree_create(name, entry->type, entry->inode);
+        take_entry(node, entry);
+        node->appeared = report->is_news;
+        seen_note_return(name);
+    }
+    name->placed = true;
+    if (report->is_news) {
+        note_new_names(name->parent);
+        announce(EVENT_CREATED, name, NULL);
+    }
+}
+
+/* Returns whether the tree now agrees with the report. */
+static bool merge_name(struct dentry *name, const struct report *report)
+{
+    const struct file_entry *entry = report->entry;
+    if (is_guarded(name)) {
+        name->doubted = entry->stamp != name->own_stamp;
+        name->doubt_stamp = entry->stamp;
+        return false;
+    }
+    if (name->touched > report->asked)
+        return false;
+    name->touched = report->asked;
+    if (name->node && needs_new_node(name->node, entry) && !remove_name(name))
+        return false;
+    if (entry->type == FILE_ABSENT)
+        return true;
+    if (!name->node)
+        add_name(name, report);
+    else if (name->node->directory)
+        update_directory(name->node, entry);
+    else
+        update_leaf(name, report);
+    return true;
+}
+
+static bool merge_children(struct node *node, const struct files_listing *listing, uint64_t asked)
+{
+    struct report report = {.asked = asked,
+                            .is_news = node->directory->listed && !node->directory->remembered};
+    bool agrees = true;
+    for (size_t i = 0; i < listing->count; i++) {
+        struct dentry *name = tree_claim(node, listing->children[i].name);
+        report.entry = &listing->children[i].entry;
+        agrees &= merge_name(name, &report);
+        name->in_listing = true;
+    }
+    report.entry = &(const struct file_entry){0};
+    LIST_EACH (name, &node->directory->children, struct dentry, in_directory) {
+        if (!name->in_listing && (name->node || name->pins))
+            agrees &= merge_name(name, &report);
+        name->in_listing = false;
+    }
+    return agrees;
+}
+
+static bool is_idle(const struct dentry *name)
+{
+    return !name->pins && (!name->node || (!name->node->lookups && !name->node->directory &&
+                                           !name->node->holds && !name->node->names->next_name));
+}
+
+/* Forgets the content of directories that hold only files which nobody is using. */
+static void forget_unused(struct volume *volume)
+{
+    struct node *root = volume->tree.root;
+    for (struct dentry *name = NULL; (name = tree_walk(root, name, true));) {
+        struct directory *directory = name->node ? name->node->directory : NULL;
+        bool idle = directory && directory->listed && !name->node->lookups && !name->pins;
+        for (struct dentry *child = NULL; idle && (child = tree_walk(name->node, child, false));)
+            idle = is_idle(child);
+        if (!idle)
+            continue;
+        LIST_EACH (child, &directory->children, struct dentry, in_directory) {
+            child->touched = 0;
+            if (child->node)
+                tree_unbind(child);
+        }
+        directory->listed = false;
+        directory->era = directory->digest = 0;
+    }
+}
+
+static bool has_room(struct node *node, size_t count)
+{
+    const struct tree *tree = node->tree;
+    const size_t added = count - SMALLER(count, node->directory->children.count);
+    if (tree->name_count + added > MERGE_NAME_LIMIT && !node->directory->listed)
+        forget_unused(volume_of(node));
+    return tree->name_count - SMALLER(tree->tombstones.count, (size_t)MERGE_NAME_LIMIT / 4) +
+               added <=
+           MERGE_NAME_LIMIT;
+}
+
+/* Returns whether the directory stays, empty but for local work. */
+static bool merge_vanished(struct node *node, uint64_t asked)
+{
+    struct dentry *name = node->names;
+    if (name && !name->pins && name->touched < asked && remove_name(name)) {
+        name->touched = asked;
+        name->parent->directory->checked_ms = 0;
+        listing_recheck(name->parent);
+        return false;
+    }
+    prune(node);
+    return true;
+}
+
+void merge_listing(struct node *directory, const struct files_listing *listing, uint64_t asked,
+                   uint64_t era)
+{
+    struct directory *state = directory->directory;
+    const bool vanished = listing->refusal == ENOENT || listing->refusal == ENOTDIR;
+    if (vanished && !merge_vanished(directory, asked))
+        return;
+    if (!vanished && (listing->refusal || !has_room(directory, listing->count))) {
+        state->failure = listing->refusal ? listing->refusal : EOVERFLOW;
+        state->failed = tree_tick(directory->tree);
+        return;
+    }
+    if (listing->unchanged && !state->listed)
+        return;
+    if (!vanished && !listing->unchanged)
+        state->digest = merge_children(directory, listing, asked) ? listing->digest : 0;
+    if (listing->self.type == FILE_DIRECTORY && !(directory->names && directory->names->pins))
+        update_directory(directory, &listing->self);
+    if (state->leased && !listing->watched) {
+        volume_stale(directory);
+        LIST_EACH (name, &state->children, struct dentry, in_directory)
+            if (name->node)
+                volume_stale(name->node);
+        state->leased = false;
+    }
+    if (state->remembered)
+        volume_stale(directory);
+    state->remembered = false;
+    state->listed = true;
+    state->era = listing->watched ? era : 0;
+    state->asked = asked;
+    state->answered = tree_tick(directory->tree);
+    state->checked_ms = clock_ms();
+}
+
+static struct node *listed_parent(struct volume *volume, const char *path)
+{
+    char *parent_path = path_parent(path);
+    struct node *parent = listing_resolve(volume, parent_path, UINT64_MAX);
+    if (!parent || !parent->directory || !parent->directory->listed) {
+        listing_note_early_change(volume, parent_path);
+        parent = NULL;
+    }
+    free(parent_path);
+    return parent;
+}
+
+/*
+ * Until the kernel has followed a move it resolves a link from the old place, where the link may be
+ * allowed to climb further. So in an untrusted sandbox only regular files move.
+ */
+static void follow_move(struct volume *volume, struct dentry *name,
+                        const struct files_change *change)
+{
+    struct node *node = listing_resolve(volume, change->moved_from, UINT64_MAX);
+    if (!node || !node->names || node->names->next_name || is_guarded(node->names) || name->node ||
+        name->pins || node->type != change->entry.type || node->inode != change->entry.inode ||
+        (node->type != FILE_REGULAR && !volume->trusted) ||
+        path_below(change->moved_from, change->path))
+        return;
+    if (node->directory)
+        for (struct dentry *below = NULL; (below = tree_walk(node, below, true));)
+            if (is_guarded(below))
+                return;
+    struct dentry *from = node->names;
+    if (node->file)
+        seen_note_departure(from);
+    tree_bind(name, node);
+    tree_unbind(from);
+    name->placed = true;
+    from->touched = name->arrived = tree_tick(&volume->tree);
+    from->parent->directory->digest = 0;
+    note_new_names(from->parent);
+    note_new_names(name->parent);
+    announce(EVENT_MOVED, name, from);
+    if (node->directory)
+        listing_recheck_below(node);
+}
+
+void merge_change(struct volume *volume, const struct files_change *change)
+{
+    if (!*change->path) {
+        if (change->entry.type == FILE_DIRECTORY)
+            update_directory(volume->tree.root, &change->entry);
+        return;
+    }
+    struct node *parent = listed_parent(volume, change->path);
+    if (!parent)
+        return;
+    parent->directory->digest = 0;
+    if (change->entry.type != FILE_ABSENT &&
+        !has_room(parent, parent->directory->children.count + 1)) {
+        parent->directory->era = 0;
+        return;
+    }
+    struct dentry *name = tree_claim(parent, path_name(change->path));
+    if (change->moved_from)
+        follow_move(volume, name, change);
+    const struct report report = {&change->entry, tree_tick(&volume->tree), true, change->written};
+    if (!merge_name(name, &report) || !name->node)
+        return;
+    if (change->body && name->node->type == FILE_REGULAR && name->node->size == change->entry.size)
+        content_offer(name->node, change->body);
+}
+
+void merge_read_file(struct node *node, const struct file_entry *entry)
+{
+    content_drop(node);
+    if (node->names && node->names->pins) {
+        node->size = entry->size;
+        node->stamp = entry->stamp;
+    } else {
+        take_entry(node, entry);
+    }
+    if (node->names)
+        node->names->parent->directory->digest = 0;
+    volume_stale(node);
+}

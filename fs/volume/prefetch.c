@@ -1,0 +1,147 @@
+#include "fs/volume/prefetch.h"
+
+#include "fs/volume/content.h"
+#include "fs/volume/fetch.h"
+
+#include <string.h>
+
+enum {
+    SCAN_FROM_MISSES = 3,
+    STREAK_MS = 1000,
+    FIRST_WINDOW = 1 << 20,
+    LAST_WINDOW = 32 << 20,
+    BUNDLE_BYTES = 4 << 20,
+    BUNDLE_FILES = 1024,
+    FILE_COST = 512, /* so that a window of tiny files is bounded too */
+    STEP_LIMIT = 100000,
+    SHORT_BUDGET_PERCENT = 25,
+};
+
+struct prefetch {
+    uint32_t misses; /* in the present streak */
+    int64_t last_ms;
+    struct node *scope;   /* held: the lowest directory that holds all of them */
+    struct node *trigger; /* held: when this is opened, the next window is due */
+    uint64_t window;
+};
+
+struct bundle {
+    struct node *nodes[BUNDLE_FILES];
+    size_t count;
+    uint64_t bytes;
+    uint64_t total; /* of the whole window */
+};
+
+void prefetch_open(struct volume *volume)
+{
+    volume->prefetch = MEM_NEW(struct prefetch);
+}
+
+void prefetch_close(struct volume *volume)
+{
+    free(volume->prefetch);
+}
+
+static void replace_held(struct node **slot, struct node *node)
+{
+    tree_hold(node);
+    tree_release(*slot);
+    *slot = node;
+}
+
+static bool contains(const struct node *directory, const struct node *node)
+{
+    while (node && node != directory)
+        node = tree_parent(node);
+    return node;
+}
+
+/* These are large, and a scan that is not in them already tends to skip them. */
+static bool is_worth_entering(const struct dentry *name, const struct node *current)
+{
+    if (!name->node || !name->node->directory || name->moves)
+        return false;
+    const bool in_git = name->parent->names && strcmp(name->parent->names->name, ".git") == 0;
+    const bool shunned = strcmp(name->name, "node_modules") == 0 ||
+                         strcmp(name->name, ".git") == 0 ||
+                         (in_git && strcmp(name->name, "objects") == 0);
+    return !shunned || contains(name->node, current);
+}
+
+static bool is_wanted(const struct dentry *name)
+{
+    struct node *node = name->node;
+    if (!node || node->type != FILE_REGULAR || node->size >= FILES_SMALL_MAX || name->pins ||
+        node->names != name)
+        return false;
+    const struct file *file = node->file;
+    return !(file && (file->fetching || file->revision || file->failed)) && !content_is_whole(node);
+}
+
+static void send_bundle(struct bundle *bundle)
+{
+    if (bundle->count > 0)
+        fetch_ahead(bundle->nodes, bundle->count);
+    bundle->count = bundle->bytes = 0;
+}
+
+/* Takes the files after `from` in the order of a scan, and then those before it. */
+static void fetch_window(struct prefetch *prefetch, struct node *from)
+{
+    const struct volume *volume = volume_of(from);
+    if (!volume->traits.guest &&
+        provider_spare_percent(sandbox_provider(volume->sandbox)) < SHORT_BUDGET_PERCENT)
+        return;
+    struct bundle *bundle = MEM_NEW(struct bundle);
+    struct node *trigger = NULL;
+    struct dentry *name = from->names;
+    for (size_t steps = 0; steps < STEP_LIMIT && bundle->total < prefetch->window; steps++) {
+        name = tree_walk(prefetch->scope, name, name && is_worth_entering(name, from));
+        if (name == from->names)
+            break;
+        if (!name || !is_wanted(name))
+            continue;
+        bundle->nodes[bundle->count++] = name->node;
+        bundle->bytes += name->node->size;
+        bundle->total += name->node->size + FILE_COST;
+        if (bundle->total <= prefetch->window / 16 || !trigger)
+            trigger = name->node;
+        if (bundle->count == BUNDLE_FILES || bundle->bytes >= BUNDLE_BYTES)
+            send_bundle(bundle);
+    }
+    send_bundle(bundle);
+    if (bundle->total >= prefetch->window)
+        prefetch->window = SMALLER(prefetch->window * 4, (uint64_t)LAST_WINDOW);
+    replace_held(&prefetch->trigger, trigger);
+    free(bundle);
+}
+
+void prefetch_note_miss(struct node *node)
+{
+    struct prefetch *prefetch = volume_of(node)->prefetch;
+    const int64_t now = clock_ms();
+    if (now - prefetch->last_ms > STREAK_MS || !prefetch->scope ||
+        tree_is_removed(prefetch->scope)) {
+        prefetch->misses = 0;
+        prefetch->window = FIRST_WINDOW;
+        replace_held(&prefetch->scope, tree_parent(node));
+        replace_held(&prefetch->trigger, NULL);
+    }
+    prefetch->last_ms = now;
+    while (!contains(prefetch->scope, node))
+        replace_held(&prefetch->scope, tree_parent(prefetch->scope));
+    if (++prefetch->misses >= SCAN_FROM_MISSES)
+        fetch_window(prefetch, node);
+}
+
+void prefetch_note_hit(struct node *node)
+{
+    struct prefetch *prefetch = volume_of(node)->prefetch;
+    if (node == prefetch->trigger && contains(prefetch->scope, node))
+        fetch_window(prefetch, node);
+}
+
+void prefetch_note_arrival(struct volume *volume)
+{
+    volume->prefetch->last_ms = clock_ms();
+}

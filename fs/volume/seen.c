@@ -1,0 +1,84 @@
+#include "fs/volume/seen.h"
+
+#include "core/base/file.h"
+#include "core/base/map.h"
+#include "core/files/digest.h"
+#include "fs/volume/content.h"
+
+enum { DEPARTED_LIMIT = 100000 };
+
+static struct file_expectation by_times(const struct node *node)
+{
+    return (struct file_expectation){
+        .kind = EXPECT_TIMES, .size = node->size, .mtime = node->mtime};
+}
+
+static struct file_expectation describe(const struct node *node, int fd)
+{
+    if (node->size > FILE_DIGEST_SIZE_MAX || node->file->partial)
+        return by_times(node);
+    uint8_t *bytes = mem_resize(NULL, node->size + 1, 1);
+    const bool whole = node->size == 0 || file_read_at(fd, bytes, node->size, 0, NULL) == 0;
+    const struct file_expectation found =
+        whole ? digest_expectation(bytes, node->size) : by_times(node);
+    free(bytes);
+    return found;
+}
+
+void seen_note(struct node *node, int fd, bool ours)
+{
+    struct file *file = content_file(node);
+    if (file->seen_is_current && !ours)
+        return;
+    const struct file_expectation before = file->seen;
+    file->seen = describe(node, fd);
+    file->seen.ours =
+        ours || (before.ours && before.kind == file->seen.kind && before.size == file->seen.size &&
+                 before.hash == file->seen.hash && before.mtime == file->seen.mtime);
+    file->seen_is_current = true;
+}
+
+void seen_note_mtime(struct node *node)
+{
+    struct file *file = node->file;
+    if (file && file->seen_is_current && file->seen.kind == EXPECT_TIMES)
+        file->seen.mtime = node->mtime;
+}
+
+struct file_expectation seen_expectation(const struct node *node, bool saving)
+{
+    if (!node || node->type != FILE_REGULAR)
+        return (struct file_expectation){.kind = EXPECT_ABSENT};
+    if (node->file && node->file->seen.kind != EXPECT_ANYTHING)
+        return node->file->seen;
+    return saving && node->appeared ? (struct file_expectation){.kind = EXPECT_ABSENT}
+                                    : by_times(node);
+}
+
+void seen_note_departure(const struct dentry *name)
+{
+    struct volume *volume = volume_of(name->parent);
+    const struct file_expectation *seen = &name->node->file->seen;
+    if (seen->kind == EXPECT_ANYTHING)
+        return;
+    if (map_count(volume->departed) >= DEPARTED_LIMIT) {
+        map_free(volume->departed, free);
+        volume->departed = map_new();
+    }
+    char *path = tree_name_path(name);
+    free(map_put_text(volume->departed, path, mem_copy(seen, sizeof *seen)));
+    free(path);
+}
+
+void seen_note_return(const struct dentry *name)
+{
+    struct volume *volume = volume_of(name->parent);
+    if (map_count(volume->departed) == 0 || name->node->type != FILE_REGULAR)
+        return;
+    char *path = tree_name_path(name);
+    struct file_expectation *seen = map_remove_text(volume->departed, path);
+    if (seen)
+        content_file(name->node)->seen = *seen;
+    free(seen);
+    free(path);
+}

@@ -1,0 +1,127 @@
+/*
+ * One sandbox in a mount. The modules of this folder share its state.
+ *
+ * A request from the kernel is answered without waiting whenever it can be. A function that takes a
+ * `struct demand` returns 0 if what is needed is at hand, a negative errno, or DEMAND_WAIT after
+ * starting whatever will bring it. The request is then run again from its start at each signal of
+ * `progress`. So no request ever waits between looking at the tree and changing it.
+ */
+#pragma once
+
+#include "client/files/files.h"
+#include "fs/tree/tree.h"
+
+enum { DEMAND_WAIT = 1 };
+
+struct demand {
+    uint64_t since;  /* the tree's clock when the request came */
+    int64_t started; /* clock_ms then */
+    int32_t pid;
+    bool passive; /* takes what is cached and starts nothing */
+    uint32_t restarts;
+    uint64_t generation; /* of the content that it last waited for */
+};
+
+enum volume_event {
+    EVENT_CREATED,
+    EVENT_REMOVED,
+    EVENT_WRITTEN,
+    EVENT_MODE,
+    EVENT_MOVED,
+};
+
+/* What all volumes of a mount have in common. */
+struct volume_host {
+    bool use_guest;
+    bool read_only;
+    struct cache *cache;
+    /* What the kernel remembers of this node is out of date. */
+    void (*stale)(void *context, struct node *node);
+    /* The sandbox did this to `node`, at `name`. Only a move has `from`. */
+    void (*happened)(void *context, enum volume_event event, struct node *node,
+                     const struct dentry *name, const struct dentry *from);
+    void *context;
+};
+
+enum volume_reach { REACH_UNKNOWN, REACH_AWAKE, REACH_ASLEEP, REACH_OFFLINE, REACH_GONE };
+
+struct volume {
+    struct tree tree;
+    const struct volume_host *host;
+    struct sandbox *sandbox;
+    uint32_t slot;
+    bool trusted;
+    struct condition progress;
+    struct replay *replay; /* the kernel side's */
+
+    /* The rest is set up at the first access. */
+    struct files *files;
+    struct task_group *tasks;
+    int cache_folder;
+    struct outbox *outbox;
+    struct listings *listings;
+    struct prefetch *prefetch;
+    struct list revisions;
+    struct condition revised;
+    size_t writers; /* handles and jobs that may make a revision */
+
+    struct files_traits traits; /* size_max is 0 until the first contact */
+    enum files_state state;
+    enum volume_reach reach;
+    uint64_t era; /* rises at each gap in the pushed changes */
+    bool waking;
+    uint64_t woke;              /* the clock when an attempt to wake last ended */
+    uint64_t troubled;          /* the clock of the last failure to reach it, */
+    struct error trouble;       /* and that failure, until something succeeds */
+    struct error local_problem; /* on this computer; it stays until a sync has reported it */
+    char reason[48];            /* who made the last demand that may wake */
+    int64_t used_ms;
+
+    struct map *departed;    /* what the mount had seen of files that the sandbox then removed */
+    struct node *last_large; /* held: the likeliest source for a delta */
+    struct node *vacated;    /* held: the file that was last renamed, */
+    char *vacated_path;      /* from here, */
+    int64_t vacated_ms;      /* then */
+};
+
+NEVER_NULL struct volume *volume_new(const struct volume_host *host, struct sandbox *sandbox,
+                                     uint32_t slot);
+void volume_free(struct task *task, struct volume *volume);
+struct volume *volume_of(const struct node *node);
+
+/* Opens its journal and cache, unless they are open, and sends what the journal holds. */
+int volume_activate(struct volume *volume, struct error *error);
+bool volume_is_active(const struct volume *volume);
+/* Follows the sandbox's last reported state, and the user's trust. */
+void volume_follow(struct volume *volume);
+bool volume_is_asleep(const struct volume *volume);
+/* Whether changes are being pushed. */
+bool volume_is_live(const struct volume *volume);
+/* For `easel status`. */
+const char *volume_link_name(const struct volume *volume);
+const char *volume_problem(const struct volume *volume);
+
+struct demand volume_demand(struct volume *volume, int32_t pid);
+/* For opening a file: wakes the sandbox if the settings say so, and never fails for lack of it. */
+int volume_need_awake(struct volume *volume, const struct demand *demand);
+/* The file is being read, so a save beside it may be a new version of it. */
+void volume_note_read(struct node *node);
+int volume_need_writable(struct volume *volume);
+/* DEMAND_WAIT, unless the sandbox is gone or is offline and has had its moment to come back. */
+int volume_wait(const struct volume *volume, const struct demand *demand);
+/* The same for a demand that depends on the journal being sent. */
+int volume_wait_for_outbox(const struct volume *volume, const struct demand *demand);
+
+/* For the jobs that talk to the sandbox. */
+
+/* Makes `demand` the one that `woken_by` names. */
+void volume_blame(struct volume *volume, const struct demand *demand);
+struct access volume_access(const struct volume *volume, enum access_intent intent);
+int volume_contact(struct task *task, struct volume *volume, const struct access *access,
+                   struct error *error);
+/* Learns from how a call ended. Returns the errno for whoever needed it, or 0 to try again. */
+int volume_learn(struct volume *volume, int result, const struct error *error);
+void volume_note_problem(struct volume *volume, const struct error *error);
+/* Lets waiting requests run again. */
+void volume_advance(struct volume *volume);
+void volume_stale(struct node *node);

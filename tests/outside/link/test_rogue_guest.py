@@ -8,6 +8,7 @@ from support import rogue_guest
 from support.wait import wait_for
 
 MEMORY_MAX_KIB = 300 * 1024
+FILE_SIZE_MAX = 32 << 20
 
 
 @pytest.fixture
@@ -20,7 +21,8 @@ def rogue(world, service, box):
 def run_bounded(world, *arguments):
     """Returns the status and what was printed."""
     with (world.top / "printed").open("w+") as printed:
-        process = world.start("easel", *arguments, stdout=printed, stderr=subprocess.STDOUT)
+        process = world.start("prlimit", f"--fsize={FILE_SIZE_MAX}", "easel", *arguments,
+                              stdout=printed, stderr=subprocess.STDOUT)
         _, status, usage = wait_for(lambda: (end := os.wait4(process.pid, os.WNOHANG))[0] and end)
         assert usage.ru_maxrss < MEMORY_MAX_KIB
         printed.seek(0)

@@ -224,7 +224,7 @@ void keeper_run(struct task *task, void *argument)
     task_group_spawn(listening, listen_for_news, &keeper);
     while (link->state != LINK_NO_GUEST && link->state != LINK_GONE) {
         const int64_t lived_ms = attempt(task, &keeper);
-        if (task_is_cancelled(task))
+        if (link->is_closing)
             break;
         if (keeper.result == DIAL_NO_GUEST)
             give_up_guest(link, &keeper.error);

@@ -6,6 +6,8 @@
 
 enum {
     GOODBYE_MS = 500,
+    /* A hang-up right behind the goodbye would flush it from the guest's terminal unread. */
+    HANG_UP_AFTER_MS = 10,
     WAKES_MAX = 3, /* by one caller, of a sandbox that falls asleep again each time */
 };
 
@@ -52,9 +54,10 @@ static void *open_link(struct sandbox *sandbox)
 static void close_link(struct task *task, void *part)
 {
     struct link *link = part;
+    link->is_closing = true;
     task_shield(task);
-    if (link->state == LINK_UP)
-        session_end(task, link->session, clock_ms() + GOODBYE_MS);
+    if (link->state == LINK_UP && session_end(task, link->session, clock_ms() + GOODBYE_MS) == 0)
+        task_sleep(task, HANG_UP_AFTER_MS);
     task_unshield(task);
     task_group_close(task, link->tasks);
     session_free(link->session);

@@ -12,6 +12,7 @@ struct link {
     uint64_t session_id; /* 0 while the guest can have none */
     uint64_t machine;
     struct task_group *tasks;
+    bool is_closing;
 
     enum link_state state;
     int64_t state_since;

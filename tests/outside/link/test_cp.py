@@ -2,11 +2,14 @@
 import asyncio
 import os
 import random
+import re
 import stat
+import threading
 
 import pytest
 
 from support.service import faults
+from support.wait import wait_for
 
 MIB = 1 << 20
 
@@ -165,3 +168,16 @@ def test_a_failed_copy_leaves_no_fragment(world, service, box, mode):
 def test_a_mistake_gets_one_line(world, box, arguments, status, words):
     (box / "outward").symlink_to("/etc/passwd")
     assert words in world.easel("cp", *arguments.split(), status=status).stderr.splitlines()[0]
+
+
+def test_progress_shows_on_a_terminal(world, service, box):
+    (box / "large").write_bytes(bytes(2 * MIB))
+    release = threading.Event()
+    service.inject("read", faults.hold(release))
+    ours, theirs = os.openpty()
+    with open(ours, "rb", buffering=0) as terminal, open(theirs, "wb"):
+        os.set_blocking(ours, False)
+        process = world.start("easel", "cp", "box:large", ".", stderr=theirs)
+        wait_for(lambda: re.search(rb"copying from box.* MiB", terminal.read() or b""), "progress")
+        release.set()
+        assert process.wait(20) == 0

@@ -102,7 +102,7 @@ static int start_anywhere(struct task *task, const struct attempt *attempt,
             break;
         if (i == 0)
             error_format(&first, result, "it cannot be %s in %s or elsewhere: %s",
-                         result == -ENODATA || result == -EREMOTEIO ? "run" : "stored",
+                         result == -ENODATA || result == -EREMOTEIO ? "run" : "installed",
                          folders.items[i], latest.text);
         if (result == DIAL_NO_GUEST)
             break;

@@ -28,9 +28,9 @@ def in_background(service, line):
     service.host.shell("box", f"setsid sh -c '{line}' </dev/null >/dev/null 2>&1 &")
 
 
-def start_server(service):
+def start_server(service, program=SERVER):
     tmp = service.host.path("box", "/tmp")
-    (tmp / "server.py").write_text(SERVER)
+    (tmp / "server.py").write_text(program)
     in_background(service, "python3 /tmp/server.py")
     wait_for((tmp / "listening").exists, "the server")
 

@@ -8,7 +8,7 @@ import select
 import struct
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from support import rogue_guest as wire
@@ -71,10 +71,11 @@ class Channel:
 
 
 class LinkClient:
-    def __init__(self, world: World, *options: str, sandbox: bytes = b"box") -> None:
+    def __init__(self, world: World, *options: str, sandbox: bytes = b"box",
+                 under: Sequence[str] = ()) -> None:
         self.root = world.work / "root"
         guest = next(world.build.glob("easel-guest-*[0-9]"))
-        self.process = world.start(guest, "link", *options, bufsize=0,
+        self.process = world.start(*under, guest, "link", *options, bufsize=0,
                                    stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self.process.stdin and self.process.stdout
         self._to, self._from = self.process.stdin.fileno(), self.process.stdout.fileno()

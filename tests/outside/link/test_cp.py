@@ -172,12 +172,14 @@ def test_a_mistake_gets_one_line(world, box, arguments, status, words):
 
 def test_progress_shows_on_a_terminal(world, service, box):
     (box / "large").write_bytes(bytes(2 * MIB))
+    (box / "small").write_bytes(bytes(MIB // 2))
     release = threading.Event()
     service.inject("read", faults.hold(release))
     ours, theirs = os.openpty()
     with open(ours, "rb", buffering=0) as terminal, open(theirs, "wb"):
         os.set_blocking(ours, False)
-        process = world.start("easel", "cp", "box:large", ".", stderr=theirs)
-        wait_for(lambda: re.search(rb"copying from box.* MiB", terminal.read() or b""), "progress")
+        process = world.start("setsid", "--ctty", "easel", "cp", "-r", "box:", ".",
+                              stdin=theirs, stderr=theirs)
+        wait_for(lambda: re.search(rb"from box.* 0.5 MiB of 2.5", terminal.read() or b""), "progress")
         release.set()
         assert process.wait(20) == 0

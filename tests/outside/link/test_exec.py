@@ -106,6 +106,11 @@ def test_a_reader_that_leaves_ends_the_command(world, service, box, mode):
     wait_for(lambda: sleepers(service) == 0, "the command to die")
 
 
+def test_closed_streams_do_no_harm(world, box, mode):
+    world.run("sh", "-c", "easel exec box -- sh -c 'cat; touch ran' <&- >&- 2>&-")
+    assert (box / "ran").exists()
+
+
 def test_it_wakes_the_sandbox(world, service, box, mode):
     service.host.stop("box")
     assert shell(world, "echo awake").stdout == "awake\n"

@@ -1,4 +1,5 @@
 """easel forward, and how a link comes through outages and sleep."""
+import asyncio
 import contextlib
 import os
 import signal
@@ -6,9 +7,10 @@ import socket
 import threading
 from pathlib import Path
 
+import aiohttp
 import pytest
 
-from support.forwarding import Forward, echo, start_server
+from support.forwarding import PORT, Forward, echo, start_server
 from support.wait import wait_for
 
 
@@ -32,6 +34,27 @@ def test_many_connections_keep_apart_and_half_close(forward):
             assert read_to_end(connection) == b"%d end" % number
     forward.process.send_signal(signal.SIGINT)
     assert forward.process.wait(10) == 0
+
+
+def test_a_dev_server_with_a_websocket_works(world, service, box):
+    start_server(service, f"""if True:
+        from aiohttp import web
+        async def reload(request):
+            socket = web.WebSocketResponse()
+            await socket.prepare(request)
+            await socket.send_str((await socket.receive_str()).upper())
+            return socket
+        app = web.Application()
+        app.router.add_get("/", reload)
+        web.run_app(app, host="localhost", port={PORT}, print=lambda _: open("/tmp/listening", "w"))
+        """)
+
+    async def visit(url):
+        async with aiohttp.ClientSession() as session, session.ws_connect(url) as connection:
+            await connection.send_str("reload")
+            return await connection.receive_str(timeout=20)
+
+    assert asyncio.run(visit(f"http://localhost:{Forward(world).port}/")) == "RELOAD"
 
 
 def test_it_listens_on_loopback_alone(forward):

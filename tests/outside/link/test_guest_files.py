@@ -38,8 +38,8 @@ def operation(count, kind, path, other=b"", body=b"", seen=None, ours=False, pie
 
 
 class Guest(LinkClient):
-    def __init__(self, world):
-        super().__init__(world)
+    def __init__(self, world, **options):
+        super().__init__(world, **options)
         self.store = world.home / ".local/state/easel"
 
     def apply(self, *operations, machine=0, first=1):
@@ -264,6 +264,15 @@ def test_missed_events_and_a_replaced_root_are_gaps(world, guest):
     shutil.rmtree(guest.root)
     until(events, GAP)
     assert guest.list(b"") == {b"": (True, set())}
+
+
+def test_past_the_limit_of_watches_a_listing_says_that_it_is_not_watched(world):
+    """The limit is that of a user namespace of the test's own."""
+    line = 'echo 2 >/proc/sys/user/max_inotify_watches && exec "$@"'
+    guest = Guest(world, under=["unshare", "--map-root-user", "sh", "-c", line, "sh"])
+    (guest.root / "a/b").mkdir(parents=True)
+    guest.events()
+    assert guest.list(b"", extra=10) == {b"": (1, {b"a"}), b"a": (1, {b"b"}), b"a/b": (0, set())}
 
 
 def test_with_one_sandbox_a_second_name_is_refused(world):

@@ -104,7 +104,7 @@ def test_where_nothing_may_run_the_endpoints_serve(world, service, box):
 def test_on_a_full_disk_the_endpoints_serve(world, service, box, status):
     service.configure(timeout=2)
     service.inject("write", faults.error(status, "Failed", "No space left on device"), times=None)
-    assert "cannot be stored" in reason_for_no_guest(world)
+    assert "cannot be installed" in reason_for_no_guest(world)
 
 
 def test_on_a_foreign_processor_the_endpoints_serve(world, service, box):

@@ -1,10 +1,13 @@
 """Whatever a guest sends, easel ends soon, in bounded memory, with nothing written outside."""
 import os
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from support import rogue_guest
+from support.mounted import Mounted
 from support.wait import wait_for
 
 MEMORY_MAX_KIB = 300 * 1024
@@ -94,3 +97,28 @@ def test_its_terminals_are_only_text(world, rogue, trick, command, status, words
     ended, printed = run_bounded(world, "term", *command.split())
     assert ended == status and words in printed
     assert printed.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("trick, is_readable", [
+    ("slash", False),
+    ("endless-listing", False),
+    ("bomb", False),
+    ("endless-range", False),
+    ("endless-message", False),
+    ("event-dot-dot", None),
+    ("event-flood", None),
+])
+def test_a_mount_stays_up_and_serves_the_next_sandbox(world, service, rogue, trick, is_readable):
+    rogue(trick)
+    good = Mounted(world, service, guest=True, name="good").mount()
+    (good.there / "file").write_text("good")
+    assert (good.here / "file").read_text() == "good"
+
+    reading = world.run("cat", good.point / "box/file", status=None, timeout=20)
+    assert is_readable in (None, reading.returncode == 0)
+    (good.here / "file").write_text("still good")
+    wait_for(lambda: (good.there / "file").read_text() == "still good", "the save")
+    assert not list(world.top.glob("*/escaped")) and not (good.point / "escaped").exists()
+    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{good.process.pid}/status").read_text())
+    assert int(peak[1]) < MEMORY_MAX_KIB
+    good.unmount()

@@ -51,6 +51,14 @@ void work_note(struct work *work)
     work->record->worked_at = clock_wall_ms();
 }
 
+void work_note_earlier(struct work *work, int64_t moment)
+{
+    int64_t known = work->record->worked_at;
+    while (known < moment &&
+           !atomic_compare_exchange_weak(&work->record->worked_at, &known, moment))
+        continue;
+}
+
 void work_hold(struct work *work, int64_t duration_ms)
 {
     work->record->held_until = clock_wall_ms() + duration_ms;

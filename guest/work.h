@@ -11,6 +11,8 @@ void work_close(struct work *work);
 
 /* Notes that work happened just now. One store to memory, so call it freely. */
 void work_note(struct work *work);
+/* The same for an earlier moment, by clock_wall_ms. */
+void work_note_earlier(struct work *work, int64_t moment);
 
 /* Counts the next `duration_ms` as work. */
 void work_hold(struct work *work, int64_t duration_ms);

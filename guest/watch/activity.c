@@ -28,8 +28,7 @@ void activity_sample(struct task *task, struct activity *activity)
 
 struct search {
     const char *root;
-    int64_t since_ms;
-    bool found;
+    int64_t newest_ms;
 };
 
 /* One walk an interval costs less than watching every directory all the time. */
@@ -41,13 +40,14 @@ static void search_changes(void *argument)
     if (!walk)
         return;
     const int64_t deadline = clock_ms() + SEARCH_MS;
-    for (const FTSENT *entry = fts_read(walk); entry && !search->found && clock_ms() < deadline;
+    for (const FTSENT *entry = fts_read(walk); entry && clock_ms() < deadline;
          entry = fts_read(walk)) {
         if (entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR)
             continue;
         const struct timespec changed = entry->fts_statp->st_ctim;
         const int64_t changed_ms = changed.tv_sec * 1000 + changed.tv_nsec / 1000000;
-        search->found = changed_ms > search->since_ms && changed_ms <= clock_wall_ms();
+        if (changed_ms > search->newest_ms && changed_ms <= clock_wall_ms())
+            search->newest_ms = changed_ms;
     }
     fts_close(walk);
 }
@@ -55,10 +55,9 @@ static void search_changes(void *argument)
 int64_t activity_quiet_ms(struct task *task, struct activity *activity, int64_t interval_ms)
 {
     if (work_quiet_ms(activity->work) >= interval_ms) {
-        struct search search = {.root = activity->root, .since_ms = clock_wall_ms() - interval_ms};
+        struct search search = {.root = activity->root};
         task_offload(task, search_changes, &search);
-        if (search.found)
-            work_note(activity->work);
+        work_note_earlier(activity->work, search.newest_ms);
     }
     return work_quiet_ms(activity->work);
 }

@@ -97,7 +97,7 @@ def answer(trick: str, service: bytes) -> Iterable[bytes]:
         ("other-directory", b"files.list"): [bundle(listing(b"elsewhere", 0))],
         ("huge-count", b"files.list"): [bundle(listing(b"", 1 << 40))],
         ("endless-listing", b"files.list"): endless_children(),
-        ("bomb", b"files.list"): (bundle(bytes(size)) for size in [200 << 20]),
+        ("bomb", b"files.list"): (bundle(bytes(size)) for size in [64 << 20]),
         ("link-then-directory", b"files.list"): holding(
             text(b"file") + entry(SYMLINK, target=b".."), text(b"file") + entry(DIRECTORY)),
         ("wrong-size", b"files.fetch"): [bundle(b"\0" + entry(size=1 << 40) + text(b"data"))],

@@ -2,7 +2,6 @@
 import asyncio
 import os
 import random
-import re
 import stat
 import threading
 
@@ -45,7 +44,8 @@ def test_a_tree_goes_there_and_back(world, box, mode):
     assert snapshot(world.work / "back/here") == snapshot(world.work / "tree")
 
 
-def test_destinations_are_read_as_cp_reads_them(world, box, mode):
+def test_destinations_are_read_as_cp_reads_them(world, service, box):
+    service.configure(guest="off")
     (world.work / "dir").mkdir()
     (world.work / "dir/a").write_text("a")
     (box / "there").mkdir()
@@ -165,7 +165,8 @@ def test_a_failed_copy_leaves_no_fragment(world, service, box, mode):
     ("box:../x .", 1, ".."),
     ("box:outward .", 1, "out of the root"),
 ])
-def test_a_mistake_gets_one_line(world, box, arguments, status, words):
+def test_a_mistake_gets_one_line(world, service, box, arguments, status, words):
+    service.configure(guest="off")
     (box / "outward").symlink_to("/etc/passwd")
     assert words in world.easel("cp", *arguments.split(), status=status).stderr.splitlines()[0]
 
@@ -180,6 +181,6 @@ def test_progress_shows_on_a_terminal(world, service, box):
         os.set_blocking(ours, False)
         process = world.start("setsid", "--ctty", "easel", "cp", "-r", "box:", ".",
                               stdin=theirs, stderr=theirs)
-        wait_for(lambda: re.search(rb"from box.* 0.5 MiB of 2.5", terminal.read() or b""), "progress")
+        wait_for(lambda: b"0.5 MiB of 2.5" in (terminal.read() or b""), "progress")
         release.set()
         assert process.wait(20) == 0

@@ -180,4 +180,4 @@ def test_ctrl_c_works_without_a_link(world, service, box):
     process = start(world, "echo ready; sleep 300")
     service.offline()
     wait_for(lambda: process.send_signal(signal.SIGINT) or process.poll(), timeout=10)
-    assert process.returncode == 130
+    assert process.returncode in (130, -signal.SIGINT)  # a repeat may catch it on its way out

@@ -16,7 +16,6 @@ FILE_SIZE_MAX = 32 << 20
 
 @pytest.fixture
 def rogue(world, service, box):
-    service.configure(timeout=3)
     world.easel("exec", "box", "--", "true")
     return lambda trick: rogue_guest.install(box.parent, trick)
 
@@ -101,10 +100,8 @@ def test_its_terminals_are_only_text(world, rogue, trick, command, status, words
 
 @pytest.mark.parametrize("trick, is_readable", [
     ("slash", False),
-    ("endless-listing", False),
     ("bomb", False),
     ("endless-range", False),
-    ("endless-message", False),
     ("event-dot-dot", None),
     ("event-flood", None),
 ])

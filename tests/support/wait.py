@@ -1,8 +1,11 @@
 """Waiting for a condition."""
 import time
+from collections.abc import Callable
+from typing import Any
 
 
-def wait_for(condition, what="the condition", timeout=30):
+def wait_for(condition: Callable[[], Any], what: str | Callable[[], str] = "the condition",
+             timeout: float = 30) -> Any:
     """Returns the first true value of `condition()`. `what` may be a function."""
     deadline = time.monotonic() + timeout
     pause = 0.005

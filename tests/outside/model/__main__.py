@@ -1,0 +1,51 @@
+"""Hunts through seeds, and cuts a failing run down to the steps that matter."""
+import argparse
+import re
+import sys
+
+from outside.model.scenarios import SCENARIOS
+
+
+def failure_of(scenario, steps):
+    try:
+        scenario.play(steps)
+    except (AssertionError, OSError) as error:
+        return f"{type(error).__name__}: {error}"
+    return None
+
+
+def shrink(scenario, steps, failure):
+    if found := re.search(r"step (\d+)", failure):
+        steps = steps[:int(found[1]) + 1]
+    stride = len(steps) // 2
+    while stride:
+        for start in reversed(range(0, len(steps), stride)):
+            fewer = steps[:start] + steps[start + stride:]
+            if again := failure_of(scenario, fewer):
+                steps, failure = fewer, again
+        stride //= 2
+    return steps, failure
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="tests/outside/model/hunt", description=__doc__)
+    parser.add_argument("scenarios", nargs="+", choices=SCENARIOS)
+    parser.add_argument("--seed", type=int, default=1, help="the first seed")
+    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--steps", type=int, default=300)
+    parser.add_argument("--shrink", action="store_true")
+    options = parser.parse_args()
+    failed = False
+    for seed in range(options.seed, options.seed + options.runs):
+        for name in options.scenarios:
+            steps = SCENARIOS[name].plan(seed, options.steps)
+            failure = failure_of(SCENARIOS[name], steps)
+            print(f"{name} {seed}: {failure or 'passed'}", flush=True)
+            failed |= bool(failure)
+            if failure and options.shrink:
+                steps, failure = shrink(SCENARIOS[name], steps, failure)
+                print(*steps, failure, sep=",\n", flush=True)
+    return int(failed)
+
+
+sys.exit(main())

@@ -1,0 +1,41 @@
+"""The kinds of run. A kind and a seed fix the steps, though not their timing."""
+import contextlib
+import random
+from dataclasses import dataclass, field
+from types import ModuleType
+
+from outside.model import one_writer, two_writers
+from outside.model.rig import LINK_FAULTS, RESTARTS, Rig
+
+ALL_FAULTS = (*LINK_FAULTS, *RESTARTS)
+
+
+@dataclass
+class Scenario:
+    model: ModuleType
+    guest: bool
+    options: dict = field(default_factory=dict)
+
+    def plan(self, seed, length):
+        return self.model.plan(random.Random(seed), length, **self.options)
+
+    def play(self, steps):
+        with contextlib.closing(Rig(self.guest)) as rig:
+            try:
+                self.model.Run(rig, "run").play(steps)
+            except AssertionError as error:
+                said = rig.box.log()[-1500:]
+                raise AssertionError(f"{error}\nThe mount said:\n{said}") from error
+
+
+SCENARIOS = {
+    "alone": Scenario(one_writer, True),
+    "alone-endpoints": Scenario(one_writer, False),
+    "alone-faults": Scenario(one_writer, True, {"faults": ALL_FAULTS}),
+    "turns": Scenario(one_writer, True, {"turns": True}),
+    "turns-endpoints": Scenario(one_writer, False, {"turns": True}),
+    "turns-faults": Scenario(one_writer, True, {"turns": True, "faults": ALL_FAULTS}),
+    "both": Scenario(two_writers, True),
+    "both-endpoints": Scenario(two_writers, False),
+    "both-faults": Scenario(two_writers, True, {"faults": ALL_FAULTS}),
+}

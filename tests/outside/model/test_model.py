@@ -1,0 +1,10 @@
+"""A short run of each kind. `tests/outside/model/hunt` and `tests/soak` go further."""
+import pytest
+
+from outside.model.scenarios import SCENARIOS
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_random_steps(name):
+    scenario = SCENARIOS[name]
+    scenario.play(scenario.plan(seed=1, length=150))

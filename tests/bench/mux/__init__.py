@@ -1,0 +1,1 @@
+"""easel's terminals beside tmux and mosh."""

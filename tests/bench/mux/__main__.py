@@ -1,0 +1,32 @@
+"""tests/bench/run mux [PART...]: prints each figure with its target, and exits with 1 on a miss."""
+import sys
+from collections.abc import Callable, Iterable
+
+from . import cost, latency
+from .figure import Figure
+
+PARTS: dict[str, Callable[[], Iterable[Figure]]] = {
+    "echo": latency.echo,
+    "interrupt": latency.interrupt,
+    "copy": latency.echo_during_copy,
+    "reattach": latency.reattach,
+    "throughput": cost.throughput,
+    "memory": cost.memory,
+    "idle": cost.idle,
+}
+
+
+def main(names: list[str]) -> int:
+    if not set(names) <= PARTS.keys():
+        print(f"the parts are: {' '.join(PARTS)}", file=sys.stderr)
+        return 2
+    print("| Work | easel | tmux | mosh | Target | Met |\n|---|---|---|---|---|---|")
+    missed = False
+    for name in names or PARTS:
+        for figure in PARTS[name]():
+            print(figure.row(), flush=True)
+            missed |= not figure.met
+    return int(missed)
+
+
+sys.exit(main(sys.argv[1:]))

@@ -118,11 +118,21 @@ void *sandbox_part(struct sandbox *sandbox, const struct sandbox_part *kind)
     return part->value;
 }
 
+/* Plain data goes last, since the tasks of an earlier part may be using it. */
+static struct part *next_to_close(const struct client *client)
+{
+    struct list_link *link = client->parts.last;
+    while (link->previous &&
+           CONTAINER_OF(link, struct part, in_client)->kind->close == sandbox_part_free)
+        link = link->previous;
+    return CONTAINER_OF(link, struct part, in_client);
+}
+
 /* A part stays findable while it closes, since its own tasks may still ask for it. */
 void sandbox_close_parts(struct task *task, struct client *client)
 {
     while (client->parts.last) {
-        struct part *part = CONTAINER_OF(client->parts.last, struct part, in_client);
+        struct part *part = next_to_close(client);
         part->kind->close(task, part->value);
         list_remove(&client->parts, &part->in_client);
         list_remove(&part->sandbox->parts, &part->in_sandbox);

@@ -3,7 +3,13 @@
 #include "fs/volume/outbox.h"
 #include "fs/volume/revision.h"
 
-enum { RELEASE_WAIT_MS = 200, RELEASE_LOOK_MS = 5, OUTAGE_MS = 10000, LOOK_MS = 250 };
+enum {
+    RELEASE_WAIT_MS = 200,
+    RELEASE_LOOK_MS = 5,
+    OUTAGE_MS = 10000,
+    LOOK_MS = 250,
+    CATCH_UP_MS = 4000
+};
 
 static bool any_closing(const struct top *top)
 {
@@ -86,4 +92,22 @@ int flush_all(struct task *task, struct kernel *kernel, struct top *top, bool gi
         first = first ? first : result;
     }
     return first;
+}
+
+void flush_start_catching_up(struct top *top)
+{
+    for (size_t i = 0; i < top->count; i++)
+        if (volume_is_active(top->volumes[i]))
+            volume_catch_up(top->volumes[i]);
+}
+
+void flush_await_catching_up(struct task *task, const struct top *top)
+{
+    const int64_t deadline = clock_ms() + CATCH_UP_MS;
+    for (size_t i = 0; i < top->count; i++) {
+        struct volume *volume = top->volumes[i];
+        while (volume_is_catching_up(volume) &&
+               condition_wait(task, &volume->progress, deadline) == 0)
+            continue;
+    }
 }

@@ -20,16 +20,21 @@ static struct volume *add_volume(struct top *top, struct sandbox *sandbox)
     return volume;
 }
 
+static bool needs_volume(const struct top *top, const struct sandbox *sandbox)
+{
+    const struct volume *volume = map_get(top->by_sandbox, &sandbox, sizeof(void *));
+    return !volume || volume_has_returned(volume);
+}
+
 void top_follow(struct top *top)
 {
     struct sandbox **all = directory_all(top->client);
     for (size_t i = 0; all[i] && !top->only && top->count < SLOT_LIMIT; i++)
-        if (!map_get(top->by_sandbox, &all[i], sizeof(void *)))
+        if (needs_volume(top, all[i]))
             add_volume(top, all[i]);
     free(all);
     for (size_t i = 0; i < top->count; i++)
-        if (top_shows(top->volumes[i]))
-            volume_follow(top->volumes[i]);
+        volume_follow(top->volumes[i]);
 }
 
 static void follow_client(struct task *task, void *argument)

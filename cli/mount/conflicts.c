@@ -199,7 +199,7 @@ static int run_restore(struct task *task, struct invocation *call, struct error 
         result = kept_restore(task, chosen.client, chosen.conflict, chosen.body, error);
     }
     if (result == 0) {
-        control_refresh(task, NULL);
+        mounts_sync(task, NULL, false, NULL);
         output_notice("restored %s; 'easel conflicts drop %s' forgets the copy",
                       chosen.conflict->path, chosen.conflict->id);
     }

@@ -6,6 +6,8 @@
 #include "fs/control/control.h"
 #include "fs/mount_point.h"
 
+enum { SEND_MS = 30000, LOOK_MS = 20 };
+
 char *mounts_default_point(void)
 {
     char *typed = path_join(places_home(), "easel");
@@ -64,4 +66,23 @@ size_t mounts_count_pending(struct task *task, const struct sandbox *sandbox)
             pending += (size_t)json_integer(entry, "pending", 0);
     cJSON_Delete(entries);
     return pending;
+}
+
+static bool is_sending(struct task *task, const struct sandbox *sandbox)
+{
+    cJSON *entries = control_status(task, NULL);
+    const cJSON *entry = NULL;
+    bool sending = false;
+    cJSON_ArrayForEach (entry, entries)
+        sending |= (!sandbox || text_equals(json_text(entry, "sandbox"), sandbox_title(sandbox))) &&
+                   json_integer(entry, "pending", 0) > 0 && !json_text(entry, "error");
+    cJSON_Delete(entries);
+    return sending;
+}
+
+void mounts_await_sent(struct task *task, const struct sandbox *sandbox)
+{
+    const int64_t deadline = clock_ms() + SEND_MS;
+    while (is_sending(task, sandbox) && clock_ms() < deadline && task_sleep(task, LOOK_MS) == 0)
+        continue;
 }

@@ -15,3 +15,5 @@ int mounts_sync(struct task *task, const char *address, bool give_up, struct err
 
 /* Writes that the running mounts have yet to send to this sandbox (NULL: to any). */
 size_t mounts_count_pending(struct task *task, const struct sandbox *sandbox);
+/* Gives them a while to send those, since a write that is left would wake the sandbox again. */
+void mounts_await_sent(struct task *task, const struct sandbox *sandbox);

@@ -33,7 +33,7 @@ static void print_table(const cJSON *entries)
 
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
-    cJSON *entries = control_status(task, error);
+    cJSON *entries = control_status_afresh(task, error);
     if (invocation_has(call, "json")) {
         output_json(entries);
     } else {

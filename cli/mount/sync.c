@@ -41,8 +41,8 @@ const struct command command_sync = {
     .name = "sync",
     .operands = "[DIR]",
     .summary = "Wait until every closed file is in its sandbox",
-    .details =
-        "Without DIR it waits for every mount. Changes that a sandbox refused are tried again.",
+    .details = "Without DIR it waits for every mount. Changes that a sandbox refused are tried\n"
+               "again. Afterwards the mount also shows all that the sandboxes had changed.",
     .options =
         (const struct command_option[]){
             {.name = "give-up",

@@ -1,3 +1,4 @@
+#include "cli/mount/mounts.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
@@ -72,6 +73,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
         return result;
     struct progress *progress =
         progress_start(task_loop(task), "Suspending %s", name ? name : "all");
+    mounts_await_sent(task, sandbox);
     result = name ? gate_suspend(task, sandbox, error) : suspend_all(task, client);
     control_refresh(task, name ? sandbox_provider(sandbox) : NULL);
     progress_stop(progress);

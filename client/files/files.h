@@ -223,9 +223,8 @@ struct files_batch {
  * may have been applied, and the caller repeats the operations under the same numbers.
  * FILES_REPLACED: this is another machine, and nothing was applied.
  *
- * A change that the guest looked at before an operation ran reaches the observer before this
- * returns. If a FILE_CREATE succeeds, so does every change made in a watched directory before it,
- * or else a gap.
+ * When it returns, every change made so far in a watched directory has reached the observer, or
+ * else a gap has. A batch may be empty, for the sake of that alone.
  */
 int files_apply(struct task *task, struct files *files, const struct access *access,
                 struct files_batch *batch, struct error *error);

@@ -110,15 +110,16 @@ int control_ask(struct task *task, const char *address, cJSON *request, int64_t 
     return result;
 }
 
-cJSON *control_status(struct task *task, struct error *problem)
+static cJSON *gather_status(struct task *task, bool afresh, struct error *problem)
 {
     cJSON *entries = mem_require(cJSON_CreateArray());
     struct strings addresses = {0};
     control_find_all(&addresses);
     for (size_t i = 0; i < addresses.count; i++) {
-        cJSON *reply = NULL;
-        control_ask(task, addresses.items[i], control_request("status"),
-                    clock_ms() + CONTROL_PATIENCE_MS, &reply, problem);
+        cJSON *request = control_request("status"), *reply = NULL;
+        cJSON_AddBoolToObject(request, "afresh", afresh);
+        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_PATIENCE_MS, &reply,
+                    problem);
         cJSON *sandboxes = json_get(reply, "sandboxes");
         for (cJSON *entry; (entry = cJSON_DetachItemFromArray(sandboxes, 0));)
             cJSON_AddItemToArray(entries, entry);
@@ -126,6 +127,16 @@ cJSON *control_status(struct task *task, struct error *problem)
     }
     strings_free(&addresses);
     return entries;
+}
+
+cJSON *control_status(struct task *task, struct error *problem)
+{
+    return gather_status(task, false, problem);
+}
+
+cJSON *control_status_afresh(struct task *task, struct error *problem)
+{
+    return gather_status(task, true, problem);
 }
 
 void control_refresh(struct task *task, const struct provider *provider)

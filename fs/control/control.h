@@ -2,7 +2,7 @@
  * Talking to the running mounts. Each has a socket and a lock in the runtime folder, and answers
  * one JSON text, ended by a NUL, with another. A request has "version", "request" and what follows:
  *
- *   status               gives "mount", "only", "guest", "read_only" and "sandboxes"
+ *   status    "afresh"   gives "mount", "only", "guest", "read_only" and "sandboxes"
  *   sync      "give_up"
  *   unmount   "force"
  *   refresh   "provider"
@@ -30,9 +30,11 @@ int control_ask(struct task *task, const char *address, cJSON *request, int64_t 
 
 /* The entries of `easel status`, from every mount. One that does not answer is left out. */
 NEVER_NULL cJSON *control_status(struct task *task, struct error *problem);
+/* The same, after giving the providers a moment to report each sandbox's state. */
+NEVER_NULL cJSON *control_status_afresh(struct task *task, struct error *problem);
 /*
- * Returns once the running mounts have caught up with a change to this provider's sandboxes, to
- * their files, or to the user's trust. NULL stands for all providers.
+ * Returns once the running mounts have caught up with a change to this provider's sandboxes, or to
+ * the user's trust. NULL stands for all providers.
  */
 void control_refresh(struct task *task, const struct provider *provider);
 

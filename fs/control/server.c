@@ -7,7 +7,6 @@
 #include "core/task/lock.h"
 #include "fs/control/control.h"
 #include "fs/flush.h"
-#include "fs/volume/listing.h"
 #include "fs/volume/outbox.h"
 
 #include <unistd.h>
@@ -16,6 +15,7 @@ enum {
     CLAIM_MS = 1000,
     FORCED_FLUSH_MS = 1000,
     REFRESH_MS = 4000,
+    STATE_MS = 1000,
     ACCEPT_PAUSE_MS = 100,
 };
 
@@ -78,9 +78,17 @@ static void describe_volume(const struct control_server *server, const struct vo
     add_text(entry, "error", problem || !unlisted ? problem : unlisted->text);
 }
 
-static void answer_status(const struct control_server *server, cJSON *reply)
+static void answer_status(struct task *task, const struct control_server *server, bool afresh,
+                          cJSON *reply)
 {
-    const struct top *top = server->top;
+    struct top *top = server->top;
+    const int64_t deadline = clock_ms() + STATE_MS;
+    if (afresh)
+        directory_refresh(top->client, STATE_MS / 2);
+    while (afresh && top_is_listing(top) &&
+           condition_wait(task, client_changed(top->client), deadline) == 0)
+        continue;
+    top_follow(top);
     kernel_drain(server->kernel);
     add_text(reply, "mount", server->point);
     add_text(reply, "only", top->only ? sandbox_id(top->only->sandbox) : NULL);
@@ -121,9 +129,15 @@ static void answer_refresh(struct task *task, struct top *top, const char *name)
         directory_await(task, top->client, clock_ms() + REFRESH_MS);
     }
     top_follow(top);
-    for (size_t i = 0; i < top->count; i++)
-        if (volume_is_active(top->volumes[i]))
-            listing_expire(top->volumes[i]);
+}
+
+static int answer_sync(struct task *task, struct control_server *server, bool give_up,
+                       struct error *error)
+{
+    flush_start_catching_up(server->top);
+    const int result = flush_all(task, server->kernel, server->top, give_up, CLOCK_NEVER, error);
+    flush_await_catching_up(task, server->top);
+    return result;
 }
 
 static int answer(struct task *task, struct control_server *server, const cJSON *request,
@@ -135,14 +149,13 @@ static int answer(struct task *task, struct control_server *server, const cJSON 
                          "%s is mounted by an older easel; unmount it with 'fusermount3 -u'",
                          server->point);
     if (text_equals(name, "sync"))
-        return flush_all(task, server->kernel, server->top, json_is_true(request, "give_up"),
-                         CLOCK_NEVER, error);
+        return answer_sync(task, server, json_is_true(request, "give_up"), error);
     if (text_equals(name, "unmount"))
         return answer_unmount(task, server, json_is_true(request, "force"), error);
     if (text_equals(name, "refresh"))
         answer_refresh(task, server->top, json_text(request, "provider"));
     else if (text_equals(name, "status"))
-        answer_status(server, reply);
+        answer_status(task, server, json_is_true(request, "afresh"), reply);
     else
         return error_set(error, ENOSYS, "the mount of %s does not know that request",
                          server->point);

@@ -41,6 +41,8 @@ static int run_lookup(struct call *call)
     const int result = view_need_child(call, call->node, call->name, &found);
     if (result != 0)
         return result;
+    if (found && !call->replay)
+        listing_anticipate(found);
     return found ? view_reply_entry(call, found->node) : view_reply_missing(call);
 }
 

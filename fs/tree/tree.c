@@ -6,7 +6,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { SLOT_SHIFT = 48 };
+enum { SLOT_SHIFT = 48, NAME_WEIGHT = 400 };
 
 /* Numbers with this bit are made up; those below it are the sandbox's own. */
 #define MADE_UP (UINT64_C(1) << (SLOT_SHIFT - 1))
@@ -98,6 +98,19 @@ void tree_init(struct tree *tree, uint32_t slot, void (*free_file)(struct node *
     tree->root->mode = 0755;
 }
 
+size_t tree_weight_of(const char *name, const char *target)
+{
+    return NAME_WEIGHT + 2 * strlen(name) + (target ? strlen(target) : 0);
+}
+
+void tree_set_target(struct node *node, const char *target)
+{
+    node->tree->weight -= node->target ? strlen(node->target) : 0;
+    node->tree->weight += target ? strlen(target) : 0;
+    free(node->target);
+    node->target = mem_string(target);
+}
+
 static void free_node(void *value)
 {
     struct node *node = value;
@@ -106,7 +119,7 @@ static void free_node(void *value)
     if (node->directory)
         map_free(node->directory->by_name, free);
     free(node->directory);
-    free(node->target);
+    tree_set_target(node, NULL);
     free(node);
 }
 
@@ -182,7 +195,7 @@ struct dentry *tree_claim(struct node *directory, const char *name)
     found->cookie = ++directory->directory->last_cookie;
     map_put_text(directory->directory->by_name, name, found);
     list_append(&directory->directory->children, &found->in_directory);
-    directory->tree->name_count++;
+    directory->tree->weight += tree_weight_of(name, NULL);
     file_tombstone(found);
     return found;
 }
@@ -239,7 +252,7 @@ void tree_sweep(struct tree *tree, uint64_t clock)
         list_shift(&tree->tombstones);
         list_remove(&directory->children, &name->in_directory);
         map_remove_text(directory->by_name, name->name);
-        tree->name_count--;
+        tree->weight -= tree_weight_of(name->name, NULL);
         tree_release(name->parent);
         free(name);
     }

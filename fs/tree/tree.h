@@ -15,7 +15,7 @@ struct tree {
     uint64_t number_base; /* keeps the inode numbers of a mount's sandboxes apart */
     /* Counts events, so that an answer can be told from what happened since it was asked for. */
     uint64_t clock;
-    size_t name_count;
+    size_t weight; /* about the bytes that its names and nodes take */
     struct list tombstones;
     void (*free_file)(struct node *node);
 };
@@ -96,6 +96,9 @@ uint64_t tree_tick(struct tree *tree);
 NEVER_NULL struct node *tree_create(struct dentry *name, enum file_type type, uint64_t inode);
 struct node *tree_node_by_inode(const struct tree *tree, uint64_t inode);
 void tree_renumber(struct node *node, uint64_t inode);
+void tree_set_target(struct node *node, const char *target);
+/* What one more name would add to `weight`. `target` may be NULL. */
+size_t tree_weight_of(const char *name, const char *target);
 struct node *tree_hold(struct node *node);
 /* A node goes with its last name, hold and lookup. NULL is allowed. */
 void tree_release(struct node *node);

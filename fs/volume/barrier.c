@@ -96,7 +96,7 @@ int barrier_need(struct barrier **barrier, struct node *directory, const char *n
         return result < 0 ? result : -(*barrier)->refusal;
     if (volume->reach == REACH_OFFLINE || volume->reach == REACH_GONE || outbox_is_stuck(volume))
         return -EAGAIN;
-    if (!(*barrier)->node || listing_need_calm(volume, demand) != 0)
+    if (!(*barrier)->node || listing_is_revalidating(volume))
         return DEMAND_WAIT;
     if (tree_is_removed((*barrier)->node))
         return -EAGAIN;

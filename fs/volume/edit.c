@@ -133,7 +133,7 @@ int edit_mkdir(struct dentry *name, uint32_t mode)
 int edit_symlink(struct dentry *name, const char *target)
 {
     struct node *node = edit_new_node(name, FILE_SYMLINK, 0777);
-    node->target = mem_string(target);
+    tree_set_target(node, target);
     node->size = strlen(target);
     struct change *change = outbox_prepare(FILE_SYMLINK_TO, name, node);
     change->record.operation.other = mem_string(target);
@@ -232,6 +232,8 @@ int edit_rename(struct dentry *from, struct dentry *to)
     struct node *node = from->node;
     const bool alone = renames_revision_alone(from, to), placed = !alone || to->placed;
     int result = check_length(to);
+    if (result == 0 && alone && node->file->revision->size_before > 0)
+        result = revision_protect(node);
     if (result < 0)
         return result;
     compare_if_vacated(to);

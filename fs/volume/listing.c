@@ -15,7 +15,7 @@ enum {
     LOOKUP_ENTRIES = 512,
     READDIR_ENTRIES = 4096,
     MOST_EXTRA_ENTRIES = 32768,
-    PREFETCH_NAME_LIMIT = 250000,
+    PREFETCH_WEIGHT_LIMIT = MERGE_WEIGHT_LIMIT / 2,
     OPTIONAL_DIRECTORIES = 1024,
     PLAIN_PREFETCHES = 16, /* listings under way at once, without the guest */
     REVALIDATE_AT_ONCE = 4096,
@@ -301,7 +301,7 @@ static void widen_for_miss(struct survey *survey, enum listing_purpose purpose)
                                       (size_t)MOST_EXTRA_ENTRIES);
     listings->readdir_streak =
         (streak ? listings->readdir_streak : 0) + (purpose == LISTING_READDIR);
-    if (volume->tree.name_count > PREFETCH_NAME_LIMIT)
+    if (volume->tree.weight > PREFETCH_WEIGHT_LIMIT)
         return;
     survey->extra_entries = listings->extra_entries;
     survey->scans = listings->readdir_streak > 1;
@@ -339,6 +339,13 @@ static bool is_believed(const struct volume *volume, const struct directory *dir
            is_recent(volume, directory->checked_ms, demand->started);
 }
 
+/* A link notices by itself that somebody else has woken the sandbox, but takes a moment over it. */
+static bool is_known_to_sleep(const struct volume *volume, const struct directory *directory)
+{
+    return (volume->traits.guest && sandbox_state(volume->sandbox) == SANDBOX_SUSPENDED) ||
+           is_recent(volume, directory->slept_ms, clock_ms());
+}
+
 static int need_fresh(struct node *node, const struct demand *demand, enum listing_purpose purpose)
 {
     struct volume *volume = volume_of(node);
@@ -349,8 +356,7 @@ static int need_fresh(struct node *node, const struct demand *demand, enum listi
     const bool asleep = volume_is_asleep(volume);
     const bool wakes = asleep && (purpose == LISTING_MISSING || directory->remembered) &&
                        sandbox_settings(volume->sandbox)->wake_on_access;
-    if (asleep && !wakes &&
-        (volume->traits.guest || is_recent(volume, directory->slept_ms, clock_ms())))
+    if (asleep && !wakes && is_known_to_sleep(volume, directory))
         return 0;
     start_listing(node, demand, purpose, wakes ? ACCESS_WAKES : ACCESS_QUIET);
     if (volume->reach == REACH_OFFLINE)
@@ -380,6 +386,17 @@ int listing_need(struct node *directory, const struct demand *demand, enum listi
         return result;
     start_listing(directory, demand, purpose, ACCESS_WAKES);
     return volume_wait(volume, demand);
+}
+
+void listing_anticipate(const struct dentry *name)
+{
+    struct volume *volume = volume_of(name->parent);
+    if (!volume_is_live(volume) || !is_worth_prefetching(name) || !is_askable(name->node))
+        return;
+    struct survey *survey = new_survey(volume, ACCESS_QUIET);
+    add_required(survey, name->node);
+    widen_for_miss(survey, LISTING_LOOKUP);
+    task_group_spawn(volume->tasks, run_survey, survey);
 }
 
 void listing_begin_empty(struct node *directory)
@@ -419,9 +436,9 @@ static void revalidate(struct task *task, void *argument)
     volume_advance(volume);
 }
 
-int listing_need_calm(struct volume *volume, const struct demand *demand)
+bool listing_is_revalidating(const struct volume *volume)
 {
-    return volume->listings->revalidating ? volume_wait(volume, demand) : 0;
+    return volume->listings->revalidating;
 }
 
 void listing_recheck(struct node *directory)
@@ -429,6 +446,8 @@ void listing_recheck(struct node *directory)
     struct volume *volume = volume_of(directory);
     struct listings *listings = volume->listings;
     struct directory *state = directory->directory;
+    if (is_watched(volume, state))
+        state->checked_ms = clock_ms();
     state->era = 0;
     if (!volume_is_live(volume) || state->queued)
         return;
@@ -459,8 +478,8 @@ void listing_recheck_path(struct volume *volume, const char *path)
     if (!node->directory || !node->directory->listed)
         return;
     node->directory->digest = 0;
-    node->directory->checked_ms = 0;
     listing_recheck(node);
+    node->directory->checked_ms = 0;
 }
 
 void listing_note_early_change(struct volume *volume, const char *path)

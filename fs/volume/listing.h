@@ -16,21 +16,22 @@ void listing_close(struct volume *volume);
 int listing_need(struct node *directory, const struct demand *demand, enum listing_purpose purpose);
 /* Waits until the sandbox has `node` where the tree has it. */
 int listing_need_settled(const struct node *node, const struct demand *demand);
-/* Waits until nothing is queued for revalidation. */
-int listing_need_calm(struct volume *volume, const struct demand *demand);
+bool listing_is_revalidating(const struct volume *volume);
 /* The node that the sandbox has had at `path` since the clock `asked`; else NULL. */
 struct node *listing_resolve(const struct volume *volume, const char *path, uint64_t asked);
 /* Whether the kernel may keep what it is told about the children. Says that it is being told. */
 bool listing_lease(struct node *directory);
 
+/* Lists a directory that was looked up, so that a watch on it works even if nobody reads it. */
+void listing_anticipate(const struct dentry *name);
 /* A directory made here is known to be empty. */
 void listing_begin_empty(struct node *directory);
 /* No listing so far is believed any more, except while its changes are pushed. */
 void listing_expire(struct volume *volume);
-/* Stops believing a listing and, where changes are pushed, fetches it again in the background. */
+/* Where changes are pushed, fetches a listing again in the background, and believes it briefly. */
 void listing_recheck(struct node *directory);
 void listing_recheck_below(struct node *top);
-/* The same for the last listed directory on the way to `path`. */
+/* The same, but not believing it, for the last listed directory on the way to `path`. */
 void listing_recheck_path(struct volume *volume, const char *path);
 /* A change in the directory at `path` may have overtaken its listing. */
 void listing_note_early_change(struct volume *volume, const char *path);

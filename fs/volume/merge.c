@@ -114,10 +114,7 @@ static void take_entry(struct node *node, const struct file_entry *entry)
     node->mtime = entry->mtime;
     node->ctime = entry->ctime;
     node->stamp = entry->stamp;
-    if (entry->target) {
-        free(node->target);
-        node->target = mem_string(entry->target);
-    }
+    tree_set_target(node, entry->target);
     if (entry->inode != node->inode && !node->directory)
         tree_renumber(node, entry->inode);
 }
@@ -199,13 +196,18 @@ static void add_name(struct dentry *name, const struct report *report)
     }
 }
 
+uint64_t merge_identity(const struct file_entry *entry)
+{
+    return entry->type == FILE_DIRECTORY ? entry->inode ^ entry->mode : entry->stamp;
+}
+
 /* Returns whether the tree now agrees with the report. */
 static bool merge_name(struct dentry *name, const struct report *report)
 {
     const struct file_entry *entry = report->entry;
     if (is_guarded(name)) {
-        name->doubted = entry->stamp != name->own_stamp;
-        name->doubt_stamp = entry->stamp;
+        name->doubt_stamp = merge_identity(entry);
+        name->doubted = name->doubt_stamp != name->own_stamp;
         return false;
     }
     if (name->touched > report->asked)
@@ -271,15 +273,27 @@ static void forget_unused(struct volume *volume)
     }
 }
 
-static bool has_room(struct node *node, size_t count)
+static size_t added_weight(const struct node *directory, const struct files_child *child)
 {
-    const struct tree *tree = node->tree;
-    const size_t added = count - SMALLER(count, node->directory->children.count);
-    if (tree->name_count + added > MERGE_NAME_LIMIT && !node->directory->listed)
+    const struct node *known = tree_child(directory, child->name);
+    const bool is_same = known && text_equals(known->target, child->entry.target);
+    return is_same || child->entry.type == FILE_ABSENT
+               ? 0
+               : tree_weight_of(child->name, child->entry.target);
+}
+
+static bool has_room(struct node *node, const struct files_child *children, size_t count)
+{
+    size_t added = 0;
+    for (size_t i = 0; i < count; i++)
+        added += added_weight(node, &children[i]);
+    if (node->tree->weight + added <= MERGE_WEIGHT_LIMIT || added == 0)
+        return true;
+    if (!node->directory->listed && node->lookups > 0) {
         forget_unused(volume_of(node));
-    return tree->name_count - SMALLER(tree->tombstones.count, (size_t)MERGE_NAME_LIMIT / 4) +
-               added <=
-           MERGE_NAME_LIMIT;
+        listing_tidy(volume_of(node));
+    }
+    return node->tree->weight + added <= MERGE_WEIGHT_LIMIT;
 }
 
 /* Returns whether the directory stays, empty but for local work. */
@@ -288,8 +302,8 @@ static bool merge_vanished(struct node *node, uint64_t asked)
     struct dentry *name = node->names;
     if (name && !name->pins && name->touched < asked && remove_name(name)) {
         name->touched = asked;
-        name->parent->directory->checked_ms = 0;
         listing_recheck(name->parent);
+        name->parent->directory->checked_ms = 0;
         return false;
     }
     prune(node);
@@ -303,7 +317,8 @@ void merge_listing(struct node *directory, const struct files_listing *listing, 
     const bool vanished = listing->refusal == ENOENT || listing->refusal == ENOTDIR;
     if (vanished && !merge_vanished(directory, asked))
         return;
-    if (!vanished && (listing->refusal || !has_room(directory, listing->count))) {
+    if (!vanished &&
+        (listing->refusal || !has_room(directory, listing->children, listing->count))) {
         state->failure = listing->refusal ? listing->refusal : EOVERFLOW;
         state->failed = tree_tick(directory->tree);
         return;
@@ -386,8 +401,8 @@ void merge_change(struct volume *volume, const struct files_change *change)
     if (!parent)
         return;
     parent->directory->digest = 0;
-    if (change->entry.type != FILE_ABSENT &&
-        !has_room(parent, parent->directory->children.count + 1)) {
+    if (!has_room(parent, &(struct files_child){path_name(change->path), change->entry}, 1) ||
+        volume->tree.weight > MERGE_WEIGHT_LIMIT + MERGE_WEIGHT_LIMIT / 4) {
         parent->directory->era = 0;
         return;
     }

@@ -3,12 +3,17 @@
 
 #include "fs/volume/volume.h"
 
-/* Past this a directory cannot be listed (EOVERFLOW), unless unused ones can be forgotten. */
-enum { MERGE_NAME_LIMIT = 1000000 };
+/*
+ * About 600,000 names. Past it a directory cannot be listed (EOVERFLOW), unless unused ones can be
+ * forgotten.
+ */
+enum { MERGE_WEIGHT_LIMIT = 256 << 20 };
 
 /* `asked` and `era` are the tree's clock and the volume's era when the listing was asked for. */
 void merge_listing(struct node *directory, const struct files_listing *listing, uint64_t asked,
                    uint64_t era);
 void merge_change(struct volume *volume, const struct files_change *change);
+/* What tells the echo of our own change from somebody else's. A directory's stamp never rests. */
+uint64_t merge_identity(const struct file_entry *entry);
 /* A regular file turned out to be as `entry` says when it was read. */
 void merge_read_file(struct node *node, const struct file_entry *entry);

@@ -203,7 +203,7 @@ int revision_resize(struct node *node, uint64_t size)
     return note_write(node, result, size);
 }
 
-static int note_in_journal(struct node *node)
+int revision_protect(struct node *node)
 {
     struct revision *revision = node->file->revision;
     char *path = node->names ? tree_path(node) : NULL;
@@ -223,13 +223,13 @@ int revision_flush(struct node *node)
     if (revision->spoiled)
         return -revision->spoiled;
     revision->flushed = true;
-    return revision->noted ? 0 : note_in_journal(node);
+    return revision->noted ? 0 : revision_protect(node);
 }
 
 void revision_note_rename(struct node *node)
 {
     if (node->file && node->file->revision && node->file->revision->noted)
-        note_in_journal(node);
+        revision_protect(node);
 }
 
 static void discard(struct node *node)

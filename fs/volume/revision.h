@@ -30,6 +30,8 @@ int revision_write(struct node *node, const void *bytes, size_t length, uint64_t
 int revision_resize(struct node *node, uint64_t size);
 /* A descriptor was closed. Others may still be open. */
 int revision_flush(struct node *node);
+/* From now on a crash leaves it under the conflicts. */
+int revision_protect(struct node *node);
 /* The file has another name now. */
 void revision_note_rename(struct node *node);
 /* Enters the revision, if there is one, in the journal. */

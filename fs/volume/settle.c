@@ -3,6 +3,7 @@
 #include "fs/volume/barrier.h"
 #include "fs/volume/content.h"
 #include "fs/volume/listing.h"
+#include "fs/volume/merge.h"
 
 #include <string.h>
 
@@ -103,7 +104,7 @@ static void update_tree(struct task *task, struct volume *volume, struct change 
         return;
     }
     if (operation->kind != FILE_COMPARE)
-        note_own_stamp(change->name, result->entry.stamp);
+        note_own_stamp(change->name, merge_identity(&result->entry));
     note_own_stamp(change->from, 0);
     take_stamp(volume, change, result);
     if (operation->kind == FILE_PUT && node->file->place == CONTENT_SAVED &&

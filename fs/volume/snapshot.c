@@ -94,7 +94,7 @@ static void load_directory(struct volume *volume, struct unpack *in)
 {
     char *path = unpack_text(in, PATH_LENGTH_LIMIT);
     struct files_listing listing = {.path = path, .digest = unpack_number(in)};
-    listing.count = unpack_at_most(in, SMALLER(in->left, (size_t)MERGE_NAME_LIMIT));
+    listing.count = unpack_at_most(in, SMALLER(in->left, (size_t)FILES_DIRECTORY_MAX));
     struct files_child *children = mem_alloc(listing.count + 1, sizeof *children);
     for (size_t i = 0; i < listing.count; i++)
         unpack_child(in, &children[i]);

@@ -113,7 +113,7 @@ static void choose(struct volume *volume, struct batch *batch)
             batch->changes[batch->count++] = change;
     }
     for (size_t i = 0; i < batch->count; i++)
-        batch->wakes |= !batch->changes[i]->patient;
+        batch->wakes |= !batch->changes[i]->patient || outbox->parked == 0;
 }
 
 static int renumber(struct journal *journal, struct change **changes, size_t count, bool give,
@@ -239,6 +239,9 @@ static int attempt(struct task *task, struct volume *volume, struct batch *batch
         result = give_up_all(volume, "came back as a new machine", &error);
         return result < 0 ? result : journal_set_machine(journal, 0, NULL);
     }
+    if (result == FILES_ASLEEP)
+        LIST_EACH (change, &volume->outbox->changes, struct change, link)
+            change->due &= !change->patient;
     if (!volume->outbox->stuck)
         volume_learn(volume, result, &error);
     return result;

@@ -182,9 +182,22 @@ int volume_activate(struct volume *volume, struct error *error)
     return 0;
 }
 
+static bool is_dead(enum sandbox_state state)
+{
+    return state == SANDBOX_GONE || state == SANDBOX_DELETING || state == SANDBOX_FAILED;
+}
+
+bool volume_has_returned(const struct volume *volume)
+{
+    const enum sandbox_state state = sandbox_state(volume->sandbox);
+    return volume->reach == REACH_GONE && volume->reported_dead && !is_dead(state) &&
+           state != SANDBOX_UNKNOWN;
+}
+
 void volume_follow(struct volume *volume)
 {
     const enum sandbox_state state = sandbox_state(volume->sandbox);
+    volume->reported_dead |= is_dead(state);
     if (state == SANDBOX_GONE || state == SANDBOX_DELETING)
         set_reach(volume, REACH_GONE);
     else if (!volume->traits.guest && (state == SANDBOX_SUSPENDED || state == SANDBOX_SUSPENDING))
@@ -197,6 +210,29 @@ void volume_follow(struct volume *volume)
         volume->trusted = trusted;
         stale_all(volume);
     }
+}
+
+static void await_pushed_changes(struct task *task, void *argument)
+{
+    struct volume *volume = argument;
+    const struct access access = volume_access(volume, ACCESS_QUIET);
+    files_apply(task, volume->files, &access, &(struct files_batch){0}, NULL);
+    volume->catching_up--;
+    volume_advance(volume);
+}
+
+void volume_catch_up(struct volume *volume)
+{
+    listing_expire(volume);
+    if (volume_is_live(volume) && !volume_is_asleep(volume)) {
+        volume->catching_up++;
+        task_group_spawn(volume->tasks, await_pushed_changes, volume);
+    }
+}
+
+bool volume_is_catching_up(const struct volume *volume)
+{
+    return volume_is_live(volume) && (volume->catching_up > 0 || listing_is_revalidating(volume));
 }
 
 const char *volume_link_name(const struct volume *volume)

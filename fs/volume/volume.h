@@ -51,6 +51,7 @@ struct volume {
     struct sandbox *sandbox;
     uint32_t slot;
     bool trusted;
+    bool reported_dead;
     struct condition progress;
     struct replay *replay; /* the kernel side's */
 
@@ -69,6 +70,7 @@ struct volume {
     enum files_state state;
     enum volume_reach reach;
     uint64_t era; /* rises at each gap in the pushed changes */
+    size_t catching_up;
     bool waking;
     uint64_t woke;              /* the clock when an attempt to wake last ended */
     uint64_t troubled;          /* the clock of the last failure to reach it, */
@@ -94,9 +96,14 @@ int volume_activate(struct volume *volume, struct error *error);
 bool volume_is_active(const struct volume *volume);
 /* Follows the sandbox's last reported state, and the user's trust. */
 void volume_follow(struct volume *volume);
+/* Whether it was reported gone, and now there is a sandbox of that id again. */
+bool volume_has_returned(const struct volume *volume);
 bool volume_is_asleep(const struct volume *volume);
 /* Whether changes are being pushed. */
 bool volume_is_live(const struct volume *volume);
+/* Starts making the tree as new as the sandbox is now. It wakes nothing. */
+void volume_catch_up(struct volume *volume);
+bool volume_is_catching_up(const struct volume *volume);
 /* For `easel status`. */
 const char *volume_link_name(const struct volume *volume);
 const char *volume_problem(const struct volume *volume);

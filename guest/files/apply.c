@@ -16,7 +16,6 @@ struct batch {
     struct receipts *receipts;
     enum message_outcome outcome;
     bool has_stopped;
-    bool has_created; /* a lock file, so the client must hear of all that came before */
     bool has_kept;
     int64_t reported_at;
 };
@@ -83,7 +82,6 @@ static void report(struct batch *batch, const struct step *step)
     message_pack_result(&records->draft, &step->result);
     records_post(records);
     batch->has_stopped = step->result.refusal != 0;
-    batch->has_created |= step->operation->kind == FILE_CREATE;
     batch->has_kept |= step->result.kept != KEPT_NOTHING;
 }
 
@@ -129,11 +127,12 @@ static int apply_all(struct task *task, struct batch *batch, struct error *error
     return result;
 }
 
+/* The client hears the echoes of a batch while it still knows them for its own. */
 static void conclude(const struct batch *batch)
 {
     struct notifier *notifier = batch->call->guest->notifier;
     struct records *records = &batch->call->records;
-    if (notifier && batch->has_created)
+    if (notifier)
         notifier_catch_up(notifier);
     pack_number(&records->draft, batch->outcome);
     pack_number(&records->draft, notifier ? notifier_count(notifier) : 0);

@@ -12,6 +12,9 @@ unit_tests = {
     'client/test_service': [client_dep, quoted_dep],
     'client/test_settings': client_dep,
 
+    'fs/test_store': fs_dep,
+    'fs/test_tree': fs_dep,
+
     'term/test_console': core_dep,
     'vt/test_emulator': core_dep,
     'vt/test_input': core_dep,

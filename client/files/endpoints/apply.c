@@ -232,6 +232,8 @@ int plain_apply(struct task *task, void *self, const struct access *access,
                 struct files_batch *batch, struct error *error)
 {
     struct plain *plain = self;
+    if (batch->count == 0)
+        return 0;
     if (!plain->facts->has_shell) {
         batch->results[0] = (struct file_result){.refusal = ENOTSUP};
         batch->tried = 1;

@@ -111,7 +111,11 @@ finish() {
 exists() { [ -e "$1" ] || [ -h "$1" ]; }
 is_file() { [ -f "$1" ] && [ ! -h "$1" ]; }
 is_directory() { [ -d "$1" ] && [ ! -h "$1" ]; }
-make_parents() { [ -d "${1%/*}" ] || mkdir -p "${1%/*}" || exit; }
+make_parents() {
+    [ ! -d "${1%/*}" ] || return 0
+    ! exists "${1%/*}" || refuse 20
+    mkdir -p "${1%/*}" || exit
+}
 
 # $expected is "any", "absent", or "OURS content CKSUM SIZE" or "OURS times SIZE SECONDS".
 matches() {

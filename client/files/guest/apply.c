@@ -21,7 +21,7 @@ static int send_batch(struct task *task, const struct applying *applying, struct
     struct records *records = &upload->exchange->records;
     pack_number(&records->draft, batch->journal);
     pack_number(&records->draft, batch->machine);
-    pack_number(&records->draft, batch->operations[0].number);
+    pack_number(&records->draft, batch->count > 0 ? batch->operations[0].number : 0);
     int result = records_put(task, records, error);
     for (size_t i = batch->tried; result == 0 && i < batch->count; i++) {
         struct file_operation operation = batch->operations[i];
@@ -71,7 +71,7 @@ static int talk(struct task *task, struct exchange *exchange, void *context, str
     struct files_batch *batch = applying->batch;
     struct guest_events *events = exchange->files->events;
     /* An earlier session was lost after its last result, and the observer has heard of a gap. */
-    if (batch->tried == batch->count || has_refusal(batch)) {
+    if (batch->count > 0 && (batch->tried == batch->count || has_refusal(batch))) {
         applying->outcome = OUTCOME_DONE;
         return 0;
     }
@@ -103,7 +103,7 @@ int guest_apply(struct task *task, void *self, const struct access *access,
 {
     const struct guest_files *files = self;
     struct applying applying = {.batch = batch, .doubted = SIZE_MAX};
-    for (batch->tried = 0; batch->count > 0;) {
+    for (batch->tried = 0;;) {
         const int result = exchange_run(task, self, access, SERVICE_FILES_APPLY, priority_of(batch),
                                         talk, &applying, error);
         if (applying.local_failure.code != 0)
@@ -118,5 +118,4 @@ int guest_apply(struct task *task, void *self, const struct access *access,
         if (applying.doubts > 2)
             return error_set(error, EPROTO, "the guest of %s does not take a body", title);
     }
-    return 0;
 }

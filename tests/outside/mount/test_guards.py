@@ -1,0 +1,77 @@
+"""An untrusted sandbox cannot reach out of its directory."""
+import errno
+import os
+import stat
+from pathlib import Path
+
+from support.mounted import fails_with, read_or_none
+from support.wait import wait_for
+
+
+def test_no_symlink_leads_out_until_the_sandbox_is_trusted(box, world):
+    box.service.configure(trust="no")
+    (world.home / "private").write_text("mine")
+    outward = {"absolute": str(world.home / "private"), "climbs": "../../private",
+               "d/climbs": "../../box", "d/detour": "up/../../private",
+               "d/past_root": "/workspace/../etc", "beside": "/workspace2/f"}
+    inward = {"d/up": "..", "d/relative": "../f", "d/absolute": "/workspace/f"}
+    box.remote("mkdir d; echo inside >f")
+    for name, target in {**outward, **inward}.items():
+        (box.there / name).symlink_to(target)
+    at = box.mount().here
+
+    def check_guarded():
+        for name in outward:
+            assert (at / name).is_symlink()
+            fails_with(errno.EACCES, os.readlink, at / name)
+            fails_with(errno.EACCES, open, at / name)
+        assert os.readlink(at / "d/absolute") == "../f"
+        assert box.sh("cat d/up/f d/relative d/absolute") == "inside\n" * 3
+
+    check_guarded()
+    world.easel("trust", "box")
+    assert {name: os.readlink(at / name) for name in {**outward, **inward}} == {**outward, **inward}
+    world.easel("trust", "box", "--undo")
+    check_guarded()
+    os.unlink(at / "absolute")
+
+
+def test_a_link_is_judged_again_when_it_or_its_parent_moves(box):
+    box.service.configure(trust="no")
+    box.remote("for d in 1 2 3; do mkdir -p a/$d; ln -s ../../f a/$d/l; done; echo inside >f")
+    at = box.mount().here
+    assert box.sh("cat a/*/l") == "inside\n" * 3
+    box.sh("mv a/1/l l; mv a/2 2; ln -P a/3/l twin; sync .")
+    box.remote("mv a/3 3")
+    wait_for((at / "3").exists)
+    for name in ("l", "2/l", "3/l", "twin"):
+        fails_with(errno.EACCES, os.readlink, at / name)
+
+
+def test_git_runs_nothing_of_the_sandboxs_until_it_is_trusted(box, world):
+    box.service.configure(trust="no")
+    ran = world.work / "ran"
+    box.remote(f"git init -q; echo a >f; git add f; git config core.fsmonitor 'echo >{ran}; false'")
+    box.mount()
+    assert "easel trust box" in box.log()
+    box.sh("git status", status=128)
+    box.sh("echo b >f; mkdir d; echo c >d/g; mv d e; chmod 700 e; rm -r e")
+    assert (box.here / "f").stat().st_uid == os.getuid() and not ran.exists()
+    world.easel("trust", "box")
+    box.sh("git status")
+    assert read_or_none(ran) == b"\n"
+
+
+def test_the_mount_and_its_state_are_private_whatever_the_umask(box, world):
+    box.remote("echo a >f")
+    world.run("sh", "-c", "umask 0; easel mount")
+    box.sh("cat f")
+    box.remote("echo b >f")
+    box.sh("echo c >f; sync f")
+    box.sync()
+    [line] = [line for line in Path("/proc/self/mountinfo").read_text().splitlines()
+              if f" {box.point} " in line]
+    assert "nosuid" in line and "nodev" in line and "allow_other" not in line
+    for top in (world.state, world.cache, world.runtime):
+        assert [path for path in top.rglob("*")
+                if stat.S_IMODE(path.lstat().st_mode) & 0o077 and not path.is_socket()] == []

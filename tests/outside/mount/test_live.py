@@ -1,0 +1,170 @@
+"""What the guest adds: pushed changes, and no round trip for each file."""
+import ctypes
+import hashlib
+import os
+import random
+import re
+import struct
+from pathlib import Path
+
+import pytest
+
+from support.mounted import difference, snapshot
+from support.shaper import Shaper
+from support.wait import wait_for
+
+EVENTS = {0x2: "modify", 0x4: "attrib", 0x8: "close_write", 0x40: "moved_from", 0x80: "moved_to",
+          0x100: "create", 0x200: "delete"}
+
+
+class Watcher:
+    def __init__(self, *paths):
+        library = ctypes.CDLL(None)
+        self.fd = library.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+        for path in paths:
+            assert library.inotify_add_watch(self.fd, bytes(path), sum(EVENTS)) >= 0
+        self.seen = set()
+
+    def _has(self, wanted):
+        try:
+            data = os.read(self.fd, 65536)
+        except BlockingIOError:
+            data = b""
+        while data:
+            _, mask, _, size = struct.unpack_from("iIII", data)
+            name = data[16:16 + size].rstrip(bytes(1)).decode()
+            self.seen.add(f"{EVENTS.get(mask & 0xfff)} {name}")
+            data = data[16 + size:]
+        return self.seen >= wanted
+
+    def expect(self, *wanted):
+        wait_for(lambda: self._has(set(wanted)), lambda: f"{wanted}, not only {self.seen}", 10)
+        self.seen.clear()
+
+
+@pytest.fixture
+def counted(live):
+    """`traffic()` is the bytes that have gone up and down since it was last called."""
+    with Shaper() as shaper:
+        port = live.service.port
+        live.world.write_settings(
+            live.service.section().replace(f":{port}", f":{shaper.tcp(port)}"))
+        last = [0, 0]
+
+        def traffic():
+            before, counts = last[:], shaper.counts()
+            last[:] = counts["up"], counts["down"]
+            return last[0] - before[0], last[1] - before[1]
+
+        live.traffic = traffic
+        yield live
+
+
+def test_changes_in_the_sandbox_fire_local_inotify_events(live):
+    live.remote("echo old >f")
+    live.mount().sh("cat f; ! test -e new")
+    watcher = Watcher(live.here, live.here / "f")
+    for line, events in [
+        ("echo text >new", ["create new", "modify new", "close_write new"]),
+        ("echo more >>f", ["modify f", "modify "]),
+        ("echo replaced >/tmp/f; cp /tmp/f .f; mv .f f", ["modify "]),
+        ("echo again >f", ["modify "]),
+        ("chmod 600 f", ["attrib f"]),
+        ("mkdir d; ln -s f l", ["create d", "create l"]),
+        ("mv new renamed", ["moved_from new", "moved_to renamed"]),
+        ("rm renamed; rmdir d", ["delete renamed", "delete d"]),
+    ]:
+        live.remote(line)
+        watcher.expect(*events)
+        assert difference(snapshot(live.here), snapshot(live.there)) == {}
+    os.close(watcher.fd)
+    assert live.status()["pending"] == 0 and live.conflicts("--all") == {}
+
+
+def test_tail_follows_a_log_in_the_sandbox(live):
+    live.remote("seq 300000 >log")
+    tail = live.mount().start("exec tail -n 1 -s 0.05 -f log")
+    assert tail.stdout.readline() == "300000\n"
+    for word in ("one", "two", "three"):
+        live.remote(f"echo {word} >>log")
+        assert tail.stdout.readline() == f"{word}\n"
+
+
+def test_an_open_file_keeps_its_content_when_the_sandbox_replaces_it(live):
+    live.remote("echo old >f; echo aaa >g")
+    with open(live.mount().here / "f") as replaced, open(live.here / "g", "rb", 0) as rewritten:
+        assert rewritten.read() == b"aaa\n"
+        live.remote("echo newer >t; mv t f; echo bbb | dd of=g conv=notrunc status=none")
+        live.await_text("f", "newer\n")
+        assert replaced.read() == "old\n"
+        wait_for(lambda: os.pread(rewritten.fileno(), 9, 0) == b"bbb\n")
+
+
+def test_directories_made_or_moved_on_either_side_are_watched(live):
+    live.remote("mkdir -p theirs/sub")
+    live.mount().sh("find .; mkdir -p mine/sub; mv theirs moved; sync .")
+    live.remote("mv mine taken")
+    live.await_same_trees()
+    live.remote("echo 1 >moved/sub/f; echo 2 >taken/sub/f")
+    live.await_same_trees()
+
+
+def test_the_mount_is_right_after_a_storm_and_after_the_guest_dies(live):
+    live.remote("mkdir d; echo 1 >d/f")
+    live.mount().await_same_trees()
+    live.remote("cd d; seq 25000 | xargs touch; seq 24990 | xargs rm; echo 2 >f")
+    live.await_same_trees()
+    live.remote("for p in /proc/[0-9]*; do case $(readlink $p/exe || :) in "
+                "*guest*) kill -9 ${p#/proc/};; esac; done; echo 3 >d/f; rm d/25000")
+    live.await_same_trees()
+
+
+def test_a_scan_is_prefetched_and_one_file_is_not_a_scan(counted):
+    generator = random.Random(3)
+    for top in ("src", "node_modules"):
+        for folder in range(10):
+            (counted.there / top / str(folder)).mkdir(parents=True)
+            for file in range(30):
+                (counted.there / top / f"{folder}/{file}").write_bytes(generator.randbytes(5000))
+    counted.mount().sh("cat src/3/4 >/dev/null")
+    assert counted.traffic()[1] < 100000
+    counted.service.forget()
+    counted.sh("grep -rc needle src || :")
+    up, down = counted.traffic()
+    assert 1400000 < down < 2500000
+    assert up < 15000, "each file was asked for by itself"
+
+
+def test_a_large_file_is_read_by_range_and_changed_by_delta(counted):
+    data = random.Random(4).randbytes(12 << 20)
+    (counted.there / "f").write_bytes(data)
+    with open(counted.mount().here / "f", "rb") as file:
+        assert os.pread(file.fileno(), 100, 9 << 20) == data[9 << 20:][:100]
+    assert counted.traffic()[1] < 1 << 20
+    assert (counted.here / "f").read_bytes() == data
+    edited = data[:5000000] + b"X" + data[5000001:] + b"end"
+    for line, data in [
+        ("printf end >>f", data + b"end"),
+        ("printf X | dd of=f bs=1 seek=5000000 conv=notrunc", edited),
+        ("(printf start; cat f) >t; mv t f", b"start" + edited),
+    ]:
+        counted.traffic()
+        counted.sh(line)
+        counted.sync()
+        assert (counted.there / "f").read_bytes() == data
+        assert sum(counted.traffic()) < 100000
+    assert counted.conflicts() == {}
+
+
+def test_200_mib_go_both_ways_in_bounded_memory(live):
+    piece = random.Random(5).randbytes((1 << 20) + 1)
+    with open(live.there / "down", "wb") as file:
+        file.writelines([piece] * 200)
+    live.world.env["ASAN_OPTIONS"] += ":quarantine_size_mb=8"
+    live.mount().sh("mkdir elsewhere; cp down elsewhere/up")
+    live.sync()
+    with open(live.there / "elsewhere/up", "rb") as file:
+        assert hashlib.file_digest(file, "md5").digest() == hashlib.md5(piece * 200).digest()
+    assert max(request.size for request in live.service.seen("write")) <= 32 << 20
+    peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{live.process.pid}/status").read_text())
+    assert int(peak[1]) < 150 << 10

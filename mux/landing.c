@@ -1,34 +1,65 @@
 #include "mux/landing.h"
 
 #include "client/directory.h"
+#include "mux/dialog/picker.h"
 #include "mux/state.h"
 #include "mux/window.h"
 
-enum { LISTING_MS = 2000 };
+enum { LISTING_MS = 2000 }; /* how long a slow provider may delay the choice */
 
-static struct sandbox *only_sandbox(struct task *task, struct mux *mux)
+static int open_sandbox(struct mux *mux, struct sandbox *sandbox, const char *terminal,
+                        struct error *error)
 {
+    struct pane *shown = pane_find_named(mux, sandbox, terminal);
+    if (shown) {
+        window_focus(shown);
+        return 0;
+    }
+    const struct pane_request request = {
+        .sandbox = sandbox, .opening = TERMINAL_ATTACH_OR_CREATE, .name = terminal};
+    return window_open_pane(mux, &request, &(struct placement){0}, error);
+}
+
+static void open_only_sandbox_or_picker(struct task *task, struct mux *mux)
+{
+    const int64_t deadline = clock_ms() + LISTING_MS;
     directory_refresh(mux->client, 0);
-    directory_await(task, mux->client, clock_ms() + LISTING_MS);
     struct sandbox **all = directory_all(mux->client);
-    struct sandbox *only = all[0] && !all[1] ? all[0] : NULL;
+    if (!all[0] || !all[1])
+        directory_await(task, mux->client, deadline);
     free(all);
-    return only;
+    all = directory_all(mux->client);
+    if (!all[0] || all[1] || open_sandbox(mux, all[0], NULL, NULL) < 0)
+        picker_show(mux);
+    free(all);
 }
 
 int landing_start(struct task *task, struct mux *mux, struct sandbox *sandbox, const char *terminal,
                   struct error *error)
 {
-    const struct pane_request request = {.sandbox = sandbox ? sandbox : only_sandbox(task, mux),
-                                         .opening = TERMINAL_ATTACH_OR_CREATE,
-                                         .name = terminal};
-    if (!request.sandbox)
-        return error_set(error, EINVAL, "name a sandbox, as `easel ls` shows them");
-    return window_open_pane(mux, &request, &(struct placement){0}, error);
+    mux->landing.wanted = sandbox;
+    if (!mux->options.bare)
+        store_restore(task, mux, sandbox, terminal);
+    if (sandbox)
+        return open_sandbox(mux, sandbox, terminal, error);
+    if (!mux->current)
+        open_only_sandbox_or_picker(task, mux);
+    return 0;
+}
+
+void landing_note_loss(struct mux *mux, const struct sandbox *sandbox)
+{
+    struct sandbox *wanted = mux->landing.wanted;
+    if (sandbox == wanted && (!mux_pane(mux) || mux_pane(mux)->sandbox != wanted))
+        open_sandbox(mux, wanted, NULL, NULL);
+    mux->landing.stranded = !mux->current;
 }
 
 void landing_after_last_pane(struct task *task, struct mux *mux)
 {
-    (void)task;
-    mux_leave(mux);
+    if (mux->landing.stranded)
+        open_only_sandbox_or_picker(task, mux);
+    else
+        mux_leave(mux);
+    mux->landing.stranded = false;
 }

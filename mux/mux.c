@@ -1,8 +1,10 @@
 #include "mux/mux.h"
 
+#include "core/base/map.h"
 #include "core/task/signals.h"
+#include "mux/dialog/menu.h"
 #include "mux/dialog/prompt.h"
-#include "mux/landing.h"
+
 #include "mux/source.h"
 #include "mux/state.h"
 #include "mux/window.h"
@@ -41,6 +43,7 @@ int mux_open(struct client *client, const struct mux_options *options, struct mu
         .jobs = task_group_new(client_loop(client)),
         .errands = task_group_new(client_loop(client)),
         .signals = signals_open(client_loop(client), SIGNALS),
+        .announced = map_new(),
         .redraw_at = CLOCK_NEVER,
     };
     *mux = made;
@@ -61,6 +64,9 @@ void mux_close(struct task *task, struct mux *mux)
     config_free(&mux->config);
     decoder_free(&mux->keys.decoder);
     frame_free(&mux->frame);
+    store_free(&mux->store);
+    clipboard_free(&mux->clipboard);
+    map_free(mux->announced, NULL);
     strings_free(&mux->commands);
     strings_free(&mux->messages.log);
     free(mux);
@@ -85,7 +91,7 @@ static void show(struct task *task, struct mux *mux)
     task_group_spawn(tasks, keys_keep_reading, mux);
     task_group_spawn(tasks, frame_keep_drawing, mux);
     while (!mux->leaving && !mux->pausing) {
-        if (!mux->current)
+        if (!mux->current && !mux->menu)
             landing_after_last_pane(task, mux);
         else if (condition_wait(task, &mux->turned, CLOCK_NEVER) < 0)
             mux_leave(mux);
@@ -115,11 +121,13 @@ static void explain_detach(const struct mux *mux, struct strings *farewell)
 
 static void wind_up(struct task *task, struct mux *mux, struct strings *farewell)
 {
+    mux->farewell = farewell;
+    menu_close(mux);
+    store_finish(task, mux);
     explain_detach(mux, farewell);
     window_free_all(mux);
     LIST_EACH (pane, &mux->panes, struct pane, link)
         pane_release(pane);
-    mux->farewell = farewell;
     task_group_wait(task, mux->errands, 0, clock_ms() + ERRANDS_MS);
     task_group_cancel(mux->errands);
     task_group_wait(task, mux->errands, 0, CLOCK_NEVER);
@@ -132,8 +140,10 @@ int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const c
     client_on_notice(mux->client, take_notice, mux);
     if (mux->options.takes_log)
         client_on_log(mux->client, take_log, mux);
-    task_group_spawn(mux->jobs, heed_signals, mux);
     int result = landing_start(task, mux, sandbox, terminal, error);
+    task_group_spawn(mux->jobs, heed_signals, mux);
+    if (!mux->options.bare || mux->menu)
+        task_group_spawn(mux->jobs, source_follow_known, mux);
     while (result == 0 && !mux->leaving) {
         show(task, mux);
         if (mux->pausing && !mux->leaving)

@@ -1,6 +1,7 @@
 #include "mux/pane.h"
 
 #include "core/base/text.h"
+#include "mux/copy/copy.h"
 #include "mux/source.h"
 #include "mux/state.h"
 #include "mux/window.h"
@@ -79,6 +80,7 @@ static void see_off(struct task *task, void *argument)
 
 void pane_release(struct pane *pane)
 {
+    copy_leave(pane);
     list_remove(&pane->mux->panes, &pane->link);
     task_group_spawn(pane->mux->errands, see_off, pane);
 }
@@ -88,7 +90,8 @@ void pane_close(struct pane *pane, bool kills)
     pane->doomed = kills;
     if (kills)
         terminal_kill(pane->terminal);
-    window_remove(pane);
+    if (pane->window)
+        window_remove(pane);
     pane_release(pane);
 }
 
@@ -108,6 +111,7 @@ void pane_send(struct pane *pane, const struct vt_input *input)
     if (!typed)
         return;
     pane->restored = false;
+    pane->is_mid_line = input->kind == VT_INPUT_KEY && input->key.code != VT_KEY_ENTER;
     if (result == 0)
         pane->typed_at = clock_ms();
     else if (result != -EPIPE) /* the pane itself says that its program is over */
@@ -137,24 +141,43 @@ static void pass_on_events(struct pane *pane)
     if (screen->bells != pane->bells)
         frame_ring(pane->mux);
     pane->bells = screen->bells;
+    if (screen->clipboard.count != pane->clipboards) {
+        struct buf name = {0};
+        pane_append_name(pane, &name);
+        clipboard_offer(pane->mux, buf_text(&name), &screen->clipboard.text);
+        buf_free(&name);
+    }
+    pane->clipboards = screen->clipboard.count;
     if (pane->mux->options.bare && !pane->introduced && terminal_is_temporary(pane->terminal)) {
         pane->introduced = true;
         tell(pane, "is temporary: a detach or suspend ends it");
     }
 }
 
+static void drop_restored(struct pane *pane)
+{
+    struct mux *mux = pane->mux;
+    const struct sandbox *sandbox = pane->sandbox;
+    tell(pane, "is gone, so its pane was closed");
+    pane_close(pane, false);
+    landing_note_loss(mux, sandbox);
+}
+
 void pane_tend(struct pane *pane)
 {
     pass_on_events(pane);
+    if (pane->copy)
+        copy_tend(pane);
     enum terminal_state state = terminal_state(pane->terminal);
     if (state == pane->state)
         return;
+    store_note_change(&pane->mux->store); /* it may have its name and id now */
     pane->state = state;
     pane->state_since = clock_ms();
     pane->restored &= state != TERMINAL_LIVE && state != TERMINAL_EXITED;
     if (state == TERMINAL_GONE && pane->restored)
-        tell(pane, "is gone, so its pane was closed");
-    if (state == TERMINAL_GONE && (pane->restored || terminal_was_killed(pane->terminal)))
+        drop_restored(pane);
+    else if (state == TERMINAL_GONE && terminal_was_killed(pane->terminal))
         pane_close(pane, false);
     else if (state == TERMINAL_EXITED && was_left_by_user(pane))
         pane_close(pane, true);

@@ -18,6 +18,7 @@ struct pane {
 
     struct rect area; /* empty while it is hidden */
     struct canvas canvas;
+    struct copy *copy; /* NULL outside copy mode */
     uint64_t visit;
 
     bool restored;             /* from the stored layout, and not yet seen alive */
@@ -26,7 +27,9 @@ struct pane {
     enum terminal_state state; /* when last tended, */
     int64_t state_since;       /* and since when */
     int64_t typed_at;          /* 0: never */
+    bool is_mid_line;          /* the last key was not Enter */
     uint64_t bells;
+    uint64_t clipboards;
 };
 
 struct pane_request {

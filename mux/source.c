@@ -1,5 +1,6 @@
 #include "mux/source.h"
 
+#include "client/directory.h"
 #include "client/gate.h"
 #include "client/link/link.h"
 #include "mux/state.h"
@@ -38,6 +39,22 @@ struct source *source_of(struct mux *mux, struct sandbox *sandbox)
     list_append(&mux->sources, &source->link);
     task_group_spawn(mux->jobs, follow_state, source);
     return source;
+}
+
+void source_follow_known(struct task *task, void *argument)
+{
+    enum { RECENT_MS = 5000 };
+    struct mux *mux = argument;
+    directory_refresh(mux->client, RECENT_MS);
+    do {
+        struct sandbox **all = directory_all(mux->client);
+        for (size_t i = 0; all[i]; i++) {
+            if (!source_find(mux, all[i]) && roster_is_known(all[i]))
+                source_of(mux, all[i]);
+        }
+        free(all);
+        mux_redraw(mux);
+    } while (condition_wait(task, client_changed(mux->client), CLOCK_NEVER) == 0);
 }
 
 void source_close_all(struct task *task, struct mux *mux)

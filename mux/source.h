@@ -10,10 +10,13 @@ struct source {
     struct mux *mux;
     struct sandbox *sandbox;
     struct roster *roster;
+    int64_t announced_at;
 };
 
 /* Starts following it: only for a sandbox that the user has accessed. */
 struct source *source_of(struct mux *mux, struct sandbox *sandbox);
+/* A job that starts following each sandbox in which the user has ever opened a terminal. */
+task_function source_follow_known;
 /* NULL unless it is followed. */
 struct source *source_find(const struct mux *mux, const struct sandbox *sandbox);
 /* After the screen's jobs have ended. */

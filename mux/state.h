@@ -3,8 +3,12 @@
 
 #include "core/vt/colors.h"
 #include "mux/config.h"
+#include "mux/desktop/clipboard.h"
 #include "mux/draw/frame.h"
 #include "mux/input/keys.h"
+#include "mux/input/mouse.h"
+#include "mux/landing.h"
+#include "mux/layout/store.h"
 #include "mux/messages.h"
 #include "mux/mux.h"
 #include "mux/tty/tty.h"
@@ -25,7 +29,14 @@ struct mux {
     struct window *current; /* NULL while there is none */
     uint64_t visits;        /* orders windows and panes by their last use */
 
+    struct landing landing;
+    struct store store;
+    struct map *announced; /* the waits that need no further notice */
+
     struct keys keys;
+    struct mouse mouse;
+    struct clipboard clipboard;
+    struct menu *menu;
     struct prompt *prompt;
     struct strings commands; /* typed at the prompt, oldest first */
     struct messages messages;
@@ -41,7 +52,7 @@ struct mux {
     bool pausing; /* for the shell's job control */
     int status;
     struct strings *farewell; /* takes the messages once the screen is down */
-    struct condition turned;  /* `leaving`, `pausing`, or the last window closed */
+    struct condition turned;  /* `leaving`, `pausing`, or nothing is left to show */
 };
 
 /* Asks for a frame, soon or by a time. A frame that changes nothing writes nothing. */

@@ -1,6 +1,7 @@
 #include "mux/window.h"
 
 #include "core/base/text.h"
+#include "mux/dialog/menu.h"
 #include "mux/dialog/prompt.h"
 #include "mux/state.h"
 
@@ -65,11 +66,13 @@ void window_arrange(struct mux *mux)
     LIST_EACH (window, &mux->windows, struct window, link) {
         bool alone = !tile_arrange(window->root, whole.width, whole.height) || window->zoomed;
         for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
-            bool shown = window == mux->current && (!alone || leaf->pane == window->focused);
+            bool shown =
+                window == mux->current && !mux->menu && (!alone || leaf->pane == window->focused);
             pane_place(leaf->pane, !shown ? (struct rect){0} : alone ? whole : leaf->area);
         }
     }
     keys_follow_focus(mux);
+    store_note_change(&mux->store);
     mux_redraw(mux);
 }
 
@@ -147,6 +150,27 @@ int window_open_pane(struct mux *mux, const struct pane_request *request,
     return result;
 }
 
+int window_show_terminal(struct mux *mux, struct sandbox *sandbox, const struct term_status *status,
+                         const struct placement *placement, struct error *error)
+{
+    struct pane *pane = pane_find(mux, sandbox, status->id);
+    if (!pane) {
+        const struct pane_request request = {
+            .sandbox = sandbox, .opening = TERMINAL_ATTACH, .name = status->name, .id = status->id};
+        return window_open_pane(mux, &request, placement, error);
+    }
+    if (!placement->splits || pane->window == mux->current) {
+        window_focus(pane);
+        return 0;
+    }
+    int result = window_check_room(mux, placement, error);
+    if (result == 0) {
+        window_remove(pane);
+        window_add(pane, placement);
+    }
+    return result;
+}
+
 void window_remove(struct pane *pane)
 {
     struct mux *mux = pane->mux;
@@ -154,6 +178,8 @@ void window_remove(struct pane *pane)
     if (pane == mux_pane(mux))
         prompt_close(mux); /* its answer would be taken for another pane */
     keys_forget_pane(mux, pane);
+    mouse_forget_pane(mux, pane);
+    menu_forget_pane(mux, pane);
     pane->window = NULL;
     pane_place(pane, (struct rect){0});
     if (pane == window->focused)

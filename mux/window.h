@@ -37,6 +37,9 @@ void window_add(struct pane *pane, const struct placement *placement);
 /* pane_open and both of the above. */
 int window_open_pane(struct mux *mux, const struct pane_request *request,
                      const struct placement *placement, struct error *error);
+/* Goes to the pane that shows a terminal, or opens one. For a split it moves that pane here. */
+int window_show_terminal(struct mux *mux, struct sandbox *sandbox, const struct term_status *status,
+                         const struct placement *placement, struct error *error);
 /* Takes a pane out of its window, which goes with its last one. */
 void window_remove(struct pane *pane);
 void window_free_all(struct mux *mux);

@@ -2,8 +2,8 @@
 
 #include "cli/context.h"
 #include "cli/output.h"
+#include "cli/screen/mount_news.h"
 #include "core/term/status.h"
-#include "mux/mux.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -34,15 +34,21 @@ int attach_run(struct task *task, struct invocation *call, const char *target, s
         result = find_target(task, call, target, &sandbox, &terminal, error);
     if (result < 0)
         return result;
+    struct mount_news news;
     const struct mux_options options = {
         .bare = invocation_has(call, "bare"),
         .takes_log = invocation_has(call, "verbose") && isatty(STDERR_FILENO),
+        .sandboxes_changed = mount_news_tell,
+        .context = &news,
     };
     struct mux *mux = NULL;
     struct strings farewell = {0};
     result = mux_open(client, &options, &mux, error);
-    if (result == 0)
+    if (result == 0) {
+        mount_news_start(task, &news, mux, !options.bare);
         result = mux_run(task, mux, sandbox, terminal, &farewell, error);
+        mount_news_stop(task, &news);
+    }
     mux_close(task, mux);
     for (size_t i = 0; i < farewell.count; i++)
         output_notice("%s", farewell.items[i]);

@@ -1,1 +1,1 @@
-cli_sources += files('attach.c')
+cli_sources += files('attach.c', 'mount_news.c')

@@ -1,11 +1,12 @@
 #include "mux/actions/actions.h"
 
 #include "core/base/text.h"
+#include "mux/dialog/menu.h"
 #include "mux/state.h"
 #include "mux/window.h"
 
-static const struct action *const TABLES[] = {opening_actions, window_actions, pane_actions,
-                                              screen_actions};
+static const struct action *const TABLES[] = {opening_actions, window_actions,  pane_actions,
+                                              dialog_actions,  sandbox_actions, screen_actions};
 
 const struct action *actions_at(size_t index)
 {
@@ -127,6 +128,8 @@ static int run_words(struct mux *mux, const struct strings *words, struct error 
                          action->name);
     if (action->needs & ACTION_PANE && !mux_pane(mux))
         return error_set(error, ENOENT, "%s needs a pane: open a sandbox first", action->name);
+    if (action->needs & ACTION_PANE)
+        menu_close(mux);
     result = action->run(mux, &call, error);
     window_arrange(mux);
     return result;

@@ -51,4 +51,6 @@ const struct action *actions_at(size_t index);
 extern const struct action window_actions[];
 extern const struct action pane_actions[];
 extern const struct action opening_actions[];
+extern const struct action dialog_actions[];
+extern const struct action sandbox_actions[];
 extern const struct action screen_actions[];

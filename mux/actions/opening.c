@@ -2,6 +2,7 @@
 #include "client/directory.h"
 #include "mux/actions/actions.h"
 #include "mux/actions/target.h"
+#include "mux/dialog/menu.h"
 #include "mux/state.h"
 
 /* SANDBOX[:TERM]; without it, the focused pane's sandbox. */
@@ -39,6 +40,7 @@ static int open_pane(struct mux *mux, const struct action_call *call, struct pla
         (result = pane_open(mux, &request, pane, error)) < 0)
         return result;
     window_add(*pane, &placement);
+    menu_close(mux);
     return 0;
 }
 

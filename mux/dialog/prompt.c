@@ -1,11 +1,12 @@
 #include "mux/dialog/prompt.h"
 
 #include "mux/actions/actions.h"
+#include "mux/copy/copy.h"
 #include "mux/dialog/field.h"
 #include "mux/input/chord.h"
 #include "mux/state.h"
 
-enum prompt_kind { PROMPT_COMMAND, PROMPT_WORD, PROMPT_CONFIRM };
+enum prompt_kind { PROMPT_COMMAND, PROMPT_WORD, PROMPT_CONFIRM, PROMPT_SEARCH };
 
 struct prompt {
     enum prompt_kind kind;
@@ -60,6 +61,29 @@ void prompt_to_confirm(struct mux *mux, const char *question, const char *const 
     open_prompt(mux, PROMPT_CONFIRM, mem_format("%s (y/n) ", question), "", words);
 }
 
+void prompt_for_search(struct mux *mux, const char *label)
+{
+    open_prompt(mux, PROMPT_SEARCH, mem_format("(%s) ", label), "", NULL);
+}
+
+static void take_search_key(struct mux *mux, const struct vt_input *input)
+{
+    struct pane *pane = mux_pane(mux);
+    struct field *field = &mux->prompt->field;
+    const uint32_t chord = chord_of(input);
+    const size_t length = field->text.length;
+    if (!pane || !pane->copy) {
+        prompt_close(mux);
+    } else if (chord_accepts(chord) || chord_cancels(chord)) {
+        copy_search_end(pane, chord_accepts(chord));
+        prompt_close(mux);
+    } else if (chord == CHORD_CTRL('r') || chord == CHORD_CTRL('s')) {
+        copy_search_on(pane, chord == CHORD_CTRL('r'));
+    } else if (field_take(field, input) && field->text.length != length) {
+        copy_search_for(pane, buf_text(&field->text));
+    }
+}
+
 /* The command may open another prompt. */
 static void answer(struct mux *mux)
 {
@@ -104,7 +128,9 @@ void prompt_take(struct mux *mux, const struct vt_input *input)
     const uint32_t chord = chord_of(input);
     const bool confirms = prompt->kind == PROMPT_CONFIRM;
     mux_redraw(mux);
-    if (confirms ? chord == 'y' || chord == 'Y' : chord_accepts(chord))
+    if (prompt->kind == PROMPT_SEARCH)
+        take_search_key(mux, input);
+    else if (confirms ? chord == 'y' || chord == 'Y' : chord_accepts(chord))
         answer(mux);
     else if (confirms || chord_cancels(chord))
         prompt_close(mux);

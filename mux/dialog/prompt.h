@@ -15,6 +15,9 @@ void prompt_for_word(struct mux *mux, const char *label, const char *initial,
 /* Runs the command of `words` if the answer is y. */
 void prompt_to_confirm(struct mux *mux, const char *question, const char *const *words);
 
+/* Asks for the text to find in the focused pane, which is in copy mode. */
+void prompt_for_search(struct mux *mux, const char *label);
+
 void prompt_close(struct mux *mux);
 void prompt_take(struct mux *mux, const struct vt_input *input);
 /* Returns the cursor's column. */

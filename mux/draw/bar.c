@@ -1,6 +1,6 @@
 #include "mux/draw/bar.h"
 
-#include "mux/source.h"
+#include "mux/attention.h"
 #include "mux/state.h"
 #include "mux/window.h"
 
@@ -114,6 +114,7 @@ static void add_state(const struct sandbox *sandbox, struct line *line)
 {
     line_add(line, TONE_BAR, " %s %s ", sandbox_title(sandbox),
              sandbox_state_name(sandbox_state(sandbox)));
+    line_on_click(line, "choose-sandbox");
 }
 
 static void add_focused_state(const struct mux *mux, struct line *line)
@@ -140,6 +141,32 @@ static void add_other_states(const struct mux *mux, int room, struct line *line)
     }
 }
 
+/* The first that waits out of sight, if there is one, with what it said. */
+static void add_waiting(const struct mux *mux, struct line *line)
+{
+    const struct pane *focused = mux_pane(mux);
+    struct waiter shown = {0};
+    size_t count = 0;
+    for (struct waiter waiter = {0}; attention_next(mux, &waiter); count++) {
+        if (!shown.status ||
+            (focused && shown.status->id == terminal_status(focused->terminal)->id))
+            shown = waiter;
+    }
+    if (!shown.status)
+        return;
+    if (count == 1 && focused && shown.status->id == terminal_status(focused->terminal)->id) {
+        if (*shown.status->notification)
+            line_add(line, TONE_BAR_NOTABLE, " %s ", shown.status->notification);
+        return;
+    }
+    if (count > 1)
+        line_add(line, TONE_BAR_NOTABLE, " %zu waiting,", count);
+    line_add(line, TONE_BAR_NOTABLE, " %s:%s%s%s%s ", sandbox_title(shown.source->sandbox),
+             shown.status->name, count > 1 ? "" : " waiting",
+             *shown.status->notification ? ": " : "", shown.status->notification);
+    line_on_click(line, "next-waiting");
+}
+
 static void add_title(const struct mux *mux, int room, struct line *line)
 {
     const struct pane *pane = mux_pane(mux);
@@ -151,7 +178,7 @@ static void add_title(const struct mux *mux, int room, struct line *line)
     }
 }
 
-/* Room goes first to alerts, then to the windows, then to the rest. */
+/* Room goes first to alerts, then to the windows and to what waits, then to the rest. */
 void bar_compose(struct mux *mux, struct line *line)
 {
     const int columns = mux->tty.columns;
@@ -161,7 +188,13 @@ void bar_compose(struct mux *mux, struct line *line)
     add_alerts(mux, &alerts);
     add_focused_state(mux, &alerts);
     line_cut(&alerts, columns * 2 / 3);
-    add_windows(mux, columns - alerts.width, line);
+    struct line waiting = {0};
+    add_waiting(mux, &waiting);
+    int room = columns - alerts.width;
+    add_windows(mux, room - SMALLER(waiting.width, room / 2), line);
+    line_cut(&waiting, room - line->width);
+    line_join(&waiting, &alerts);
+    alerts = waiting;
     add_other_states(mux, columns - line->width - alerts.width, &states);
     add_title(mux, columns - line->width - alerts.width - states.width, &title);
     line_pad(line, TONE_BAR, columns - alerts.width - states.width - title.width);

@@ -1,6 +1,8 @@
 #include "mux/draw/frame.h"
 
 #include "core/base/pack.h"
+#include "mux/attention.h"
+#include "mux/dialog/menu.h"
 #include "mux/dialog/prompt.h"
 #include "mux/draw/bar.h"
 #include "mux/draw/borders.h"
@@ -72,7 +74,7 @@ static bool update_scene(struct mux *mux, bool has_last_row)
     return differs;
 }
 
-static void draw_chrome(struct mux *mux, struct line *last_row)
+static void draw_chrome(struct mux *mux, const struct line *last_row)
 {
     struct tty *tty = &mux->tty;
     bool anew = update_scene(mux, last_row->count > 0);
@@ -84,10 +86,22 @@ static void draw_chrome(struct mux *mux, struct line *last_row)
     }
     if (anew || !line_equals(last_row, &mux->frame.bar)) {
         line_draw(last_row, tty->chrome, tty->rows - 1, tty->columns);
-        chrome_flush(tty->chrome, &tty->frame);
+        tty_draw_chrome(tty);
     }
-    line_free(&mux->frame.bar);
-    mux->frame.bar = *last_row;
+}
+
+/* Curses has the whole screen meanwhile, and must first be rid of the panes' cells. */
+static struct tty_cursor draw_menu(struct mux *mux, const struct line *last_row)
+{
+    struct tty *tty = &mux->tty;
+    if (!mux->frame.had_menu)
+        chrome_forget(tty->chrome);
+    buf_free(&mux->frame.scene);
+    chrome_erase(tty->chrome);
+    struct tty_cursor cursor = menu_draw(mux);
+    line_draw(last_row, tty->chrome, tty->rows - 1, tty->columns);
+    tty_draw_chrome(tty);
+    return cursor;
 }
 
 static struct tty_cursor paint_pane(struct pane *pane, int number)
@@ -134,19 +148,27 @@ static void draw(struct mux *mux)
 {
     struct tty_cursor cursor = {0};
     struct line last_row = {0};
-    compose_last_row(mux, &last_row, &cursor);
-    draw_chrome(mux, &last_row);
-    if (mux->current) {
-        struct tty_cursor in_pane = paint_panes(mux);
-        cursor = mux->prompt ? cursor : in_pane;
-    }
-    tty_end_frame(&mux->tty, cursor);
+    struct tty_cursor in_prompt = {0};
+    compose_last_row(mux, &last_row, &in_prompt);
+    if (mux->menu)
+        cursor = draw_menu(mux, &last_row);
+    else
+        draw_chrome(mux, &last_row);
+    line_free(&mux->frame.bar);
+    mux->frame.bar = last_row;
+    mux->frame.had_menu = mux->menu;
+    if (mux->current && !mux->menu)
+        cursor = paint_panes(mux);
+    tty_end_frame(&mux->tty, mux->prompt ? in_prompt : cursor);
 }
 
 static void tend(struct mux *mux)
 {
     LIST_EACH (pane, &mux->panes, struct pane, link)
         pane_tend(pane);
+    attention_tend(mux);
+    mouse_tend(mux);
+    condition_signal(&mux->frame.tended);
 }
 
 static int await_turn(struct task *task, struct mux *mux)

@@ -10,8 +10,10 @@ struct mux;
 struct frame {
     struct buf scene; /* all that places panes and borders */
     struct line bar;
+    bool had_menu;
     int64_t drawn_at;
     int64_t rung_at;
+    struct condition tended;
     int hurried; /* how many more frames are drawn without a pause */
 };
 

@@ -44,6 +44,18 @@ void line_on_click(struct line *line, const char *format, ...)
     va_end(arguments);
 }
 
+void line_add_status(struct line *line, const struct term_status *status)
+{
+    static const enum tone TONES[] = {[TERM_IDLE] = TONE_PLAIN,
+                                      [TERM_WORKING] = TONE_GOOD,
+                                      [TERM_WAITING] = TONE_NOTABLE,
+                                      [TERM_EXITED] = TONE_BAD};
+    line_add(line, TONES[status->activity], "%-12s", term_activity_name(status->activity));
+    line_add(line, TONE_FAINT, "%-9s ", status->program);
+    line_add(line, status->activity == TERM_WAITING ? TONE_PLAIN : TONE_FAINT, "%s",
+             status->notification);
+}
+
 void line_pad(struct line *line, enum tone tone, int width)
 {
     if (width > line->width)

@@ -1,5 +1,6 @@
 #include "mux/draw/view.h"
 
+#include "mux/copy/copy.h"
 #include "mux/state.h"
 
 enum { QUIET_CONNECTING_MS = 500, NOTICE_ROWS = 8 };
@@ -48,12 +49,7 @@ static void describe_state(const struct pane *pane, struct buf *out)
 
 static void add_paragraph(struct strings *lines, struct buf *paragraph, int width)
 {
-    const char *text = buf_text(paragraph);
-    for (int rows = 0; *text && rows < NOTICE_ROWS; rows++) {
-        size_t size = chrome_wrap(text, width);
-        strings_adopt(lines, mem_copy(text, size));
-        text += size;
-    }
+    chrome_wrap(buf_text(paragraph), width, NOTICE_ROWS, lines);
     buf_free(paragraph);
 }
 
@@ -104,6 +100,8 @@ struct tty_cursor view_paint(struct pane *pane, struct rect area, const char *la
     const struct vt_screen *screen = terminal_screen(pane->terminal);
     enum terminal_state state = terminal_state(pane->terminal);
     canvas_move(&pane->canvas, area);
+    if (pane->copy)
+        return copy_paint(pane);
     struct strings notice = {0};
     if (state != TERMINAL_LIVE)
         compose_notice(pane, area.width, &notice);

@@ -4,12 +4,17 @@
 
 #include <strings.h>
 
-/* tmux's keys; then easel's own, on keys that tmux leaves free. */
+/* In the order of the help. They are tmux's, and easel's own on keys that tmux leaves free. */
 static const struct {
     const char *key;
     const char *command;
     bool repeats;
 } DEFAULTS[] = {
+    {"s", "choose-sandbox", false},
+    {"a", "next-waiting", false},
+    {"M-n", "next-waiting", false},
+    {"U", "choose-url", false},
+    {"d", "detach-client", false},
     {"c", "new-window", false},
     {"n", "next-window", false},
     {"p", "previous-window", false},
@@ -58,12 +63,16 @@ static const struct {
     {"M-3", "select-layout main-horizontal", false},
     {"M-4", "select-layout main-vertical", false},
     {"M-5", "select-layout tiled", false},
+    {"[", "copy-mode", false},
+    {"PageUp", "copy-mode -u", false},
+    {"]", "paste-buffer", false},
+    {"w", "choose-window", false},
     {":", "command-prompt", false},
+    {"?", "list-keys", false},
+    {"~", "show-messages", false},
     {"i", "display-message", false},
     {"r", "refresh-client", false},
     {"C-z", "suspend-client", false},
-    {"d", "detach-client", false},
-
     {"u", "discard-input", false},
     {"X", "detach-pane", false},
     {"R", "respawn-pane", false},

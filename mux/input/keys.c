@@ -2,11 +2,13 @@
 
 #include "core/base/text.h"
 #include "mux/actions/actions.h"
+#include "mux/copy/copy.h"
+#include "mux/dialog/menu.h"
 #include "mux/dialog/prompt.h"
 #include "mux/state.h"
 #include "mux/window.h"
 
-enum { READ_SIZE = 64 * 1024, REPEAT_MS = 500 };
+enum { READ_SIZE = 64 * 1024, REPEAT_MS = 500, HISTORY_MS = 2000, ESCAPE = 0x1b };
 
 void keys_follow_focus(struct mux *mux)
 {
@@ -35,18 +37,23 @@ bool keys_await_pane_number(struct mux *mux)
     return true;
 }
 
+void keys_append_name(const struct mux *mux, const struct binding *binding, struct buf *out)
+{
+    if (!binding->direct) {
+        vt_key_append_name(mux->config.prefix, out);
+        buf_append_byte(out, ' ');
+    }
+    vt_key_append_name(binding->key, out);
+}
+
 bool keys_append_for(const struct mux *mux, const char *command, struct buf *out)
 {
     for (size_t i = 0; i < mux->config.bindings.count; i++) {
         const struct binding *binding = &mux->config.bindings.items[i];
-        if (!text_equals(binding->command, command))
-            continue;
-        if (!binding->direct) {
-            vt_key_append_name(mux->config.prefix, out);
-            buf_append_byte(out, ' ');
+        if (text_equals(binding->command, command)) {
+            keys_append_name(mux, binding, out);
+            return true;
         }
-        vt_key_append_name(binding->key, out);
-        return true;
     }
     return false;
 }
@@ -56,6 +63,10 @@ static void deliver(struct mux *mux, const struct vt_input *input)
     struct pane *pane = mux_pane(mux);
     if (mux->prompt)
         prompt_take(mux, input);
+    else if (mux->menu)
+        menu_take(mux, input);
+    else if (pane && pane->copy)
+        copy_take(pane, input);
     else if (pane)
         pane_send(pane, input);
 }
@@ -105,7 +116,9 @@ static void take_input(struct mux *mux, const struct vt_input *input)
     if (input->kind == VT_INPUT_FOCUS) {
         mux->keys.focus = input->focused ? KEYS_FOCUS_IN : KEYS_FOCUS_OUT;
         keys_follow_focus(mux);
-    } else if (input->kind != VT_INPUT_MOUSE) {
+    } else if (input->kind == VT_INPUT_MOUSE) {
+        mouse_take(mux, &input->mouse);
+    } else {
         messages_dismiss(mux);
         mux->keys.after_prefix &= input->kind == VT_INPUT_KEY;
         if (mux->prompt || input->kind != VT_INPUT_KEY || !take_key(mux, input->key))
@@ -149,16 +162,28 @@ static void take(struct mux *mux, const struct decoded *decoded)
 
 static bool goes_straight_to_pane(const struct mux *mux)
 {
-    return mux_pane(mux) && !mux->prompt && !mux->keys.after_prefix &&
-           mux->config.prefix.modifiers != 0;
+    return mux_pane(mux) && !mux_pane(mux)->copy && !mux->menu && !mux->prompt &&
+           !mux->keys.after_prefix && mux->config.prefix.modifiers != 0;
 }
 
-static void take_all(struct mux *mux, bool overdue)
+/* Keys that are typed ahead of a search or a scroll in copy mode are meant for where it ends. */
+static void await_history(struct task *task, struct mux *mux, int64_t deadline)
+{
+    while (!mux->prompt && mux_pane(mux) && mux_pane(mux)->copy && copy_is_busy(mux_pane(mux)) &&
+           terminal_state(mux_pane(mux)->terminal) != TERMINAL_SLEEPING &&
+           condition_wait(task, &mux->frame.tended, deadline) == 0)
+        continue;
+}
+
+static void take_all(struct task *task, struct mux *mux, bool overdue)
 {
     struct decoder *decoder = &mux->keys.decoder;
     const struct vt_colors colors = mux->colors;
+    const int64_t deadline = clock_ms() + HISTORY_MS;
     struct decoded decoded;
     while (!mux->leaving) {
+        if (decoder->unread.length > 0 && decoder->unread.data[0] != ESCAPE)
+            await_history(task, mux, deadline);
         if (goes_straight_to_pane(mux) && decoder_take_burst(decoder, &decoded.input))
             take_input(mux, &decoded.input);
         else if (decoder_next(decoder, overdue, &decoded))
@@ -185,7 +210,7 @@ void keys_keep_reading(struct task *task, void *argument)
             return;
         if (result < 0 && result != -ETIMEDOUT)
             break;
-        take_all(mux, result == -ETIMEDOUT);
+        take_all(task, mux, result == -ETIMEDOUT);
     }
     mux_leave(mux);
 }

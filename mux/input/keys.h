@@ -6,6 +6,7 @@
 
 struct mux;
 struct pane;
+struct binding;
 
 enum keys_focus { KEYS_FOCUS_UNKNOWN, KEYS_FOCUS_IN, KEYS_FOCUS_OUT };
 
@@ -25,5 +26,7 @@ task_function keys_keep_reading;
 void keys_follow_focus(struct mux *mux);
 void keys_forget_pane(struct mux *mux, const struct pane *pane);
 bool keys_await_pane_number(struct mux *mux);
-/* Appends what to press for exactly this command, such as "C-b x". False if no key runs it. */
+/* Appends what to press, such as "C-b x". */
+void keys_append_name(const struct mux *mux, const struct binding *binding, struct buf *out);
+/* The same for exactly this command. False if no key runs it. */
 bool keys_append_for(const struct mux *mux, const char *command, struct buf *out);

@@ -82,7 +82,7 @@ void chrome_resize(struct chrome *chrome, int columns, int rows)
 
 void chrome_forget(struct chrome *chrome)
 {
-    (void)chrome;
+
     clearok(curscr, true);
 }
 
@@ -101,17 +101,14 @@ static void collect(struct chrome *chrome, struct buf *out)
 /* The cursor rests on the last row, so that a change to the bar never moves it across a pane. */
 void chrome_flush(struct chrome *chrome, struct buf *out)
 {
-    int last = getmaxy(stdscr) - 1;
-    if (!isendwin())
-        mvcur(-1, -1, last, 0);
-    wmove(stdscr, last, 0);
+    wmove(stdscr, getmaxy(stdscr) - 1, 0);
     wrefresh(stdscr);
     collect(chrome, out);
 }
 
 void chrome_leave(struct chrome *chrome, struct buf *out)
 {
-    mvcur(-1, -1, getmaxy(stdscr) - 1, 0);
+
     endwin();
     collect(chrome, out);
 }
@@ -128,13 +125,6 @@ void chrome_erase(struct chrome *chrome)
 {
     set_tone(chrome, TONE_PLAIN);
     werase(stdscr);
-}
-
-void chrome_fill(struct chrome *chrome, int y, enum tone tone)
-{
-    set_tone(chrome, tone);
-    for (int x = 0; x < getmaxx(stdscr); x++)
-        mvwaddch(stdscr, y, x, ' ');
 }
 
 /* Returns the bytes taken. `*shown` is 0 for what is left out: curses cannot hold emoji clusters.
@@ -183,9 +173,9 @@ int chrome_width(const char *text, size_t size)
     return total;
 }
 
-size_t chrome_wrap(const char *text, int width)
+static size_t row_size(const char *text, int width)
 {
-    size_t size = strlen(text);
+    size_t size = strcspn(text, "\n");
     size_t after_word = 0;
     for (size_t at = 0; at < size;) {
         wchar_t shown = 0;
@@ -198,6 +188,15 @@ size_t chrome_wrap(const char *text, int width)
         at += used;
     }
     return size;
+}
+
+void chrome_wrap(const char *text, int width, int most, struct strings *rows)
+{
+    for (; *text && most > 0; most--) {
+        size_t size = row_size(text, width);
+        strings_adopt(rows, mem_copy(text, size));
+        text += size + (text[size] == '\n');
+    }
 }
 
 static const cchar_t *border_glyph(int joins)

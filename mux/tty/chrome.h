@@ -7,6 +7,7 @@
 
 #include "core/base/buf.h"
 #include "core/base/error.h"
+#include "core/base/strings.h"
 
 #include <stdbool.h>
 
@@ -35,18 +36,21 @@ void chrome_close(struct chrome *chrome);
 void chrome_resize(struct chrome *chrome, int columns, int rows);
 /* The next flush clears the screen and draws everything. */
 void chrome_forget(struct chrome *chrome);
-/* Appends what brings the terminal up to date. The first flush takes the terminal over. */
+/*
+ * Appends what brings the terminal up to date, with the cursor at the start of the last row before
+ * and after. The first flush takes the terminal over.
+ */
 void chrome_flush(struct chrome *chrome, struct buf *out);
 /* Appends what gives the terminal back, until the next flush. */
 void chrome_leave(struct chrome *chrome, struct buf *out);
 
 void chrome_erase(struct chrome *chrome);
-void chrome_fill(struct chrome *chrome, int y, enum tone tone);
+
 /* Draws whatever can be shown of any text, up to column `end`. Returns the column after it. */
 int chrome_text(struct chrome *chrome, int x, int y, int end, enum tone tone, const char *text);
 void chrome_border(struct chrome *chrome, int x, int y, int joins, enum tone tone);
 
 /* The columns that chrome_text takes for the first `size` bytes. */
 int chrome_width(const char *text, size_t size);
-/* How many bytes make a line of at most `width` columns; it ends after a word where it can. */
-size_t chrome_wrap(const char *text, int width);
+/* Adds at most `most` rows of `width` columns, broken after words and at line feeds. */
+void chrome_wrap(const char *text, int width, int most, struct strings *rows);

@@ -148,6 +148,12 @@ int tty_flush(struct task *task, struct tty *tty, int64_t deadline)
     return 0;
 }
 
+void tty_draw_chrome(struct tty *tty)
+{
+    abilities_move(&tty->abilities, 0, tty->rows - 1, &tty->frame);
+    chrome_flush(tty->chrome, &tty->frame);
+}
+
 static void place_cursor(struct tty *tty, struct tty_cursor cursor)
 {
     bool appears = cursor.visible && !tty->cursor.visible;

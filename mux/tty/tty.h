@@ -43,6 +43,8 @@ void tty_enter(struct tty *tty);
 void tty_leave(struct task *task, struct tty *tty);
 void tty_measure(struct tty *tty);
 
+/* Adds what curses has drawn to the frame. */
+void tty_draw_chrome(struct tty *tty);
 /* Queues the frame, to be shown all at once. */
 void tty_end_frame(struct tty *tty, struct tty_cursor cursor);
 /* Writes all that is queued. */

@@ -1,0 +1,16 @@
+/* Between the screen and the running mounts, which are other processes. */
+#pragma once
+
+#include "mux/mux.h"
+
+struct mount_news {
+    struct task_group *sampler;
+    struct task_group *tellers;
+};
+
+/* Keeps the bar's counts of pending writes and conflicts current, if `has_bar`. */
+void mount_news_start(struct task *task, struct mount_news *news, struct mux *mux, bool has_bar);
+/* For mux_options.sandboxes_changed. */
+void mount_news_tell(void *news);
+/* Before the mux is closed. */
+void mount_news_stop(struct task *task, struct mount_news *news);

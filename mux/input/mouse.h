@@ -1,0 +1,23 @@
+/* The mouse: the multiplexer's own uses, unless the program under it has asked for it. */
+#pragma once
+
+#include "core/vt/input.h"
+
+struct mux;
+struct pane;
+
+enum mouse_drag { DRAG_NONE, DRAG_BORDER, DRAG_PRESSED, DRAG_SELECTING, DRAG_PROGRAM };
+
+struct mouse {
+    enum mouse_drag drag;
+    struct pane *pane; /* where the drag began */
+    int x;             /* of the press, or of the border being dragged */
+    int y;
+    int clicks; /* in quick succession there */
+    int64_t pressed_at;
+};
+
+void mouse_take(struct mux *mux, const struct vt_mouse *event);
+void mouse_forget_pane(struct mux *mux, const struct pane *pane);
+/* Asks the user's terminal for as many reports as are needed now. */
+void mouse_tend(struct mux *mux);

@@ -1,0 +1,14 @@
+/* Windows as JSON, and back. */
+#pragma once
+
+#include "client/sandbox.h"
+
+struct cJSON;
+struct mux;
+
+enum { RECORD_VERSION = 1 };
+
+NEVER_NULL char *record_write(const struct mux *mux);
+/* Leaves out what makes no sense, and panes of unknown sandboxes. The rest is as store_restore. */
+void record_open(struct task *task, struct mux *mux, const struct cJSON *record,
+                 const struct sandbox *sandbox, const char *wanted);

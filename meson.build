@@ -30,21 +30,28 @@ top = include_directories('.')
 
 # Each folder defines NAME_dep. The programs are declared here so that they lie side by side.
 subdir('core')
+subdir('guest')
+executable('easel-guest-' + host_machine.cpu_family(), 'guest/main.c', dependencies: guest_dep,
+           link_args: guest_link_args, install: true, install_dir: helper_dir)
+if get_option('guest_only')
+    subdir_done()
+endif
+
+subdir('core/net')
+subdir('guest/gateway')
 subdir('client')
 subdir('mux')
 subdir('fs')
 subdir('cli')
-subdir('guest')
 subdir('local')
 
 executable('easel', 'cli/main.c', dependencies: cli_dep, install: true)
-executable('easel-guest-' + host_machine.cpu_family(), 'guest/main.c', dependencies: guest_dep,
-           link_args: guest_link_args, install: true, install_dir: helper_dir)
 executable('easel-gateway', gateway_sources, link_with: guest_lib, dependencies: net_dep,
            install: true)
 executable('easel-local', 'local/main.c', dependencies: local_dep,
            install: true, install_dir: helper_dir)
 
+subdir('packaging')
 if get_option('tests')
     subdir('tests')
 endif

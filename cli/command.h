@@ -34,3 +34,5 @@ struct command {
 
 /* `easel` itself, with every command as a subcommand. */
 extern const struct command command_top;
+/* NULL if `parent` has no such subcommand. */
+const struct command *command_find(const struct command *parent, const char *name);

@@ -1,6 +1,9 @@
 /* The table of commands, in the order of the help. */
 #include "cli/command.h"
 
+#include "cli/setup/start.h"
+#include "core/base/text.h"
+
 /* clang-format off */
 #define COMMANDS(each) \
     /* sandboxes */ \
@@ -17,7 +20,7 @@
     each(exec) each(cp) each(forward) \
     \
     /* set-up */ \
-    each(trust) each(secret) each(listen)
+    each(trust) each(secret) each(listen) each(doctor) each(complete)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct command command_##name;
@@ -28,5 +31,16 @@ COMMANDS(DECLARE)
 const struct command command_top = {
     .name = "easel",
     .summary = "Cloud sandboxes as local directories, and their terminals in one screen",
+    .details = "Without a command: mount them under ~/easel and attach, making a first sandbox if "
+               "need be.",
     .subcommands = (const struct command *const[]){COMMANDS(ADDRESS) NULL},
+    .run = start_run,
 };
+
+const struct command *command_find(const struct command *parent, const char *name)
+{
+    const struct command *const *each = parent->subcommands;
+    while (each && *each && !text_equals((*each)->name, name))
+        each++;
+    return each ? *each : NULL;
+}

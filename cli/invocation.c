@@ -44,19 +44,17 @@ static int take_option(struct invocation *call, char *const **at, struct error *
 
 static int take_operand(struct invocation *call, const char *word, struct error *error)
 {
-    const struct command *const *choice = call->command->subcommands;
-    if (!choice || call->operands.count > 0) {
+    if (!call->command->subcommands || call->operands.count > 0) {
         strings_add(&call->operands, word);
         return 0;
     }
-    while (*choice && !text_equals((*choice)->name, word))
-        choice++;
-    if (!*choice)
+    const struct command *choice = command_find(call->command, word);
+    if (!choice)
         return invocation_misuse(call, error, "there is no command '%s'", word);
     char *title = mem_format("%s %s", call->title, word);
     free(call->title);
     call->title = title;
-    call->command = *choice;
+    call->command = choice;
     return 0;
 }
 

@@ -9,6 +9,7 @@ cli_sources = files(
 subdir('mount')
 subdir('run')
 subdir('sandbox')
+subdir('setup')
 subdir('screen')
 subdir('term')
 

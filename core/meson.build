@@ -13,5 +13,3 @@ core_lib = static_library('core', core_sources, include_directories: top,
                           dependencies: core_libraries)
 core_dep = declare_dependency(link_with: core_lib, include_directories: top,
                               dependencies: core_libraries)
-
-subdir('net')

@@ -35,5 +35,3 @@ guest_lib = static_library('guest', guest_sources, include_directories: top,
                            dependencies: guest_libraries)
 guest_dep = declare_dependency(link_with: guest_lib, include_directories: top,
                                dependencies: guest_libraries)
-
-subdir('gateway')

@@ -31,6 +31,11 @@ def service(world):
             yield made
 
 
+def pytest_collection_modifyitems(items):
+    """The tests with a time limit of their own are the long ones, so they start first."""
+    items.sort(key=lambda item: item.get_closest_marker("timeout") is None)
+
+
 def pytest_unconfigure(config):
     """Ends the output with one line of totals. A test that was skipped counts as failed."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")

@@ -119,7 +119,7 @@ struct background *background_enter(const char *point)
     background->starter = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     char *folder = NULL, *address = control_address(point);
-    if (places_directory(PLACE_STATE, "logs", &folder, NULL) == 0)
+    if (places_directory(PLACE_STATE, BACKGROUND_LOG_FOLDER, &folder, NULL) == 0)
         background->log_path = mem_format("%s/mount-%s.log", folder, path_name(address));
     open_log(background);
     free(address);

@@ -7,6 +7,8 @@
 /* The hidden command that such a process runs. It takes the arguments of `easel mount`. */
 #define BACKGROUND_COMMAND "mount-in-background"
 
+#define BACKGROUND_LOG_FOLDER "logs" /* in PLACE_STATE */
+
 /* Returns once the mount is usable, having passed its notices on. */
 int background_start(struct task *task, const struct strings *arguments, struct error *error);
 

@@ -40,9 +40,9 @@ static int run(struct task *task, struct invocation *call, struct error *error)
 
 const struct command command_listen = {
     .name = "listen",
-    .operands = "NAME",
+    .operands = "PROVIDER",
     .summary = "Accept the gateway of a sandbox that dials in",
-    .details = "NAME is a provider of type listen. Its sandbox can be used while this runs.",
+    .details = "PROVIDER has the type listen. Its sandbox can be used while this runs.",
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

@@ -20,6 +20,12 @@ cJSON *jwt_claims(const char *token)
     return claims;
 }
 
+const char *jwt_audience(const cJSON *claims)
+{
+    const cJSON *audience = json_get(claims, "aud");
+    return cJSON_GetStringValue(cJSON_IsArray(audience) ? audience->child : audience);
+}
+
 static size_t length_without_slash(const char *text)
 {
     return strlen(text) - text_ends_with(text, "/");
@@ -38,8 +44,7 @@ int jwt_explain_refusal(const char *token, int status, const char *audience, con
                         struct error *error)
 {
     cJSON *claims = jwt_claims(token);
-    const cJSON *aud = json_get(claims, "aud");
-    const char *claimed = cJSON_GetStringValue(cJSON_IsArray(aud) ? aud->child : aud);
+    const char *claimed = jwt_audience(claims);
     const int code = SANDBOX_NO_ENTRY;
     /* The setting itself may be what is wrong. */
     if (!differs(claimed, audience, status) && differs(claimed, SECOND_AUDIENCE, 403))

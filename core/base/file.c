@@ -145,8 +145,8 @@ static int remove_entry(int parent, const char *name, dev_t device)
     if (status.st_dev != device)
         return -EXDEV;
     /* Build tools leave read-only directories behind. */
-    if ((status.st_mode & 0700) != 0700)
-        fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
+    if ((status.st_mode & 0700) != 0700 && fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) < 0)
+        return -errno;
     const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     const int result = fd < 0 ? -errno : empty_directory(fd, device);
     return result == 0 && unlinkat(parent, name, AT_REMOVEDIR) < 0 ? -errno : result;

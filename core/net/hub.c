@@ -3,6 +3,7 @@
 #include "core/base/map.h"
 #include "core/base/text.h"
 #include "core/net/resolve.h"
+#include "core/net/websocket_state.h"
 
 #include <string.h>
 
@@ -25,10 +26,12 @@ struct hub *hub_new(uv_loop_t *loop)
     return hub;
 }
 
-static int make_context(struct hub *hub, lws_callback_function *callback, struct error *error)
+int hub_start(struct hub *hub, struct error *error)
 {
+    if (hub->context)
+        return 0;
     hub->protocols[0] = (struct lws_protocols){
-        .name = "easel", .callback = callback, .rx_buffer_size = BUFFER_SIZE};
+        .name = "easel", .callback = websocket_on_event, .rx_buffer_size = BUFFER_SIZE};
     const struct lws_context_creation_info info = {
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
                    LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT |
@@ -51,13 +54,14 @@ static int make_context(struct hub *hub, lws_callback_function *callback, struct
     return 0;
 }
 
-static struct lws_vhost *host_for(struct hub *hub, const char *ca_file, const char *proxy)
+static struct lws_vhost *host_for(struct hub *hub, bool is_secure, const char *ca_file,
+                                  const char *proxy)
 {
-    char *key = mem_format("%s\n%s", ca_file ? ca_file : "", proxy ? proxy : "");
+    char *key = mem_format("%d\n%s\n%s", is_secure, ca_file ? ca_file : "", proxy ? proxy : "");
     struct lws_vhost *host = map_get_text(hub->hosts, key);
     const struct lws_context_creation_info info = {
         .options = LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT |
-                   (ca_file ? LWS_SERVER_OPTION_DISABLE_OS_CA_CERTS : 0),
+                   (ca_file || !is_secure ? LWS_SERVER_OPTION_DISABLE_OS_CA_CERTS : 0),
         .port = CONTEXT_PORT_NO_LISTEN,
         .protocols = hub->protocols,
         .client_ssl_ca_filepath = ca_file,
@@ -98,9 +102,9 @@ static int resolve_proxy(struct task *task, const struct route *route, char **pr
     return result;
 }
 
-int hub_prepare(struct task *task, struct hub *hub, lws_callback_function *callback,
-                const struct route *route, struct lws_client_connect_info *info,
-                struct strings *addresses, struct error *error)
+int hub_prepare(struct task *task, struct hub *hub, const struct route *route,
+                struct lws_client_connect_info *info, struct strings *addresses,
+                struct error *error)
 {
     char *proxy = NULL;
     int result = route->proxy ? resolve_proxy(task, route, &proxy, error)
@@ -108,9 +112,10 @@ int hub_prepare(struct task *task, struct hub *hub, lws_callback_function *callb
                                              addresses, error);
     if (proxy)
         strings_add(addresses, info->address);
-    if (result == 0 && !hub->context)
-        result = make_context(hub, callback, error);
-    if (result == 0 && !(info->vhost = host_for(hub, route->ca_file, proxy)))
+    if (result == 0)
+        result = hub_start(hub, error);
+    if (result == 0 && !(info->vhost = host_for(hub, info->ssl_connection & LCCSCF_USE_SSL,
+                                                route->ca_file, proxy)))
         result = error_set(error, EINVAL, "cannot set up a WebSocket: check ca_file and the proxy");
     info->context = hub->context;
     info->local_protocol_name = hub->protocols[0].name;
@@ -145,17 +150,16 @@ static int open_door(struct hub *hub, const struct hub_door *door, const char *a
                                      : "");
 }
 
-int hub_listen(struct task *task, struct hub *hub, lws_callback_function *callback,
-               const struct hub_door *door, void *owner, struct lws_vhost **host,
-               struct error *error)
+int hub_listen(struct task *task, struct hub *hub, const struct hub_door *door, void *owner,
+               struct lws_vhost **host, struct error *error)
 {
     struct url url;
     struct strings found = {0};
     int result = url_parse_address(door->address, &url, error);
     if (result == 0)
         result = resolve_host(task, url.host, CLOCK_NEVER, &found, error);
-    if (result == 0 && !hub->context)
-        result = make_context(hub, callback, error);
+    if (result == 0)
+        result = hub_start(hub, error);
     if (result == 0) {
         strings_add(&hub->interfaces, found.items[0]);
         result = open_door(hub, door, hub->interfaces.items[hub->interfaces.count - 1], url.port,

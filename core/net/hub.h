@@ -12,6 +12,8 @@ struct hub;
 
 /* The context is made at the first dial, since it takes 30 ms. */
 NEVER_NULL struct hub *hub_new(uv_loop_t *loop);
+/* Makes it now. */
+int hub_start(struct hub *hub, struct error *error);
 void hub_close(struct task *task, struct hub *hub);
 
 struct hub_door {
@@ -21,14 +23,13 @@ struct hub_door {
 };
 
 /* A virtual host that listens until hub_close. lws_vhost_user gives `owner`. */
-int hub_listen(struct task *task, struct hub *hub, lws_callback_function *callback,
-               const struct hub_door *door, void *owner, struct lws_vhost **host,
-               struct error *error);
+int hub_listen(struct task *task, struct hub *hub, const struct hub_door *door, void *owner,
+               struct lws_vhost **host, struct error *error);
 
 /*
  * Fills in the context and virtual host for a route, and lists the addresses to try in turn.
- * `callback` must be the same each time. Names are resolved here, off the loop.
+ * Names are resolved here, off the loop.
  */
-int hub_prepare(struct task *task, struct hub *hub, lws_callback_function *callback,
-                const struct route *route, struct lws_client_connect_info *info,
-                struct strings *addresses, struct error *error);
+int hub_prepare(struct task *task, struct hub *hub, const struct route *route,
+                struct lws_client_connect_info *info, struct strings *addresses,
+                struct error *error);

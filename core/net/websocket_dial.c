@@ -76,7 +76,7 @@ static int dial(struct task *task, struct hub *hub, const struct route *route,
         .alpn = "http/1.1",
     };
     struct strings addresses = {0};
-    int result = hub_prepare(task, hub, websocket_on_event, route, &info, &addresses, error);
+    int result = hub_prepare(task, hub, route, &info, &addresses, error);
     const int64_t deadline = clock_ms() + route->patience_ms;
     for (size_t i = 0; result == 0 && socket->status == 0; i++) {
         info.address = addresses.items[i];

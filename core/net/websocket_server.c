@@ -42,8 +42,7 @@ int websocket_server_open(struct task *task, const struct hub_door *door,
 {
     struct websocket_server *opened = MEM_NEW(struct websocket_server);
     opened->hub = hub_new(task_loop(task));
-    const int result =
-        hub_listen(task, opened->hub, websocket_on_event, door, opened, &opened->host, error);
+    const int result = hub_listen(task, opened->hub, door, opened, &opened->host, error);
     if (result < 0)
         websocket_server_close(task, opened);
     else

@@ -125,16 +125,6 @@ def test_a_wrong_name_or_setting_is_one_line(world):
     assert f"{path}, line 3" in one_line(world.easel("ls", status=1))
 
 
-def test_every_command_has_help(world):
-    def check(*words):
-        text = world.easel(*words, "--help").stdout
-        assert text.startswith("Usage: " + " ".join(["easel", *words]))
-        listed = re.search(r"^Commands.*:\n((?:  .*\n)+)", text, re.MULTILINE)
-        return 1 + sum(check(*words, line.split()[0]) for line in listed[1].splitlines()) \
-            if listed else 1
-    assert check() > 10
-
-
 def test_the_aca_settings_add_a_provider(world, service):
     (world.home / ".aca").mkdir()
     (world.home / ".aca/config.json").write_text(json.dumps(

@@ -1,0 +1,69 @@
+#include "cli/setup/checkup.h"
+
+#include "client/auth/jwt.h"
+#include "client/auth/token.h"
+#include "client/directory.h"
+#include "client/gate.h"
+#include "client/link/link.h"
+
+static int check_token(struct task *task, struct checkup *checkup, struct provider *provider)
+{
+    const struct provider_settings *settings = provider_settings(provider);
+    char *subject = mem_format("%s: token", settings->name);
+    char *token = NULL;
+    struct error error;
+    const int result = token_get(task, provider, NULL, &token, &error);
+    cJSON *claims = token ? jwt_claims(token) : NULL;
+    const char *audience = jwt_audience(claims);
+    checkup_note(checkup, subject, result, &error, "there is one, for the audience %.100s",
+                 audience ? audience : "that it does not name");
+    cJSON_Delete(claims);
+    free(token);
+    free(subject);
+    return result;
+}
+
+static void check_listing(struct task *task, struct checkup *checkup, struct provider *provider)
+{
+    while (provider_is_refreshing(provider) &&
+           condition_wait(task, client_changed(provider_client(provider)), CLOCK_NEVER) == 0)
+        continue;
+    size_t count = 0;
+    while (provider_sandbox(provider, count))
+        count++;
+    const struct error *problem = provider_problem(provider);
+    char *subject = mem_format("%s: service", provider_name(provider));
+    checkup_note(checkup, subject, problem ? problem->code : 0, problem,
+                 "reachable, and the role allows listing: %zu sandbox%s", count,
+                 count == 1 ? "" : "es");
+    free(subject);
+}
+
+void checkup_providers(struct task *task, struct checkup *checkup, struct client *client)
+{
+    directory_refresh(client, 0);
+    struct provider *provider = NULL;
+    for (size_t i = 0; (provider = client_provider(client, i)); i++) {
+        const enum provider_type type = provider_settings(provider)->type;
+        const bool is_single = type == PROVIDER_COMMAND || type == PROVIDER_LISTEN;
+        if (is_single && provider_refresh(task, provider, NULL) == 0)
+            checkup_sandbox(task, checkup, provider_sandbox(provider, 0));
+        else if (type == PROVIDER_LOCAL || check_token(task, checkup, provider) == 0)
+            check_listing(task, checkup, provider);
+    }
+}
+
+void checkup_sandbox(struct task *task, struct checkup *checkup, struct sandbox *sandbox)
+{
+    const struct access quiet = {.intent = ACCESS_QUIET};
+    const bool uses_guest = sandbox_settings(sandbox)->guest;
+    struct error error;
+    const int result = uses_guest ? link_await(task, link_of(sandbox), &quiet, &error)
+                                  : gate_pass(task, sandbox, &quiet, &error);
+    char *subject = mem_format("%s: guest", sandbox_title(sandbox));
+    if (result == SANDBOX_IS_ASLEEP)
+        checkup_note(checkup, subject, 0, NULL, "not tried, since the sandbox is asleep");
+    else
+        checkup_note(checkup, subject, result, &error, uses_guest ? "it runs" : "off");
+    free(subject);
+}

@@ -1,0 +1,88 @@
+#include "cli/context.h"
+#include "cli/mount/background.h"
+#include "cli/output.h"
+#include "cli/setup/checkup.h"
+#include "client/directory.h"
+#include "core/base/text.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+void checkup_note(struct checkup *checkup, const char *subject, int result,
+                  const struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = mem_vformat(format, arguments);
+    va_end(arguments);
+    checkup->failures += result < 0;
+    output_line("%-4s  %s: %s", result < 0 ? "FAIL" : "ok", subject,
+                result < 0 ? error->text : text);
+    fflush(stdout);
+    free(text);
+}
+
+static bool has_local(const struct client *client)
+{
+    const struct provider *provider = NULL;
+    for (size_t i = 0; client && (provider = client_provider(client, i)); i++) {
+        if (provider_settings(provider)->type == PROVIDER_LOCAL)
+            return true;
+    }
+    return !client;
+}
+
+static void name_logs(void)
+{
+    char *folder = places_path(PLACE_STATE, BACKGROUND_LOG_FOLDER);
+    output_line("Background mounts keep their logs in %s", folder);
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (text_ends_with(entry->d_name, ".log"))
+            output_line("  %s/%s", folder, entry->d_name);
+    }
+    if (listing)
+        closedir(listing);
+    free(folder);
+}
+
+static void check_named(struct task *task, struct checkup *checkup, struct client *client,
+                        const char *name)
+{
+    struct sandbox *sandbox = NULL;
+    struct error error;
+    const int result = directory_find(task, client, name, &sandbox, &error);
+    if (result == 0)
+        checkup_sandbox(task, checkup, sandbox);
+    else
+        checkup_note(checkup, name, result, &error, "found");
+}
+
+static int run(struct task *task, struct invocation *call, struct error *error)
+{
+    struct checkup checkup = {0};
+    struct client *client = NULL;
+    const int result = context_client(task, call, &client, error);
+    char *path = places_path(PLACE_CONFIG, "config");
+    checkup_note(&checkup, "settings", result, error, "%s %s", path,
+                 access(path, F_OK) == 0 ? "is in order" : "does not exist, so the defaults apply");
+    free(path);
+    checkup_machine(task, &checkup, has_local(client));
+    if (result == 0)
+        checkup_providers(task, &checkup, client);
+    if (result == 0 && call->operands.count > 0)
+        check_named(task, &checkup, client, call->operands.items[0]);
+    name_logs();
+    return checkup.failures > 0 ? STATUS_FAILED : 0;
+}
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .operands = "[NAME]",
+    .summary = "Check the set-up, and say how to mend what is wrong",
+    .details = "With NAME it also starts the guest in that sandbox, if it is running. It wakes "
+               "nothing.",
+    .most_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,57 @@
+easel-config(5)
+
+# NAME
+
+easel-config - easel's settings
+
+# SYNOPSIS
+
+_$XDG_CONFIG_HOME/easel/config_
+
+# DESCRIPTION
+
+The file has a section *[provider* _NAME_*]* for each source of sandboxes and may have a section
+*[mux]* for the screen. A line is _key_ *=* _value_. A comment starts with *;* or *#* at the start of
+a line or after a space. Without any provider section the providers are *local* and, if the aca CLI
+is set up, its group as *azure*.
+
+```
+[provider work]
+type = azure-sandboxes
+subscription = 00000000-0000-0000-0000-000000000000
+resource_group = agents
+group = canvases
+region = swedencentral
+
+[provider devbox]
+type = command
+command = ssh devbox
+root = /home/me/work
+```
+
+# TYPES AND THEIR KEYS
+
+Every type
+	*root* (/workspace), *trust* (no), *wake* (access or miss), *timeout* (30),
+	*requests_per_minute* (600 on Azure; 0 is no limit)
+
+*local*
+	*guest* (auto or off), *egress* (allow or deny)
+
+*azure-sandboxes*
+	*subscription*, *resource_group*, *group*, *region*, *endpoint*, *api_version*, *audience*,
+	*token_command*, *ca_file*, *user*, *guest*, *egress*
+
+*azure-sessions*
+	*endpoint*, *identifiers*, *idle* (1h or off), *api_version*, *audience*, *token_command*,
+	*ca_file*
+
+*command*
+	*command*
+
+*listen*
+	*address*, *cert_file*, *key_file*
+
+# SEE ALSO
+
+*easel*(1), and _settings.md_ and _terminals.md_ in _/usr/share/doc/easel/docs_

@@ -1,0 +1,90 @@
+easel(1)
+
+# NAME
+
+easel - cloud sandboxes as local directories, and their terminals in one screen
+
+# SYNOPSIS
+
+*easel* [_COMMAND_] [_OPTION_]... [_OPERAND_]...
+
+# DESCRIPTION
+
+Without a command, easel mounts every sandbox under _~/easel_ and shows their terminals. If there
+is no sandbox yet it makes one. A suspended sandbox wakes when its files or terminals are used.
+
+_NAME_ is a sandbox's name or id, with *@*_PROVIDER_ after it to settle a clash. A _DURATION_ is
+*90* (seconds), *30m* or *8h*. Each command's *--help* lists its options. *--verbose* logs each
+request, without tokens, values or contents.
+
+# SANDBOXES
+
+*ls* [_PROVIDER_] [*--json*]
+	List sandboxes, waking none.
+
+*new* _NAME_ [_OPTION_]... [*--* _CMD_...]
+	Make a sandbox, and start _CMD_ in a terminal there.
+
+*rm* _NAME_ [*--yes*]
+	Delete a sandbox and its files.
+
+*suspend* _NAME_|*--all*, *resume* _NAME_
+	Return once that state is reached.
+
+*hold* _NAME_ *--for* _DURATION_
+	Keep a sandbox awake with this machine off.
+
+# FILES OF SANDBOXES
+
+*mount* [_DIR_] [*--sandbox* _NAME_] [*--no-guest*] [*--read-only*] [*--foreground*]
+	Show each sandbox's root as _DIR_/_NAME_.
+
+*sync* [_DIR_], *unmount* [_DIR_] [*--force*]
+	Wait until every closed file is in its sandbox. *--force* leaves them for the next mount.
+
+*status* [*--json*]
+	Show each mounted sandbox's state, link and pending writes.
+
+*conflicts* [*--all*] [*--json*], *conflicts show*|*restore*|*drop* _ID_
+	List, print, put back or forget versions that would otherwise have been lost.
+
+*trust* _NAME_ [*--undo*]
+	Let git and outward symlinks work in a sandbox's mount. Your git then runs what that sandbox
+	tells it to.
+
+*cp* [*-r*] _SRC_ _DST_
+	Copy to or from _NAME_:_PATH_.
+
+# TERMINALS AND PROGRAMS
+
+*attach* [_NAME_[:_TERM_]] [*--bare*]
+	Show terminals in one screen, on tmux's keys. *C-b ?* lists them and *C-b d* detaches.
+
+*term new*|*ls*|*kill*|*send*|*capture*|*wait*
+	Start, drive and read terminals from scripts.
+
+*exec* _NAME_ [*--timeout* _DURATION_] [*--env* _K_=_V_]... [*--cwd* _DIR_] *--* _CMD_...
+	Run a command.
+
+*forward* _NAME_ [_LOCAL_:]_PORT_
+	Reach a sandbox's port on this machine's loopback.
+
+# SET-UP
+
+*secret set*|*ls*|*rm* _NAME_
+	Keep keys that *new --inject* has the service add to a sandbox's requests.
+
+*listen* _PROVIDER_
+	Accept the gateway of a sandbox that dials in.
+
+*doctor* [_NAME_]
+	Check the set-up, and say how to mend what is wrong.
+
+# EXIT STATUS
+
+0 for success, 1 for a failure and 2 for wrong usage. *exec* and *term wait* pass on the program's
+status and give 124 after a time-out; *exec* gives 125 if easel itself failed.
+
+# SEE ALSO
+
+*easel-config*(5), *easel-gateway*(1), and the manual in _/usr/share/doc/easel/docs_

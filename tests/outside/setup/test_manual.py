@@ -1,0 +1,42 @@
+"""The manual against the program."""
+import re
+
+from support.build import SOURCE
+
+PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+
+
+def commands(world, *words):
+    """Yields each command's words and its help."""
+    text = world.easel(*words, "--help").stdout
+    assert text.startswith("Usage: " + " ".join(["easel", *words]))
+    yield words, text
+    listed = re.search(r"^Commands.*:\n((?:  .*\n)+)", text, re.MULTILINE)
+    for line in listed[1].splitlines() if listed else []:
+        yield from commands(world, *words, line.split()[0])
+
+
+def test_every_command_and_option_is_in_the_manual(world):
+    reference = (SOURCE / "docs/commands.md").read_text()
+    man_page = (SOURCE / "packaging/man/easel.1.scd").read_text()
+    found = list(commands(world))
+    assert len(found) > 30
+    for words, text in found[1:]:
+        assert f"easel {' '.join(words)}" in reference and f"*{words[0]}" in man_page
+        for option in re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE):
+            assert option in reference, (words, option)
+
+
+def test_every_example_of_settings_is_accepted(world):
+    examples = [block for page in PAGES
+                for block in re.findall(r"```ini\n(.*?)```", page.read_text(), re.DOTALL)]
+    assert len(examples) > 3
+    for example in examples:
+        world.write_settings(example)
+        assert "there is no provider" in world.easel("ls", "nobody", status=1).stderr
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
+            assert (page.parent / target).exists(), (page.name, target)

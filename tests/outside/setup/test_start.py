@@ -1,0 +1,19 @@
+"""The main job, from a bare `easel`."""
+from support.main_job import do_main_job
+from support.screen import Screen
+
+
+def test_from_nothing_to_a_shell_and_a_mount(world):
+    do_main_job(world, world.build / "easel")
+
+
+def test_the_same_against_a_service(world, service):
+    do_main_job(world, world.build / "easel")
+    assert len(service.host.sandboxes()) == 1
+
+
+def test_no_sandbox_is_made_where_there_is_one(world):
+    world.easel("new", "mine")
+    with Screen(world, "easel") as screen:
+        screen.wait_for("mine")
+    assert [entry["name"] for entry in world.easel_json("ls")] == ["mine"]

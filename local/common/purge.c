@@ -11,8 +11,9 @@ enum { OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
 
 static int enter(int parent, const char *name)
 {
-    /* Its owner may have taken its own rights away. Opening reports any failure. */
-    (void)fchmodat(parent, name, S_IRWXU, 0);
+    /* Its owner may have taken its own rights away. */
+    if (fchmodat(parent, name, S_IRWXU, 0) < 0)
+        return -errno;
     int fd = openat(parent, name, OPEN_FOLDER);
     return fd < 0 ? -errno : fd;
 }

@@ -139,7 +139,10 @@ int kernel_mount(struct kernel *kernel, struct top *top, const char *point, stru
 int kernel_unmount(struct task *task, struct kernel *kernel, struct error *error)
 {
     replay_stop_all(task, kernel);
+    /* Success ends the mount's tasks, this one among them, before fusermount3 has exited. */
+    task_shield(task);
     const int result = mount_point_detach(task, kernel->point, false, error);
+    task_unshield(task);
     kernel->replays_off = false;
     kernel_drain(kernel);
     if (result == 0)

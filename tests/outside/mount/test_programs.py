@@ -12,6 +12,7 @@ echo 'int f3(void); int main(void) { return f3(); }' >src/main.c
 printf 'program: $(patsubst %%.c,%%.o,$(wildcard src/*.c))\\n\\tcc -o $@ $^\\n' >Makefile
 printf '#!/bin/sh\\n' >tool; chmod 750 tool; ln -s src/main.c link; ln tool twin
 touch -d '2001-02-03 04:05:06.5' src/f1.c src
+touch -h -d '2002-03-04 05:06:07' empty link
 """
 
 

@@ -198,3 +198,33 @@ def test_after_sync_the_mount_shows_all_that_the_sandbox_did(box):
         (box.there / "f").write_text(text)
         box.sync()
         assert (box.here / "f").read_text() == text
+
+
+def test_random_reads_writes_and_cuts_of_one_file_match_a_local_one(box):
+    generator = random.Random(6)
+    model = bytearray(generator.randbytes(1500000))
+    (box.there / "f").write_bytes(model)
+    fd = os.open(box.mount().here / "f", os.O_RDWR)
+    for _ in range(200):
+        at, size = generator.randrange(2600000), generator.randrange(1, 150000)
+        action = generator.choices(["read", "write", "cut", "reopen", "fsync"], [9, 6, 2, 2, .3])[0]
+        if action == "read":
+            assert os.pread(fd, size, at) == model[at:at + size]
+        elif action == "write":
+            model += bytes(max(0, at - len(model)))
+            model[at:at + size] = generator.randbytes(size)
+            os.pwrite(fd, model[at:at + size], at)
+        elif action == "cut":
+            model = model[:at].ljust(at, b"\0")
+            os.ftruncate(fd, at)
+        elif action == "fsync":
+            os.fsync(fd)
+            assert (box.there / "f").read_bytes() == model
+        else:
+            os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_DONTNEED)
+            os.close(fd)
+            fd = os.open(box.here / "f", os.O_RDWR)
+        assert os.fstat(fd).st_size == len(model)
+    os.close(fd)
+    box.sync()
+    assert (box.there / "f").read_bytes() == model and box.conflicts() == {}

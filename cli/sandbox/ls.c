@@ -34,6 +34,8 @@ int ls_refresh(struct task *task, struct client *client, struct error *error)
         continue;
     directory_await(task, client, clock_ms() + GRACE_MS);
     progress_stop(progress);
+    if (client_settings(client)->remark)
+        output_notice("%s", client_settings(client)->remark);
 
     const struct provider *provider = NULL;
     for (size_t i = 0; (provider = client_provider(client, i)); i++) {

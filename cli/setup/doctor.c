@@ -65,7 +65,9 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct client *client = NULL;
     const int result = context_client(task, call, &client, error);
     char *path = places_path(PLACE_CONFIG, "config");
-    checkup_note(&checkup, "settings", result, error, "%s %s", path,
+    const char *remark = result == 0 ? client_settings(client)->remark : NULL;
+    checkup_note(&checkup, "settings", remark ? error_set(error, EINVAL, "%s", remark) : result,
+                 error, "%s %s", path,
                  access(path, F_OK) == 0 ? "is in order" : "does not exist, so the defaults apply");
     free(path);
     checkup_machine(task, &checkup, has_local(client));

@@ -271,7 +271,11 @@ static int default_from_aca(struct provider_settings *provider, const char *key,
     if (value && (result = keys_set(provider, key, value, error)) < 0)
         result = error_prefix(error, result, "from the aca CLI's variables or file");
     free(value);
-    return result < 0 ? result : require(*field, key, error);
+    if (result == 0 && !*field)
+        return error_set(error, EINVAL,
+                         "'%s' is set neither for this provider nor for the aca CLI: add it to one",
+                         key);
+    return result;
 }
 
 static int finish_sandboxes(struct provider_settings *provider, struct error *error)

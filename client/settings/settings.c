@@ -147,21 +147,23 @@ static int on_entry(void *context, const char *key, const char *value, uint32_t 
     return 0;
 }
 
-/* An aca CLI that is only half set up adds nothing; one whose file cannot be read is an error. */
-static int add_default_providers(struct settings *settings, struct error *error)
+/* A fault in the aca CLI's settings must not keep the user from local sandboxes. */
+static void add_default_providers(struct settings *settings)
 {
     keys_start(add_provider(settings, "local"));
     char *group = NULL;
-    const int result = aca_value("group", &group, error);
-    if (!group)
-        return result;
+    struct error error;
+    int result = aca_value("group", &group, &error);
+    if (group) {
+        struct provider_settings *azure = add_provider(settings, "azure");
+        azure->type = PROVIDER_AZURE_SANDBOXES;
+        keys_start(azure);
+        if ((result = keys_finish(azure, &error)) < 0)
+            keys_free(&settings->providers[--settings->provider_count]);
+    }
+    if (result < 0)
+        settings->remark = mem_format("the aca CLI's group is left out: %s", error.text);
     free(group);
-    struct provider_settings *azure = add_provider(settings, "azure");
-    azure->type = PROVIDER_AZURE_SANDBOXES;
-    keys_start(azure);
-    if (keys_finish(azure, NULL) < 0)
-        keys_free(&settings->providers[--settings->provider_count]);
-    return 0;
 }
 
 int settings_parse(const char *path, const char *text, size_t length, struct settings **settings,
@@ -178,7 +180,7 @@ int settings_parse(const char *path, const char *text, size_t length, struct set
         settings_blame(reader.settings, reader.blamed_line ? reader.blamed_line : line, result,
                        error);
     else if (reader.settings->provider_count == 0)
-        result = add_default_providers(reader.settings, error);
+        add_default_providers(reader.settings);
     free_entries(&reader.entries, &reader.entry_count);
     if (result < 0)
         settings_free(reader.settings);
@@ -207,6 +209,7 @@ void settings_free(struct settings *settings)
         keys_free(&settings->providers[i]);
     free_entries(&settings->mux, &settings->mux_count);
     free(settings->providers);
+    free(settings->remark);
     free(settings->path);
     free(settings);
 }

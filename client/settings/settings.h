@@ -58,6 +58,7 @@ struct settings_entry {
 
 struct settings {
     char *path;
+    char *remark; /* why a default provider is missing; or NULL */
     struct provider_settings *providers;
     size_t provider_count;
     struct settings_entry *mux; /* the [mux] section, in order */

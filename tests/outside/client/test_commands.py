@@ -169,3 +169,12 @@ def test_new_leaves_nothing_when_its_copy_fails(world, service):
     service.inject("write", faults.error(507, "DiskFull"), times=None)
     assert "deleted again" in world.easel("new", "box", "--copy", ".", status=1).stderr
     assert service.host.sandboxes() == []
+
+
+@pytest.mark.parametrize("content, words", [
+    ("{,}", "not a JSON object"), ('{"sandbox": {"group": "g"}}', "'subscription' is set neither")])
+def test_faulty_aca_settings_are_named_and_local_goes_on(world, content, words):
+    (world.home / ".aca").mkdir()
+    (world.home / ".aca/config.json").write_text(content)
+    done = world.easel("ls", "--json")
+    assert words in one_line(done) and json.loads(done.stdout) == []

@@ -1,6 +1,7 @@
 """Hunts through seeds, and cuts a failing run down to the steps that matter."""
 import argparse
 import re
+import signal
 import sys
 
 from outside.model.scenarios import SCENARIOS
@@ -14,16 +15,24 @@ def failure_of(scenario, steps):
     return None
 
 
+def up_to_failure(steps, failure):
+    found = re.search(r"step (\d+)", failure)
+    return steps[:int(found[1]) + 1] if found else steps
+
+
 def shrink(scenario, steps, failure):
-    if found := re.search(r"step (\d+)", failure):
-        steps = steps[:int(found[1]) + 1]
+    steps = up_to_failure(steps, failure)
     stride = len(steps) // 2
     while stride:
-        for start in reversed(range(0, len(steps), stride)):
+        start = 0
+        while start < len(steps):
             fewer = steps[:start] + steps[start + stride:]
             if again := failure_of(scenario, fewer):
-                steps, failure = fewer, again
-        stride //= 2
+                steps, failure = up_to_failure(fewer, again), again
+            else:
+                start += stride
+        print(f"down to {len(steps)} steps", file=sys.stderr)
+        stride = min(stride, len(steps)) // 2
     return steps, failure
 
 
@@ -35,6 +44,7 @@ def main():
     parser.add_argument("--steps", type=int, default=300)
     parser.add_argument("--shrink", action="store_true")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     failed = False
     for seed in range(options.seed, options.seed + options.runs):
         for name in options.scenarios:

@@ -44,7 +44,11 @@ class Run:
         self.mount.top.mkdir()
         try:
             for number, step in enumerate(steps):
-                self._take(number, *step)
+                try:
+                    self._take(*step)
+                    assert "conflict" not in self.rig.box.log(), "one writer, and a conflict"
+                except AssertionError as error:
+                    raise AssertionError(f"step {number}, {step}: {error}") from error
             self.compare_trees()
             conflicts = list(self.rig.box.conflicts())
             assert not conflicts, f"one writer, and conflicts on {conflicts}"
@@ -54,7 +58,7 @@ class Run:
                     directory.call("close", handle)
             shutil.rmtree(self.plain.top)
 
-    def _take(self, number, name, *arguments):
+    def _take(self, name, *arguments):
         if name in RESTARTS and name != "kill_guest":
             self._close_all()
         if name in [*LINK_FAULTS, *RESTARTS, "pause"]:
@@ -63,9 +67,9 @@ class Run:
         elif name in ["compare_trees", "turn_of_sandbox"]:
             getattr(self, name)(*arguments)
         else:
-            self._compare_call(number, name, *arguments)
+            self._compare_call(name, *arguments)
 
-    def _compare_call(self, number, name, *arguments):
+    def _compare_call(self, name, *arguments):
         if self.faulted and name in NOT_REPEATABLE:
             self._sync()
         wanted, got = self.plain.call(name, *arguments), self.mount.call(name, *arguments)
@@ -73,7 +77,7 @@ class Run:
         while self.faulted and got in OFFLINE and time.monotonic() < deadline:
             time.sleep(0.1)
             got = self.mount.call(name, *arguments)
-        assert got == wanted, f"step {number}, {name}{arguments}: {brief(got)}, not {brief(wanted)}"
+        assert got == wanted, f"{brief(got)}, not {brief(wanted)}"
 
     def _close_all(self):
         self.plain.close_all()

@@ -20,7 +20,7 @@ RESTARTS = ["kill_guest", "kill_mount", "remount", "change_mode", "clear_cache"]
 class Rig:
     """Each name in LINK_FAULTS and RESTARTS is a method, which takes a number from 0 to 1."""
 
-    def __init__(self, guest, round_trip_ms=10):
+    def __init__(self, guest, round_trip_ms=6):
         with contextlib.ExitStack() as stack:
             self.world = stack.enter_context(contextlib.closing(World()))
             self.cloud = stack.enter_context(contextlib.closing(World()))

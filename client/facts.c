@@ -150,7 +150,7 @@ int facts_get(struct task *task, struct sandbox *sandbox, const struct access *a
     if (known->is_known)
         return 0;
     char *directory = NULL;
-    int result = sandbox_directory(sandbox, PLACE_CACHE, &directory, error);
+    int result = sandbox_directory(sandbox, PLACE_STATE, &directory, error);
     if (result < 0)
         return result;
     char *path = path_join(directory, "facts.json");

@@ -12,7 +12,7 @@ enum {
     SHORT_BUDGET_PERCENT = 25,
     PATIENCE_MS = 3000, /* then an old listing is served while the new one is awaited */
     STREAK_MS = 1000,   /* misses that follow each other this closely are a scan */
-    LOOKUP_ENTRIES = 512,
+    LOOKUP_ENTRIES = 2048,
     READDIR_ENTRIES = 4096,
     MOST_EXTRA_ENTRIES = 32768,
     PREFETCH_WEIGHT_LIMIT = MERGE_WEIGHT_LIMIT / 2,

@@ -29,7 +29,10 @@ struct bundle {
     struct node *nodes[BUNDLE_FILES];
     size_t count;
     uint64_t bytes;
-    uint64_t total; /* of the whole window */
+    /* Of the whole window. */
+    uint64_t total;
+    size_t steps;
+    struct node *trigger;
 };
 
 void prefetch_open(struct volume *volume)
@@ -85,17 +88,12 @@ static void send_bundle(struct bundle *bundle)
     bundle->count = bundle->bytes = 0;
 }
 
-/* Takes the files after `from` in the order of a scan, and then those before it. */
-static void fetch_window(struct prefetch *prefetch, struct node *from)
+/* Takes the scope's files after `from` in the order of a scan, and then those before it. */
+static void take_from_scope(const struct prefetch *prefetch, struct node *from,
+                            struct bundle *bundle)
 {
-    const struct volume *volume = volume_of(from);
-    if (!volume->traits.guest &&
-        provider_spare_percent(sandbox_provider(volume->sandbox)) < SHORT_BUDGET_PERCENT)
-        return;
-    struct bundle *bundle = MEM_NEW(struct bundle);
-    struct node *trigger = NULL;
     struct dentry *name = from->names;
-    for (size_t steps = 0; steps < STEP_LIMIT && bundle->total < prefetch->window; steps++) {
+    for (; bundle->steps < STEP_LIMIT && bundle->total < prefetch->window; bundle->steps++) {
         name = tree_walk(prefetch->scope, name, name && is_worth_entering(name, from));
         if (name == from->names)
             break;
@@ -104,15 +102,32 @@ static void fetch_window(struct prefetch *prefetch, struct node *from)
         bundle->nodes[bundle->count++] = name->node;
         bundle->bytes += name->node->size;
         bundle->total += name->node->size + FILE_COST;
-        if (bundle->total <= prefetch->window / 16 || !trigger)
-            trigger = name->node;
+        if (bundle->total <= prefetch->window / 16 || !bundle->trigger)
+            bundle->trigger = name->node;
         if (bundle->count == BUNDLE_FILES || bundle->bytes >= BUNDLE_BYTES)
             send_bundle(bundle);
     }
     send_bundle(bundle);
+}
+
+/* A scan that has outrun one window is likely to leave its directory too. */
+static void fetch_window(struct prefetch *prefetch, struct node *from)
+{
+    const struct volume *volume = volume_of(from);
+    if (!volume->traits.guest &&
+        provider_spare_percent(sandbox_provider(volume->sandbox)) < SHORT_BUDGET_PERCENT)
+        return;
+    const bool widens = volume->traits.guest && prefetch->misses > SCAN_FROM_MISSES;
+    struct bundle *bundle = MEM_NEW(struct bundle);
+    take_from_scope(prefetch, from, bundle);
+    while (widens && bundle->total < prefetch->window && bundle->steps < STEP_LIMIT &&
+           tree_parent(prefetch->scope)) {
+        replace_held(&prefetch->scope, tree_parent(prefetch->scope));
+        take_from_scope(prefetch, from, bundle);
+    }
     if (bundle->total >= prefetch->window)
         prefetch->window = SMALLER(prefetch->window * 4, (uint64_t)LAST_WINDOW);
-    replace_held(&prefetch->trigger, trigger);
+    replace_held(&prefetch->trigger, bundle->trigger);
     free(bundle);
 }
 

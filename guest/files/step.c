@@ -229,14 +229,19 @@ static int change_mode(struct task *task, struct step *step)
     return checked(fchmodat(step->root, call_at(step->operation->path), step->operation->mode, 0));
 }
 
+/* inotify reports a change of the mtime alone as a write, so the atime is set too, to itself. */
 static int touch(struct task *task, struct step *step)
 {
     (void)task;
-    step->result.stamp_before = look_briefly(step, step->operation->path).stamp;
+    const char *path = call_at(step->operation->path);
+    struct stat status;
+    if (fstatat(step->root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return -errno;
+    step->result.stamp_before = look_describe(&status).stamp;
     struct timespec times[2];
     fill_times(step->operation->mtime, times);
-    return checked(
-        utimensat(step->root, call_at(step->operation->path), times, AT_SYMLINK_NOFOLLOW));
+    times[0] = status.st_atim;
+    return checked(utimensat(step->root, path, times, AT_SYMLINK_NOFOLLOW));
 }
 
 void step_run(struct task *task, struct step *step)

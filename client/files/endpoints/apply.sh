@@ -220,6 +220,8 @@ move() {
         exists "$1" || refuse 2
         return 0
     fi
+    # rename(2) leaves two names of one file alone, where mv complains.
+    ! { is_file "$1" && is_file "$2" && [ "$1" -ef "$2" ]; } || return 0
     make_parents "$1"
     replace "$2" "$1"
 }

@@ -85,6 +85,8 @@ class Call:
         outer = web.WebSocketResponse(autoping=False, autoclose=False, compress=False)
         pumps = []
         try:
+            if self.incoming.transport is None:
+                raise Cut
             await outer.prepare(self.incoming)
             self.request.status = 101
             self.is_streaming = True

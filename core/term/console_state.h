@@ -55,7 +55,9 @@ struct viewer {
     uint64_t status_version;
     int64_t hidden_picture_due;
     bool owes_frame; /* even an empty one, to see whether the client is still there */
+    bool has_new_input;
     bool owes_taken;
+    int64_t taken_due;
 
     bool owes_lines;
     uint64_t lines_numbering;

@@ -8,6 +8,8 @@ enum {
     FAVOURED_WINDOW = 64 * 1024,
     FAVOURED_FRAMES = 4,
     GAP_MAX_MS = 25,
+    FLOOD_FRAME = 2048,
+    FLOOD_END_MS = 4,
 };
 
 int64_t pacer_next_frame(const struct pacer *pacer)
@@ -16,7 +18,7 @@ int64_t pacer_next_frame(const struct pacer *pacer)
     size_t frames = favoured ? PACER_FRAMES_MAX : PACER_FRAMES_MAX / 2;
     if (pacer->count >= frames || pacer->bytes >= (favoured ? FAVOURED_WINDOW : WINDOW))
         return CLOCK_NEVER;
-    return pacer->last_sent + pacer->gap / 2;
+    return LARGER(pacer->last_sent + pacer->gap / 2, pacer->not_before);
 }
 
 void pacer_sent(struct pacer *pacer, size_t size, int64_t now)
@@ -30,6 +32,7 @@ void pacer_sent(struct pacer *pacer, size_t size, int64_t now)
     bool rested = now - pacer->last_sent > pacer->gap + GAP_MAX_MS;
     pacer->gap = rested || pacer->gap == 0 ? 1 : SMALLER(pacer->gap * 2, 2 * GAP_MAX_MS);
     pacer->last_sent = now;
+    pacer->last_size = size;
 }
 
 void pacer_acknowledged(struct pacer *pacer)
@@ -41,8 +44,12 @@ void pacer_acknowledged(struct pacer *pacer)
     pacer->count--;
 }
 
-void pacer_typed(struct pacer *pacer)
+void pacer_typed(struct pacer *pacer, int64_t now)
 {
+    /* If this is Ctrl-C, the prompt should not queue behind frames of the flood's last lines. */
+    if (pacer->gap == 2 * GAP_MAX_MS && pacer->last_size >= FLOOD_FRAME &&
+        now - pacer->last_sent <= 4 * GAP_MAX_MS)
+        pacer->not_before = now + FLOOD_END_MS;
     pacer->gap = 0;
     pacer->favoured = FAVOURED_FRAMES;
 }

@@ -21,7 +21,9 @@ struct pacer {
     size_t count;
     size_t bytes;
     int64_t last_sent;
+    size_t last_size;
     int64_t gap;
+    int64_t not_before;
     int favoured; /* frames that may pass the window, because they answer a key */
 };
 
@@ -29,6 +31,6 @@ struct pacer {
 int64_t pacer_next_frame(const struct pacer *pacer);
 void pacer_sent(struct pacer *pacer, size_t size, int64_t now);
 void pacer_acknowledged(struct pacer *pacer);
-void pacer_typed(struct pacer *pacer);
+void pacer_typed(struct pacer *pacer, int64_t now);
 /* When the oldest unacknowledged frame was sent; CLOCK_NEVER if there is none. */
 int64_t pacer_unanswered_since(const struct pacer *pacer);

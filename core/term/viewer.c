@@ -2,7 +2,11 @@
 #include "core/term/console_state.h"
 #include "core/vt/history.h"
 
-enum { OUTBOX_SHORT = 64 * 1024, HIDDEN_PICTURE_MS = 1000 };
+enum {
+    OUTBOX_SHORT = 64 * 1024,
+    HIDDEN_PICTURE_MS = 1000,
+    ECHO_WAIT_MS = 10, /* what else a key causes waits this long, so as not to delay its echo */
+};
 
 /* Frees the message. */
 static void post(struct viewer *viewer, struct buf *message)
@@ -80,8 +84,7 @@ static enum viewer_result receive_input(struct viewer *viewer, struct unpack *in
         console->sizer_typed = true;
     }
     console_input(console, viewer->writer, number, known ? &input : NULL);
-    pacer_typed(&viewer->pacer);
-    viewer->owes_taken = true;
+    viewer->has_new_input = true;
     return typed ? VIEWER_TYPED : VIEWER_HANDLED;
 }
 
@@ -197,20 +200,29 @@ static int64_t next_frame(const struct viewer *viewer)
     const struct console *console = viewer->console;
     bool has_news = viewer->owes_frame || viewer->status_version != console->status_version ||
                     sync_has_events(&viewer->sender, console_screen(console));
-    int64_t wanted = has_news ? 0 : next_picture(viewer);
+    int64_t wanted = next_picture(viewer);
+    if (has_news)
+        wanted = SMALLER(wanted, viewer->owes_taken ? viewer->taken_due : 0);
     int64_t paced = pacer_next_frame(&viewer->pacer);
     return LARGER(LARGER(wanted, paced), console->held_until);
 }
 
 int64_t viewer_settle(struct viewer *viewer, int64_t now)
 {
+    if (viewer->has_new_input) {
+        pacer_typed(&viewer->pacer, now);
+        viewer->taken_due = viewer->owes_taken ? viewer->taken_due : now + ECHO_WAIT_MS;
+        viewer->owes_taken = true;
+        viewer->has_new_input = false;
+    }
     if (viewer->outbox->length >= OUTBOX_SHORT)
         return CLOCK_NEVER;
-    if (viewer->owes_taken)
-        post_taken(viewer);
     if (next_frame(viewer) <= now)
         post_frame(viewer, now);
+    if (viewer->owes_taken && viewer->taken_due <= now)
+        post_taken(viewer);
     if (viewer->owes_lines)
         post_lines(viewer);
-    return next_frame(viewer);
+    int64_t frame_due = next_frame(viewer);
+    return viewer->owes_taken ? SMALLER(frame_due, viewer->taken_due) : frame_due;
 }

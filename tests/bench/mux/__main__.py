@@ -1,4 +1,5 @@
 """tests/bench/run mux [PART...]: prints each figure with its target, and exits with 1 on a miss."""
+import signal
 import sys
 from collections.abc import Callable, Iterable
 
@@ -29,4 +30,5 @@ def main(names: list[str]) -> int:
     return int(missed)
 
 
+signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up
 sys.exit(main(sys.argv[1:]))

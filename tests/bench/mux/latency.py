@@ -35,13 +35,31 @@ def _echoes(tty: Tty) -> Iterator[float]:
         tty.drain(rng.uniform(0.03, 0.1))
 
 
+def _bare_round_trip_ms() -> float:
+    """The shaper's timers run late, so its round trip is a little over the one asked for."""
+    with _link() as link, socket.create_server(("127.0.0.1", 0)) as listener:
+        near = socket.create_connection(("127.0.0.1", link.tcp(listener.getsockname()[1])))
+        with near, listener.accept()[0] as far:
+            relay.prompt(near)
+            relay.prompt(far)
+            waits = []
+            for _ in range(60):
+                start = time.monotonic()
+                near.sendall(b"x")
+                far.sendall(far.recv(1))
+                near.recv(1)
+                waits.append((time.monotonic() - start) * 1000)
+    return statistics.median(waits)
+
+
 def echo() -> Iterator[Figure]:
     medians = {}
     for name in PEERS:
         with _link() as link, attached(name, link) as (_, tty):
             medians[name] = statistics.median(itertools.islice(_echoes(tty), 60))
-    yield Figure("Key echo, median, ms", medians, "1 round trip + 2 ms",
-                 medians["easel"] <= ROUND_TRIP_MS + 2)
+    bare = _bare_round_trip_ms()
+    yield Figure("Key echo, median, ms", medians, f"1 round trip ({bare:.1f} measured) + 2 ms",
+                 medians["easel"] <= bare + 2)
 
 
 def _interrupt_ms(tty: Tty, rng: random.Random) -> float:

@@ -43,6 +43,21 @@ def test_typing_in_an_outage_is_shown_and_arrives_once(box):
     box.expect(b"held-text\r!")
 
 
+def test_what_is_typed_at_a_silent_link_can_be_discarded(box):
+    box.record()
+    screen = box.attach()
+    screen.wait_for("ready")
+    box.service.offline(silent=True)
+    screen.type("a")
+    screen.wait_for("offline")
+    screen.type("regret")
+    screen.wait_for("regret")
+    screen.type("\002ub")
+    wait_for(lambda: "regret" not in screen.text())
+    box.service.online()
+    box.expect(b"ab")
+
+
 def test_a_terminal_outlives_a_killed_screen(box):
     box.start(ECHO_AND_KEEP)
     first = box.attach("--bare")
@@ -137,3 +152,15 @@ def test_a_temporary_pane_ends_with_a_suspend_and_a_key_starts_a_fresh_shell(wor
     screen.type("echo ${mark:-new}-$((2 + 2))\r")
     screen.wait_for("^new-4$")
     assert box.service.count("resume") == 1
+
+
+def test_a_temporary_pane_keeps_up_with_a_flood_and_ends_with_its_screen(box):
+    box.service.configure(guest="off")
+    screen = box.attach("--bare", target="box")
+    screen.type("stty size; seq 200000; echo $$ >pid; echo end-$((1 + 1))\r")
+    screen.wait_for("^200000\nend-2$")
+    screen.resize(60, 12)
+    wait_for(lambda: screen.type("stty size\r") or "12 60" in screen.text())
+    screen.process.terminate()
+    look = f"kill -0 {int(box.read('pid'))}"
+    wait_for(lambda: box.service.host.execute("box", look)["exitCode"] != 0)

@@ -311,10 +311,12 @@ static void size_follows_the_last_typist_that_still_answers(void **state)
     type(&first, 1, 'a');
     attach(&second, console, request(3, 40, 6));
     catch_up(&first, console, START);
+    catch_up(&first, console, START + 100);
     catch_up(&first, console, START + 10000);
     assert_int_equal(screen->columns, 30);
     type(&second, 1, 'b');
     assert_int_equal(screen->columns, 40);
+    catch_up(&first, console, START + 15000);
     catch_up(&first, console, START + 20000);
     assert_int_equal(screen->columns, 30);
     detach(&first);

@@ -1,5 +1,6 @@
 #include "guest/terminals/hosted.h"
 
+#include "core/base/file.h"
 #include "core/task/io.h"
 #include "guest/terminals/connection.h"
 #include "guest/work.h"
@@ -10,6 +11,7 @@
 
 enum {
     READ_MAX = 64 * 1024,
+    BUFFERED_MAX = 256 * 1024, /* more than any kernel holds for a pty */
     WRITE_MAX = 16 * 1024,
     NAME_DELAY_MS = 300,
     DRAIN_MS = 300,   /* for output of a program that has exited and left children behind */
@@ -93,6 +95,7 @@ void hosted_reap(struct hosted *hosted)
     if (hosted->reaped || waitpid(hosted->program.pid, &status, WNOHANG) <= 0)
         return;
     hosted->reaped = true;
+    file_close(&hosted->program.peer);
     hosted->exit_status =
         WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
     hosted->drained_by = clock_ms() + DRAIN_MS;
@@ -128,6 +131,19 @@ static bool has_finished(const struct hosted *hosted)
     return hosted->reaped && (hosted->output_ended || hosted->drained_by <= clock_ms());
 }
 
+/* The time for draining may have passed while this process was frozen or starved. */
+static void read_rest(struct hosted *hosted)
+{
+    uint8_t bytes[WRITE_MAX];
+    ssize_t got = 0;
+    for (ssize_t total = 0; total < BUFFERED_MAX; total += got) {
+        got = read(hosted->program.master, bytes, sizeof(bytes));
+        if (got <= 0)
+            return;
+        console_output(hosted->console, bytes, (size_t)got, clock_ms());
+    }
+}
+
 static void signal_groups(const struct hosted *hosted, pid_t foreground, int number)
 {
     if (!hosted->reaped)
@@ -153,6 +169,7 @@ static void close_program(struct task *task, struct hosted *hosted)
     pid_t foreground = tcgetpgrp(hosted->program.master);
     io_close(hosted->pty);
     hosted->pty = NULL;
+    file_close(&hosted->program.peer);
     if (!hosted->reaped) {
         signal_groups(hosted, foreground, SIGHUP);
         signal_groups(hosted, foreground, SIGCONT);
@@ -188,6 +205,7 @@ static void supervise(struct task *task, void *argument)
     while (!has_finished(hosted) && keep_time(task, hosted))
         continue;
     task_group_close(task, pumps);
+    read_rest(hosted);
     close_program(task, hosted);
     if (!hosted->killed && hosted->reaped)
         console_exited(hosted->console, hosted->exit_status);

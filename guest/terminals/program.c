@@ -61,15 +61,15 @@ static int open_peer(int master)
     return errno ? -1 : open(path, O_RDWR | O_NOCTTY | O_CLOEXEC);
 }
 
-static int open_terminal(struct program *program, int *peer, struct error *error)
+static int open_terminal(struct program *program, struct error *error)
 {
     program->master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     struct termios settings;
     if (program->master < 0 || unlockpt(program->master) < 0 ||
-        (*peer = open_peer(program->master)) < 0 || tcgetattr(*peer, &settings) < 0)
+        (program->peer = open_peer(program->master)) < 0 || tcgetattr(program->peer, &settings) < 0)
         return error_errno(error, "cannot open a pseudo-terminal");
     settings.c_iflag |= IUTF8;
-    tcsetattr(*peer, TCSANOW, &settings);
+    tcsetattr(program->peer, TCSANOW, &settings);
     return 0;
 }
 
@@ -135,15 +135,16 @@ static int spawn(const struct term_open *open, const char *directory, int peer, 
 int program_start(const struct term_open *open, const char *directory, int columns, int rows,
                   struct program *program, struct error *error)
 {
-    int peer = -1;
-    int result = open_terminal(program, &peer, error);
+    program->peer = -1;
+    int result = open_terminal(program, error);
     if (result == 0) {
         program_resize(program, columns, rows);
-        result = spawn(open, directory, peer, &program->pid, error);
+        result = spawn(open, directory, program->peer, &program->pid, error);
     }
-    file_close(&peer);
-    if (result < 0)
+    if (result < 0) {
+        file_close(&program->peer);
         file_close(&program->master);
+    }
     return result;
 }
 
@@ -155,12 +156,8 @@ void program_resize(const struct program *program, int columns, int rows)
 
 bool program_has_unread(const struct program *program)
 {
-    int peer = open_peer(program->master);
     int unread = 0;
-    if (peer >= 0)
-        ioctl(peer, FIONREAD, &unread);
-    file_close(&peer);
-    return unread > 0;
+    return ioctl(program->peer, FIONREAD, &unread) == 0 && unread > 0;
 }
 
 bool program_foreground_name(const struct program *program, char *name, size_t size)

@@ -9,6 +9,7 @@
 struct program {
     pid_t pid; /* also its session and its process group */
     int master;
+    int peer; /* held while it runs, so that output does not end when it closes its streams */
 };
 
 /* Runs `open->command`, or a login shell if that is empty, in `directory` if it exists. */

@@ -117,6 +117,18 @@ def test_input_for_a_process_that_is_gone_reaches_no_namesake(world, box):
     box.expect(b"fresh")
 
 
+def test_a_pane_says_so_when_its_sandbox_has_restarted(box):
+    box.record()
+    screen = box.attach()
+    screen.wait_for("ready")
+    box.service.host.end()
+    box.service.host.start()
+    box.service.host.resume("box")
+    screen.type("stale")
+    screen.wait_for("restarted.*gone")
+    assert box.activities() == {} and box.read("got") == b""
+
+
 def test_a_screen_that_stops_reading_neither_blocks_a_program_nor_grows_the_guest(box):
     """The flood is on the alternate screen: a sanitizer would hoard the history's old blocks."""
     box.start(r"printf '\033[?1049hready';"

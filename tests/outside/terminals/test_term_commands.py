@@ -34,6 +34,21 @@ def test_a_child_left_behind_does_not_hide_the_exit(box):
     box.term("wait", "--timeout", "20", status=3)
 
 
+def test_a_program_that_closes_its_streams_can_still_use_its_terminal(box):
+    box.start("exec <&- >&- 2>&-; while [ ! -e go ]; do sleep 0.05; done; echo back >/dev/tty;"
+              "exec sleep 1000")
+    box.term("send", "x")
+    (box.files / "go").touch()
+    box.wait_for("back")
+
+
+def test_new_starts_a_program_and_says_how_to_keep_it_awake(world):
+    made = world.easel("new", "own", "--", "sh", "-c", "echo started; exit 4")
+    assert "easel attach own:0" in made.stderr and "easel hold own" in made.stderr
+    world.easel("term", "wait", "own:0", status=4)
+    assert world.easel("term", "capture", "own:0").stdout == "started\n"
+
+
 def test_kill_ends_a_program_that_ignores_the_hangup(box):
     box.start("trap '' HUP; echo $$ >pid; echo ready; while :; do sleep 1; done")
     box.wait_for("ready")

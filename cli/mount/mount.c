@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "client/directory.h"
+#include "client/providers/sessions.h"
 #include "client/trust.h"
 #include "core/base/text.h"
 #include "fs/control/control.h"
@@ -90,10 +91,23 @@ static void tell_of_guards(const struct launch *launch)
     free(all);
 }
 
+static void warn_of_sessions(const struct launch *launch)
+{
+    const struct sandbox *only = launch->options.sandbox;
+    const struct provider *provider = NULL;
+    for (size_t i = 0; (provider = client_provider(launch->client, i)); i++) {
+        if (provider_settings(provider)->type == PROVIDER_AZURE_SESSIONS &&
+            (!only || sandbox_provider(only) == provider))
+            client_notice(launch->client, "in provider %s, " SESSIONS_WARNING,
+                          provider_name(provider));
+    }
+}
+
 static void on_ready(void *context)
 {
     const struct launch *launch = context;
     tell_of_guards(launch);
+    warn_of_sessions(launch);
     if (launch->background)
         background_ready(launch->background);
 }

@@ -24,7 +24,7 @@ struct task {
     struct scheduler *scheduler;
     struct stack *stack;
     uv_timer_t timer;
-    task_function *function; /* NULL once it has returned */
+    task_function *function;
     void *argument;
     struct task_group *group;
     struct list_link in_group;
@@ -33,6 +33,7 @@ struct task {
     int wait_result;
     uint32_t shields;
     bool cancelled;
+    bool has_ended;
 };
 
 struct task_group {
@@ -69,7 +70,7 @@ static void run_ready(struct scheduler *scheduler)
     for (size_t runs = 0; runs < RUNS_BEFORE_POLL && scheduler->ready.first; runs++) {
         struct task *task = CONTAINER_OF(list_shift(&scheduler->ready), struct task, in_queue);
         stack_enter(task->stack);
-        if (!task->function)
+        if (task->has_ended)
             retire(task);
     }
     if (!scheduler->ready.first)
@@ -203,7 +204,7 @@ static void serve(void *argument)
     for (;;) {
         task->function(task, task->argument);
         assert(task->shields == 0);
-        task->function = NULL;
+        task->has_ended = true;
         stack_leave(task->stack);
     }
 }
@@ -232,6 +233,7 @@ struct task *task_group_spawn(struct task_group *group, task_function *function,
 {
     struct task *task = obtain_task(group->scheduler);
     task->function = function;
+    task->has_ended = false;
     task->argument = argument;
     task->group = group;
     task->cancelled = group->closing;

@@ -62,7 +62,7 @@ def test_a_terminal_outlives_its_screen(world, provider):
 
 
 def test_a_replaced_container_parks_the_journal(world, pool):
-    world.easel("mount")
+    assert "does not outlive" in world.easel("mount").stderr
     here = world.home / "easel/canvas"
     assert pool.allocated == []
     (here / "sent").write_text("for the first")

@@ -63,16 +63,41 @@ static void add_text(cJSON *object, const char *key, const char *text)
     cJSON_AddItemToObject(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
 }
 
+static const char *link_name(const struct volume *volume)
+{
+    if (volume->reach == REACH_GONE)
+        return "gone";
+    if (!volume_is_active(volume))
+        return "unused";
+    if (volume->reach == REACH_OFFLINE)
+        return "offline";
+    if (volume_is_asleep(volume))
+        return "asleep";
+    if (volume->state == FILES_STATE_POLLED)
+        return "endpoints";
+    return volume_is_live(volume) ? "up" : "connecting";
+}
+
+static const char *problem_of(const struct volume *volume)
+{
+    const char *parked = outbox_problem(volume);
+    if (parked)
+        return parked;
+    if (volume->local_problem.code)
+        return volume->local_problem.text;
+    return volume->trouble.code ? volume->trouble.text : NULL;
+}
+
 static void describe_volume(const struct control_server *server, const struct volume *volume,
                             cJSON *entry)
 {
     const struct sandbox *sandbox = volume->sandbox;
     const struct error *unlisted = provider_problem(sandbox_provider(sandbox));
-    const char *problem = volume_problem(volume);
+    const char *problem = problem_of(volume);
     add_text(entry, "mount", server->point);
     add_text(entry, "sandbox", sandbox_title(sandbox));
     add_text(entry, "state", sandbox_state_name(sandbox_state(sandbox)));
-    add_text(entry, "link", volume_link_name(volume));
+    add_text(entry, "link", link_name(volume));
     cJSON_AddNumberToObject(entry, "pending", (double)outbox_pending(volume));
     add_text(entry, "woken_by", sandbox_woken_by(sandbox));
     add_text(entry, "error", problem || !unlisted ? problem : unlisted->text);

@@ -115,7 +115,7 @@ static int create_or_find(struct call *call, struct node **node)
         return exclusive ? -EEXIST : prepare_content(call, *node);
     }
     if (exclusive && barrier_applies(call->name))
-        return barrier_need(&call->barrier, call->node, call->name, mode, &call->demand, node);
+        return barrier_need(&call->barrier, call->node, call->name, mode, node);
     name = tree_claim(call->node, call->name);
     result = edit_create(name, mode, &call->demand);
     *node = name->node;

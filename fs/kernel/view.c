@@ -182,7 +182,9 @@ int view_need_child(struct call *call, struct node *directory, const char *name,
         result = need_listing(call, directory, LISTING_MISSING);
     else
         result =
-            need_listing(call, directory, barrier_applies(name) ? LISTING_CURRENT : LISTING_LOOKUP);
+            need_listing(call, directory,
+                         barrier_applies(name) && is_lock_territory(directory) ? LISTING_CURRENT
+                                                                               : LISTING_LOOKUP);
     *found = result == 0 && exists ? known : NULL;
     return result;
 }

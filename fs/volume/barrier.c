@@ -83,14 +83,11 @@ static int start(struct barrier **barrier, struct node *directory, const char *n
 }
 
 int barrier_need(struct barrier **barrier, struct node *directory, const char *name, uint32_t mode,
-                 const struct demand *demand, struct node **node)
+                 struct node **node)
 {
     struct volume *volume = volume_of(directory);
-    if (!*barrier && volume->reach == REACH_OFFLINE) {
-        /* Without the guest, only an attempt shows that the sandbox is back. */
-        listing_need(directory, demand, LISTING_CURRENT);
+    if (!*barrier && volume->reach == REACH_OFFLINE)
         return -EAGAIN;
-    }
     int result = *barrier ? 0 : start(barrier, directory, name, mode);
     if (result < 0 || (*barrier)->refusal)
         return result < 0 ? result : -(*barrier)->refusal;
@@ -114,7 +111,7 @@ void barrier_abandon(struct barrier *barrier)
     struct change *change = barrier->change;
     if (change) {
         change->barrier = NULL;
-        if (!change->record.operation.number)
+        if (!change->record.operation.number && !change->sending)
             outbox_remove(barrier->volume, change);
     }
     if (barrier->node && barrier->node->names)

@@ -11,7 +11,7 @@ struct barrier;
 bool barrier_applies(const char *name);
 /* `*barrier` is NULL at first. On success `*node` is the new file, and the barrier is over. */
 int barrier_need(struct barrier **barrier, struct node *directory, const char *name, uint32_t mode,
-                 const struct demand *demand, struct node **node);
+                 struct node **node);
 /* For a request that ends without the lock. NULL is allowed. */
 void barrier_abandon(struct barrier *barrier);
 

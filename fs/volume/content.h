@@ -27,8 +27,9 @@ struct file {
     bool copying; /* to make `spare_body` */
     int failure;  /* of the last fetch, at clock `failed` */
     uint64_t failed;
-    uint64_t fetched; /* the clock when the content came */
-    uint64_t saved;   /* the clock when it was last published */
+    uint64_t fetched;  /* the clock when the content came */
+    uint64_t saved;    /* the clock when it was last published */
+    uint64_t given_up; /* and when a save of it last went to the conflicts instead */
     int64_t asked_ms;
     bool racy;    /* it was so new that a later change may have the same stamp */
     bool suspect; /* and it has been listed since, so it is to be fetched again */

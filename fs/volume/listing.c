@@ -358,9 +358,9 @@ static int need_fresh(struct node *node, const struct demand *demand, enum listi
                        sandbox_settings(volume->sandbox)->wake_on_access;
     if (asleep && !wakes && is_known_to_sleep(volume, directory))
         return 0;
-    start_listing(node, demand, purpose, wakes ? ACCESS_WAKES : ACCESS_QUIET);
     if (volume->reach == REACH_OFFLINE)
         return 0;
+    start_listing(node, demand, purpose, wakes ? ACCESS_WAKES : ACCESS_QUIET);
     /* Behind a lock file nothing old will do. */
     const bool insists = wakes || (directory->remembered && volume->traits.size_max) ||
                          purpose == LISTING_CURRENT || outbox_holds_lock(volume);

@@ -286,6 +286,8 @@ static void forget_local_version(struct change *change)
         return;
     node->stamp = 0;
     node->own_time = false;
+    if (node->file && change->record.operation.kind == FILE_PUT)
+        node->file->given_up = tree_tick(node->tree);
     if (node->file && node->file->place == CONTENT_SAVED &&
         node->file->key == change->record.body) {
         content_drop(node);
@@ -370,7 +372,7 @@ bool outbox_is_sending(const struct volume *volume, uint64_t order)
 int outbox_need_sent(const struct volume *volume, const struct node *node, uint64_t order,
                      const struct demand *demand)
 {
-    if (volume->reach == REACH_GONE)
+    if (volume->reach == REACH_GONE || (node && node->file && node->file->given_up > demand->since))
         return -EIO;
     LIST_EACH (change, &volume->outbox->changes, struct change, link) {
         if (change->order > order)

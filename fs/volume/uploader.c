@@ -13,7 +13,7 @@ enum {
     FIRST_PAUSE_MS = 250,
     LONGEST_PAUSE_MS = 4000,
     FIRST_RETRY_MS = 2000,
-    LONGEST_RETRY_MS = 60000,
+    LONGEST_RETRY_MS = 3600 * 1000, /* each try is activity, and the sandbox must get to sleep */
 };
 
 struct batch {
@@ -79,10 +79,30 @@ void uploader_sort(struct volume *volume)
     map_free(blockade.paths, NULL);
     map_free(blockade.above, NULL);
     LIST_EACH (change, &outbox->changes, struct change, link)
-        if (change->held && change->record.operation.kind == FILE_CREATE)
+        if (change->held && !change->sending && change->record.operation.kind == FILE_CREATE)
             outbox_remove(volume, change);
     outbox->unsorted = outbox->parked > 0;
     volume_advance(volume);
+}
+
+static void choose_numbered(const struct outbox *outbox, struct batch *batch)
+{
+    LIST_EACH (change, &outbox->changes, struct change, link)
+        if (change->record.operation.number && batch->count < FILES_BATCH_MAX)
+            batch->changes[batch->count++] = change;
+}
+
+static void choose_new(const struct outbox *outbox, struct batch *batch)
+{
+    uint64_t bytes = 0;
+    LIST_EACH (change, &outbox->changes, struct change, link) {
+        if (change->held)
+            continue;
+        bytes += change->record.operation.size;
+        if (batch->count == batch->limit || (batch->count > 0 && bytes > BATCH_BYTES))
+            return;
+        batch->changes[batch->count++] = change;
+    }
 }
 
 /*
@@ -91,29 +111,16 @@ void uploader_sort(struct volume *volume)
  */
 static void choose(struct volume *volume, struct batch *batch)
 {
-    struct outbox *outbox = volume->outbox;
+    const struct outbox *outbox = volume->outbox;
     if (outbox->parked || outbox->unsorted)
         uploader_sort(volume);
     batch->count = 0;
-    batch->wakes = false;
-    uint64_t bytes = 0;
-    bool numbered = false;
-    LIST_EACH (change, &outbox->changes, struct change, link) {
-        const struct file_operation *operation = &change->record.operation;
-        if (operation->number && !numbered) {
-            numbered = true;
-            batch->count = bytes = 0;
-        }
-        const bool full = batch->count >= (numbered ? FILES_BATCH_MAX : batch->limit) ||
-                          (batch->count > 0 && !numbered && bytes + operation->size > BATCH_BYTES);
-        if (change->held || (numbered && !operation->number) || bytes == UINT64_MAX)
-            continue;
-        bytes = full ? UINT64_MAX : bytes + operation->size;
-        if (!full)
-            batch->changes[batch->count++] = change;
-    }
+    choose_numbered(outbox, batch);
+    if (batch->count == 0)
+        choose_new(outbox, batch);
+    batch->wakes = outbox->parked == 0;
     for (size_t i = 0; i < batch->count; i++)
-        batch->wakes |= !batch->changes[i]->patient || outbox->parked == 0;
+        batch->wakes |= !batch->changes[i]->patient;
 }
 
 static int renumber(struct journal *journal, struct change **changes, size_t count, bool give,

@@ -16,7 +16,12 @@
 
 #include <stdio.h>
 
-enum { OFFLINE_GRACE_MS = 1500, NOTE_USE_EVERY_MS = 1000 };
+enum {
+    OFFLINE_GRACE_MS = 1500,
+    FIRST_PROBE_MS = 250,
+    LONGEST_PROBE_MS = 4000,
+    NOTE_USE_EVERY_MS = 1000,
+};
 
 struct volume *volume_of(const struct node *node)
 {
@@ -93,6 +98,31 @@ static void stale_all(struct volume *volume)
             volume_stale(name->node);
 }
 
+static void ignore_listing(void *context, const struct files_listing *listing)
+{
+    (void)context, (void)listing;
+}
+
+/* Requests fail fast in an outage, so they cannot be what finds that it is over. */
+static void probe_until_reached(struct task *task, void *argument)
+{
+    struct volume *volume = argument;
+    const struct access access = volume_access(volume, ACCESS_QUIET);
+    const struct files_survey survey = {
+        .directories = &(struct files_directory){"", volume->tree.root->directory->digest},
+        .count = 1,
+        .required = 1,
+        .listed = ignore_listing,
+    };
+    for (int64_t pause = FIRST_PROBE_MS;
+         task_sleep(task, pause) == 0 && volume->reach == REACH_OFFLINE;
+         pause = SMALLER(pause * 2, (int64_t)LONGEST_PROBE_MS)) {
+        struct error error = {0};
+        volume_learn(volume, files_list(task, volume->files, &access, &survey, &error), &error);
+    }
+    volume->probing = false;
+}
+
 static void set_reach(struct volume *volume, enum volume_reach reach)
 {
     const enum volume_reach before = volume->reach;
@@ -101,8 +131,13 @@ static void set_reach(struct volume *volume, enum volume_reach reach)
     volume->reach = reach;
     if (reach == REACH_AWAKE)
         volume->trouble.code = 0;
-    if (before == REACH_ASLEEP && reach != REACH_OFFLINE && volume_is_active(volume))
+    if ((before == REACH_ASLEEP || before == REACH_OFFLINE) && reach != REACH_OFFLINE &&
+        volume_is_active(volume))
         listing_expire(volume);
+    if (reach == REACH_OFFLINE && !volume->probing) {
+        volume->probing = true;
+        task_group_spawn(volume->tasks, probe_until_reached, volume);
+    }
     if (reach == REACH_GONE)
         stale_all(volume);
     if (reach == REACH_GONE || before == REACH_OFFLINE)
@@ -233,31 +268,6 @@ void volume_catch_up(struct volume *volume)
 bool volume_is_catching_up(const struct volume *volume)
 {
     return volume_is_live(volume) && (volume->catching_up > 0 || listing_is_revalidating(volume));
-}
-
-const char *volume_link_name(const struct volume *volume)
-{
-    if (volume->reach == REACH_GONE)
-        return "gone";
-    if (!volume_is_active(volume))
-        return "unused";
-    if (volume->reach == REACH_OFFLINE)
-        return "offline";
-    if (volume_is_asleep(volume))
-        return "asleep";
-    if (volume->state == FILES_STATE_POLLED)
-        return "endpoints";
-    return volume_is_live(volume) ? "up" : "connecting";
-}
-
-const char *volume_problem(const struct volume *volume)
-{
-    const char *parked = outbox_problem(volume);
-    if (parked)
-        return parked;
-    if (volume->local_problem.code)
-        return volume->local_problem.text;
-    return volume->trouble.code ? volume->trouble.text : NULL;
 }
 
 void volume_note_problem(struct volume *volume, const struct error *error)

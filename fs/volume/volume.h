@@ -71,6 +71,7 @@ struct volume {
     enum volume_reach reach;
     uint64_t era; /* rises at each gap in the pushed changes */
     size_t catching_up;
+    bool probing;
     bool waking;
     uint64_t woke;              /* the clock when an attempt to wake last ended */
     uint64_t troubled;          /* the clock of the last failure to reach it, */
@@ -104,9 +105,6 @@ bool volume_is_live(const struct volume *volume);
 /* Starts making the tree as new as the sandbox is now. It wakes nothing. */
 void volume_catch_up(struct volume *volume);
 bool volume_is_catching_up(const struct volume *volume);
-/* For `easel status`. */
-const char *volume_link_name(const struct volume *volume);
-const char *volume_problem(const struct volume *volume);
 
 struct demand volume_demand(struct volume *volume, int32_t pid);
 /* For opening a file: wakes the sandbox if the settings say so, and never fails for lack of it. */

@@ -90,7 +90,7 @@ int plain_list(struct task *task, void *self, const struct access *access,
         result = endpoints_list(task, plain->sandbox, access, path, &given, error);
         if (result == -ENOENT && !*listing.path)
             result = remake_root(task, plain, access, error);
-        result = sort_failure(result, &listing.refusal);
+        result = sort_failure(result == -EFBIG ? -EOVERFLOW : result, &listing.refusal);
         if (result == 0)
             report_listing(survey, &listing, &given);
         endpoints_listing_free(&given);

@@ -4,7 +4,10 @@ import os
 import stat
 from pathlib import Path
 
+import pytest
+
 from support.mounted import fails_with, read_or_none
+from support.service import faults
 from support.wait import wait_for
 
 
@@ -75,3 +78,34 @@ def test_the_mount_and_its_state_are_private_whatever_the_umask(box, world):
     for top in (world.state, world.cache, world.runtime):
         assert [path for path in top.rglob("*")
                 if stat.S_IMODE(path.lstat().st_mode) & 0o077 and not path.is_socket()] == []
+
+
+def listing_with(**fields):
+    entry = {"name": "f", "size": 1, "mode": 420, "isDir": False, "modifiedTime": 1, **fields}
+    return faults.reply(200, {"entries": [entry]})
+
+
+def test_a_service_that_lies_about_one_sandbox_harms_nothing_else(plain, world):
+    liar = plain.service.host.create("liar")
+    lies = [listing_with(name=name) for name in ("..", "../../escaped", "/etc", "", "n" * 300)]
+    lies += [faults.garbled(), faults.endless(), faults.reply(200, {"entries": 7})]
+    plain.service.host.shell("liar", f"mkdir $(seq 0 {len(lies)}) huge; echo a >endless")
+    plain.service.configure(timeout=1)
+
+    def lie(verb, path, fault):
+        plain.service.inject(verb, fault, times=None, when=lambda request: (
+            request.id == liar and request.query["path"] == f"/workspace/{path}"))
+
+    for index, fault in enumerate(lies):
+        lie("listdir", index, fault)
+    lie("listdir", "huge", listing_with(size=2**52, modifiedTime=2**52))
+    lie("read", "endless", faults.endless())
+    at = plain.mount().point / "liar"
+    fails_with(errno.EFBIG, open, at / "huge/f")
+    with pytest.raises(OSError):
+        (at / "endless").read_bytes()
+    for index in range(len(lies)):
+        with pytest.raises(OSError, match="Input/output error|Value too large"):
+            os.listdir(at / str(index))
+    assert plain.sh("echo fine >f; sync f; cat f") == "fine\n"
+    assert list(world.top.glob("*/escaped")) == []

@@ -16,10 +16,10 @@ def test_twenty_reads_share_one_resume_and_looking_sends_none(box, world):
     box.remote("for i in $(seq 20); do echo $i >$i; done")
     box.mount().sh("cat 1")
     world.easel("suspend", "box")
+    box.sync()
     world.run("ls", "-l", box.point, box.here)
     world.easel("ls")
     world.easel("conflicts", "--all")
-    box.sync()
     assert box.status()["state"] == "suspended" and box.service.count("resume") == 0
 
     with ThreadPoolExecutor(20) as pool:
@@ -154,3 +154,14 @@ def test_suspend_sticks_although_writes_were_on_their_way(box, world):
     box.mount().sh("for i in $(seq 50); do echo $i >$i; done; easel suspend box")
     assert len(os.listdir(box.there)) == 50
     assert box.status()["state"] == "suspended" and box.service.count("resume") == 0
+
+
+def test_the_end_of_an_outage_is_noticed_without_any_request(box):
+    box.remote("echo a >f")
+    box.mount().sh("ls")
+    box.service.offline()
+    fails_with(errno.EIO, (box.here / "f").read_text)
+    wait_for(lambda: box.status()["link"] == "offline")
+    box.service.online()
+    wait_for(lambda: box.status()["link"] != "offline")
+    open(box.here / "x.lock", "x").close()

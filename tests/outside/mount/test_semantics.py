@@ -4,6 +4,7 @@ import os
 import random
 
 from support.mounted import fails_with, read_or_none
+from support.service import faults
 from support.wait import wait_for
 
 CAP = 32 << 20
@@ -228,3 +229,14 @@ def test_random_reads_writes_and_cuts_of_one_file_match_a_local_one(box):
     os.close(fd)
     box.sync()
     assert (box.there / "f").read_bytes() == model and box.conflicts() == {}
+
+
+def test_without_a_guest_or_a_shell_files_can_only_be_read(plain):
+    plain.remote("echo text >f")
+    no_shell = {"exitCode": 127, "stdout": "", "stderr": "/bin/sh: not found"}
+    plain.service.inject("exec", faults.reply(200, no_shell), times=None)
+    at = plain.mount().here
+    assert (at / "f").read_text() == "text\n"
+    fails_with(errno.ENOTSUP, os.rename, at / "f", at / "g")
+    fails_with(errno.ENOTSUP, os.chmod, at / "f", 0o755)
+    assert plain.status()["pending"] == 0

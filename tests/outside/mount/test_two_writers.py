@@ -34,7 +34,11 @@ def test_each_way_of_saving_over_an_unseen_change_is_a_conflict(box):
 def test_a_change_that_keeps_size_and_time_is_a_conflict_too(box):
     box.remote("echo aaa >f; echo aaa >g; touch -d 2020-01-01 f g")
     box.mount().sh("cat f g")
-    box.remote("echo bbb >f; touch -d 2020-01-01 f; rm g; echo ccc >g")
+    box.remote("echo bbb >f; touch -d 2020-01-01 f; rm g")
+    box.sync()
+    assert os.listdir(box.here) == ["f"]
+    box.remote("echo ccc >g")
+    box.sync()
     box.sh("rm f g")
     box.sync()
     assert box.conflicts() == {"f": [b"bbb\n"], "g": [b"ccc\n"]}

@@ -67,7 +67,7 @@ static int set_attributes(struct call *call)
 
 static int run_setattr(struct call *call)
 {
-    if (call->replay || (call->node && !tree_parent(call->node) && call->node->directory))
+    if (call->replay)
         return view_reply_attributes(call);
     int result = call->node ? view_need_node(call) : -EPERM;
     if (result == 0)

@@ -8,6 +8,7 @@
 #include "fs/volume/revision.h"
 #include "fs/volume/seen.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 static bool opens_for_writing(const struct call *call)
@@ -191,6 +192,31 @@ static void on_write(fuse_req_t request, fuse_ino_t id, const char *data, size_t
     call_start(request, id, &call);
 }
 
+/* Nothing can be reserved in the sandbox, so this only makes the file longer. */
+static int run_fallocate(struct call *call)
+{
+    const uint64_t end = call->offset + call->size;
+    if (call->flags & ~(uint32_t)FALLOC_FL_KEEP_SIZE)
+        return -EOPNOTSUPP;
+    if (call->flags || end <= call->node->size)
+        return call_done(call);
+    int result = revision_need(call->node, &call->demand, UINT64_MAX);
+    if (result == 0)
+        result = revision_resize(call->node, end);
+    return result != 0 ? result : call_done(call);
+}
+
+static void on_fallocate(fuse_req_t request, fuse_ino_t id, int mode, off_t offset, off_t size,
+                         struct fuse_file_info *file)
+{
+    (void)file;
+    struct call call = {.run = run_fallocate,
+                        .flags = (uint32_t)mode,
+                        .offset = (uint64_t)offset,
+                        .size = (size_t)size};
+    call_start(request, id, &call);
+}
+
 static void on_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
     fuse_reply_err(request, file->fh & HANDLE_WRITES ? -revision_flush(call_node(request, id)) : 0);
@@ -236,6 +262,7 @@ void handles_register(struct fuse_lowlevel_ops *operations)
     operations->create = on_create;
     operations->read = on_read;
     operations->write = on_write;
+    operations->fallocate = on_fallocate;
     operations->flush = on_flush;
     operations->release = on_release;
     operations->fsync = on_fsync;

@@ -65,8 +65,10 @@ void content_drop(struct node *node)
 
 bool content_is_racy(const struct node *node)
 {
-    return !volume_of(node)->traits.guest &&
-           llabs(clock_wall_ms() - node->mtime / 1000000) < RACY_MS;
+    const int64_t age = clock_wall_ms() - node->mtime / 1000000;
+    const int64_t on_its_way =
+        node->file && node->file->fetching ? clock_ms() - node->file->asked_ms : 0;
+    return !volume_of(node)->traits.guest && age > -RACY_MS && age < RACY_MS + on_its_way;
 }
 
 uint64_t content_new_key(const struct node *node)

@@ -264,7 +264,7 @@ int edit_rename(struct dentry *from, struct dentry *to)
 static int set_remotely(struct node *node, enum file_operation_kind kind, uint32_t mode,
                         int64_t mtime)
 {
-    /* A revision carries its mode and time with it, and the root's are the sandbox's own affair. */
+    /* A revision carries its mode and time with it, and the root's stay on this computer. */
     if (node->names && !has_revision(node)) {
         struct change *change = outbox_prepare(kind, node->names, node);
         change->record.operation.mode = mode;

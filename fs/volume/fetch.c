@@ -83,18 +83,12 @@ static void take_unlabelled(struct node *node, uint64_t size)
     volume_stale(node);
 }
 
-static void on_fetched(void *context, const struct files_content *content)
+static void take_content(const struct job *job, struct fetch_claim *claim,
+                         const struct files_content *content)
 {
-    struct job *job = context;
-    struct fetch_claim *claim = &job->claims[content->index];
     struct node *node = claim->node;
     const bool unlabelled = content->entry.type == FILE_ABSENT;
     const bool demanded = job->intent != ACCESS_PREFETCH;
-    if (job->answered[content->index])
-        return;
-    job->answered[content->index] = true;
-    node->file->fetching = false;
-    volume_advance(job->volume);
     if (content->refusal && demanded)
         fetch_claim_fail(claim, content->refusal);
     if (content->refusal || (!demanded && unlabelled && content->size != node->size) ||
@@ -109,6 +103,18 @@ static void on_fetched(void *context, const struct files_content *content)
         content_take_cached(node, key);
     else
         fetch_claim_fail(claim, -result);
+}
+
+static void on_fetched(void *context, const struct files_content *content)
+{
+    struct job *job = context;
+    struct fetch_claim *claim = &job->claims[content->index];
+    if (job->answered[content->index])
+        return;
+    job->answered[content->index] = true;
+    take_content(job, claim, content);
+    claim->node->file->fetching = false;
+    volume_advance(job->volume);
 }
 
 static int fetch_small(struct task *task, struct job *job, const struct access *access,

@@ -294,6 +294,8 @@ static int enter_in_journal(struct node *node, struct error *error)
     if (result < 0)
         return result;
     node->names->placed = true;
+    /* The sandbox saves by renaming, which is no change to the directory as the user sees it. */
+    node->names->parent->own_time = true;
     for (struct dentry *name = node->names->next_name; name && result == 0; name = name->next_name)
         result = edit_link_remotely(node, name, error);
     if (result < 0)

@@ -110,3 +110,12 @@ def test_a_scan_and_two_commands_stay_within_the_budget(plain, world):
     assert plain.sh("grep -r '^7 7$' .") == "./7/7:7 7\n"
     assert [command.wait(30) for command in commands] == [0, 0]
     assert plain.service.count(status=429) == 0 and plain.service.count() < 200
+
+
+def test_the_log_of_a_background_mount_is_bounded(plain, world):
+    world.easel("mount", "--verbose")
+    [log] = world.state.glob("easel/logs/*")
+    with open(log, "ab") as file:
+        file.write(bytes(1 << 20))
+    plain.sh("ls")
+    assert 0 < log.stat().st_size < 10000 and plain.service.token not in log.read_text()

@@ -42,13 +42,16 @@ class Watcher:
         self.seen.clear()
 
 
+def go_through(shaper, box):
+    port = box.service.port
+    box.world.write_settings(box.service.section().replace(f":{port}", f":{shaper.tcp(port)}"))
+
+
 @pytest.fixture
 def counted(live):
     """`traffic()` is the bytes that have gone up and down since it was last called."""
     with Shaper() as shaper:
-        port = live.service.port
-        live.world.write_settings(
-            live.service.section().replace(f":{port}", f":{shaper.tcp(port)}"))
+        go_through(shaper, live)
         last = [0, 0]
 
         def traffic():
@@ -168,3 +171,20 @@ def test_200_mib_go_both_ways_in_bounded_memory(live):
     assert max(request.size for request in live.service.seen("write")) <= 32 << 20
     peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{live.process.pid}/status").read_text())
     assert int(peak[1]) < 150 << 10
+
+
+@pytest.mark.parametrize("lines", [20000, 250000])
+def test_a_log_that_never_rests_can_be_read_over_a_slow_link(live, world, lines):
+    live.remote(f"seq {lines} >log")
+    start = (live.there / "log").read_bytes()
+    world.easel("exec", "box", "--", "true")
+    with Shaper(round_trip_ms=150) as shaper:
+        go_through(shaper, live)
+        live.mount().sh("ls")
+        writer = world.start("sh", "-c", "while :; do echo more >>log; sleep 0.002; done",
+                             cwd=live.there)
+        with open(live.here / "log", "rb") as log:
+            assert log.read(len(start) + 10) == start + b"more\n" * 2
+        writer.kill()
+        writer.wait()
+        live.await_same_trees()

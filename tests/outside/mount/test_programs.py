@@ -49,8 +49,8 @@ def test_rsync_and_tar_keep_modes_times_and_links(box, world):
     box.mount()
     box.sh(f"rsync -aH {source}/ synced; mkdir untarred; "
            f"tar -C {source} -cf - . | tar -C untarred -xpf -")
-    assert box.sh(f"rsync -aHi {source}/ synced") == ""
     box.sync()
+    assert box.sh(f"rsync -aHi {source}/ synced") == ""
     for copy in (top / name for top in (box.here, box.there) for name in ("synced", "untarred")):
         assert difference(snapshot(copy), snapshot(source)) == {}
         assert mtimes(copy) == mtimes(source)
@@ -101,3 +101,10 @@ def test_any_legal_name_goes_both_ways(box):
     expected = snapshot(box.here)
     box.sync()
     assert difference(snapshot(box.there), expected) == {}
+
+
+def test_rsync_into_the_root_and_fallocate_succeed(box, world):
+    world.run("sh", "-ec", f"umask 022; {SOURCES} touch -d 2003-01-01 .")
+    box.mount().sh(f"rsync -a {world.work}/project/ .; easel sync")
+    assert box.sh(f"rsync -ai {world.work}/project/ .; fallocate -l 5000 tool; easel sync") == ""
+    assert (box.there / "tool").read_bytes() == b"#!/bin/sh\n".ljust(5000, b"\0")

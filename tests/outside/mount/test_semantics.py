@@ -64,6 +64,11 @@ def test_inode_numbers_and_times_stay_after_an_upload(box):
     assert (box.there / "d/f").stat().st_mtime_ns == before[0][1]
 
 
+def test_a_save_leaves_the_time_of_its_directory_alone(box):
+    box.remote("mkdir d; echo old >d/f; touch -d @1000 d")
+    assert box.mount().sh("echo new >d/f; easel sync; stat -c %Y d") == "1000\n"
+
+
 def test_a_file_is_published_by_fsync_or_its_last_close_and_not_before(box):
     box.remote("echo old >f")
     box.mount()

@@ -1,6 +1,7 @@
 #include "client/exec_stream.h"
 
 #include "client/egress/declared.h"
+#include "client/endpoints.h"
 #include "client/facts.h"
 #include "client/gate.h"
 #include "client/service/call.h"
@@ -14,6 +15,7 @@ enum {
     INPUT_PIECE = 8 * 1024, /* the most that the service is known to take in a frame */
     START_LIMIT = 1024 * 1024,
     FRESH_MS = 1000,
+    SHORTEST_SECRET = 5, /* a shorter argument would be found in any sentence */
 };
 
 struct exec_stream {
@@ -21,6 +23,8 @@ struct exec_stream {
     struct websocket *socket;
     struct buf frame;
     struct buf data;
+    struct strings secrets; /* what an error frame may echo */
+    bool has_heard;
 };
 
 static void send_frame(struct exec_stream *stream, char *frame)
@@ -39,6 +43,46 @@ static int confirm_state(struct task *task, struct sandbox *sandbox, struct erro
     return gate_look(task, sandbox, error);
 }
 
+static bool takes_other_calls(struct task *task, struct sandbox *sandbox)
+{
+    const struct access quietly = {.intent = ACCESS_QUIET};
+    struct endpoints_entry entry;
+    const int result =
+        endpoints_stat(task, sandbox, &quietly, sandbox_settings(sandbox)->root, &entry, NULL);
+    endpoints_entry_free(&entry);
+    return !sandbox_is_trouble(result);
+}
+
+static bool may_be_refusal(const struct call *call, int code)
+{
+    return code < 0 && call->status != 401 && call->status != 429 && code != SANDBOX_IS_ASLEEP &&
+           code != SANDBOX_IS_GONE && code != SANDBOX_BAD_EGRESS && code != -ECANCELED;
+}
+
+/* What looks like an outage is none if other calls work, and it goes on after them. */
+static int upgrade(struct task *task, struct sandbox *sandbox, const struct access *access,
+                   struct call *call, struct error *error)
+{
+    call->is_sent_once = sandbox->stream == STREAM_REFUSED;
+    int result = call_sandbox(task, sandbox, access, call, error);
+    bool is_refused = may_be_refusal(call, result) && sandbox->stream != STREAM_WORKS;
+    if (is_refused && sandbox_is_trouble(result)) {
+        if (!takes_other_calls(task, sandbox))
+            return result;
+        call->is_sent_once = true;
+        result = call_sandbox(task, sandbox, access, call, error);
+        is_refused = may_be_refusal(call, result);
+    }
+    if (result == 0 || is_refused)
+        sandbox->stream = is_refused ? STREAM_REFUSED : STREAM_WORKS;
+    if (!is_refused)
+        return result;
+    return error_set(error, EXEC_STREAM_REFUSED,
+                     "the service, or a proxy before it, opens no WebSocket to %s (status %d), "
+                     "which commands and terminals need",
+                     sandbox_title(sandbox), call->status);
+}
+
 static int dial(struct task *task, struct exec_stream *stream, const struct access *access,
                 const char *user, struct error *error)
 {
@@ -48,9 +92,22 @@ static int dial(struct task *task, struct exec_stream *stream, const struct acce
                         .socket = &stream->socket,
                         .repeatable = true,
                         .budget = BUDGET_VITAL};
-    const int result = call_sandbox(task, stream->sandbox, access, &call, error);
+    const int result = upgrade(task, stream->sandbox, access, &call, error);
     free(path);
     return result;
+}
+
+static void note_secrets(struct exec_stream *stream, const struct exec_start *start)
+{
+    for (char *const *each = start->argv + 1; *each; each++) {
+        const char *value = strchr(*each, '=');
+        strings_add(&stream->secrets, *each);
+        strings_add(&stream->secrets, value ? value + 1 : "");
+    }
+    for (char *const *each = start->environment; each && *each; each++)
+        strings_add(&stream->secrets, strchr(*each, '=') ? strchr(*each, '=') + 1 : "");
+    const char *token = stream->sandbox->provider->token.token;
+    strings_add(&stream->secrets, token ? token : "");
 }
 
 int exec_stream_open(struct task *task, struct sandbox *sandbox, const struct access *access,
@@ -76,6 +133,7 @@ int exec_stream_open(struct task *task, struct sandbox *sandbox, const struct ac
         exec_stream_close(opened);
         return result;
     }
+    note_secrets(opened, start);
     send_frame(opened, frame);
     *stream = opened;
     return 0;
@@ -88,7 +146,21 @@ void exec_stream_close(struct exec_stream *stream)
     websocket_close(stream->socket);
     buf_free(&stream->frame);
     buf_free(&stream->data);
+    strings_free(&stream->secrets);
     free(stream);
+}
+
+static int explain_error_frame(struct task *task, const struct exec_stream *stream,
+                               struct error *error)
+{
+    for (size_t i = 0; error && i < stream->secrets.count; i++) {
+        const char *secret = stream->secrets.items[i];
+        if (strlen(secret) >= SHORTEST_SECRET && text_betrays(error->text, secret))
+            error_format(error, EREMOTEIO, "the service reports an error that quotes the request");
+    }
+    const bool had_stopped = !stream->has_heard && gate_look(task, stream->sandbox, NULL) == 0 &&
+                             sandbox_state(stream->sandbox) != SANDBOX_RUNNING;
+    return had_stopped ? SANDBOX_IS_ASLEEP : -EREMOTEIO;
 }
 
 int exec_stream_next(struct task *task, struct exec_stream *stream, int64_t deadline,
@@ -99,6 +171,9 @@ int exec_stream_next(struct task *task, struct exec_stream *stream, int64_t dead
         result = websocket_receive(task, stream->socket, deadline, &stream->frame, error);
         if (result == 0)
             result = frames_parse(&stream->frame, &stream->data, event, error);
+        if (result == -EREMOTEIO)
+            result = explain_error_frame(task, stream, error);
+        stream->has_heard |= result == 0 || result == -ENOMSG;
         if (result == -ENOMSG && clock_ms() >= deadline)
             result = error_set(error, ETIMEDOUT, "nothing arrived in time");
     }

@@ -6,6 +6,9 @@
 
 struct exec_stream;
 
+/* The sandbox answers other calls, but no stream to it has opened in this process. */
+enum { EXEC_STREAM_REFUSED = -ESOCKTNOSUPPORT };
+
 /* All text must be UTF-8. */
 struct exec_start {
     char *const *argv;
@@ -39,7 +42,8 @@ void exec_stream_close(struct exec_stream *stream);
 /*
  * Output may still follow EXEC_EXIT. Fails with ECONNRESET once the socket has closed or has been
  * silent, pings unanswered, for the provider's `timeout`; with EREMOTEIO for the service's error
- * frame; with ETIMEDOUT at `deadline`. What is not read holds the sender back.
+ * frame, or SANDBOX_IS_ASLEEP if that came first because the sandbox had stopped, so that nothing
+ * ran; with ETIMEDOUT at `deadline`. What is not read holds the sender back.
  */
 int exec_stream_next(struct task *task, struct exec_stream *stream, int64_t deadline,
                      struct exec_event *event, struct error *error);

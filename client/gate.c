@@ -13,6 +13,7 @@
 enum {
     STILL_ASLEEP_MS = 1000, /* for so long, a quiet access does not ask again */
     FAIL_AT_ONCE_MS = 3000,
+    POLLED_SINGLY_MAX = 2, /* a listing takes up to two requests */
 };
 
 int gate_look(struct task *task, struct sandbox *sandbox, struct error *error)
@@ -20,6 +21,7 @@ int gate_look(struct task *task, struct sandbox *sandbox, struct error *error)
     struct report report = {0};
     const uint64_t asked_at = registry_now();
     const int result = sandbox->provider->kind->look(task, sandbox, &report, error);
+    report.is_whole = true;
     if (result == 0)
         registry_observe(sandbox->provider, &report, asked_at);
     report_free(&report);
@@ -27,6 +29,24 @@ int gate_look(struct task *task, struct sandbox *sandbox, struct error *error)
         return error_prefix(error, sandbox_is_trouble(result) ? result : -EPROTO, "%s",
                             sandbox_title(sandbox));
     return 0;
+}
+
+static size_t count_sleepers_in_use(const struct provider *provider)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < provider->listed_count; i++)
+        count +=
+            provider->listed[i]->in_use && sandbox_state(provider->listed[i]) != SANDBOX_RUNNING;
+    return count;
+}
+
+int gate_poll(struct task *task, struct sandbox *sandbox, int64_t age_ms, struct error *error)
+{
+    if (sandbox->heard_at > 0 && clock_ms() - sandbox->heard_at < age_ms)
+        return 0;
+    return count_sleepers_in_use(sandbox->provider) > POLLED_SINGLY_MAX
+               ? provider_refresh(task, sandbox->provider, error)
+               : gate_look(task, sandbox, error);
 }
 
 /* Whoever held the lock has probably changed the state. */
@@ -47,12 +67,13 @@ static int take_turn(struct task *task, struct sandbox *sandbox, int64_t deadlin
                : error_prefix(error, SANDBOX_UNREACHABLE, "cannot wake %s", sandbox_title(sandbox));
 }
 
-/* A resume's reply may lack the policy, so a mismatch is confirmed by a look. */
+/* A mismatch is believed only of a whole report. */
 static int judge_awake(struct task *task, struct sandbox *sandbox, struct error *error)
 {
-    if (declared_check(sandbox, NULL) == 0)
-        return 0;
-    const int result = gate_look(task, sandbox, error);
+    int result = declared_check(sandbox, error);
+    if (result == 0 || sandbox->report.is_whole)
+        return result;
+    result = gate_look(task, sandbox, error);
     return result < 0 ? result : declared_check(sandbox, error);
 }
 
@@ -111,10 +132,10 @@ static int admit(struct task *task, struct sandbox *sandbox, struct error *error
 {
     if (sandbox->admitted)
         return 0;
-    const int result = declared_check(sandbox, error);
+    const int result = judge_awake(task, sandbox, error);
     sandbox->admitted = result == 0;
     if (result == 0)
-        hold_expire(task, sandbox, NULL);
+        hold_expire(task, sandbox);
     return result;
 }
 
@@ -157,7 +178,7 @@ int gate_suspend(struct task *task, struct sandbox *sandbox, struct error *error
     if (result < 0)
         return result;
     if (sandbox_state(sandbox) == SANDBOX_RUNNING)
-        hold_expire(task, sandbox, NULL);
+        hold_expire(task, sandbox);
     result = transition_suspend(task, sandbox, error);
     news_send(sandbox);
     return result;

@@ -11,6 +11,9 @@ int gate_pass(struct task *task, struct sandbox *sandbox, const struct access *a
               struct error *error);
 /* Asks for sandbox_state afresh, which counts as no activity. One that is gone is no failure. */
 int gate_look(struct task *task, struct sandbox *sandbox, struct error *error);
+/* The same for a caller that asks again and again: not within `age_ms`, and many share a listing.
+ */
+int gate_poll(struct task *task, struct sandbox *sandbox, int64_t age_ms, struct error *error);
 /* For a provider whose sandboxes wake by being dialled: `access` has just done that. */
 void gate_note_woken(struct task *task, struct sandbox *sandbox, const struct access *access);
 /* Returns once it is suspended. */

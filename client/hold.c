@@ -5,6 +5,8 @@
 #include "client/record.h"
 #include "client/state.h"
 
+enum { RETRY_MS = 60000 };
+
 /* In the record as "hold". The intervals are in seconds, and 0 where the policy was left alone. */
 struct hold {
     int64_t end;
@@ -94,15 +96,28 @@ int hold_set(struct task *task, struct sandbox *sandbox, int64_t milliseconds, s
     return result < 0 ? result : send_interval(task, sandbox, hold.held_interval, error);
 }
 
-int hold_expire(struct task *task, struct sandbox *sandbox, struct error *error)
+static bool has_ended(struct hold hold)
+{
+    return hold.end != 0 && hold.end <= clock_wall_ms();
+}
+
+void hold_expire(struct task *task, struct sandbox *sandbox)
 {
     const struct hold hold = read_hold(sandbox);
-    if (hold.end == 0 || hold.end > clock_wall_ms())
-        return 0;
-    int result = gate_look(task, sandbox, error);
-    if (result == 0)
-        result = send_interval(task, sandbox, own_interval(sandbox, hold), error);
+    /* The service may refuse while it sleeps, which must not delay the try after waking. */
+    const bool is_running = sandbox_state(sandbox) == SANDBOX_RUNNING;
+    if (!has_ended(hold) || clock_ms() < sandbox->hold_retry_at[is_running])
+        return;
+    int result = gate_look(task, sandbox, NULL);
     if (result == 0 && read_hold(sandbox).end == hold.end)
-        result = record_set(task, sandbox, "hold", NULL, error);
-    return result;
+        result = send_interval(task, sandbox, own_interval(sandbox, hold), NULL);
+    if (result == 0 && read_hold(sandbox).end == hold.end)
+        result = record_set(task, sandbox, "hold", NULL, NULL);
+    sandbox->hold_retry_at[is_running] = result < 0 ? clock_ms() + RETRY_MS : 0;
+}
+
+void hold_learn_interval(struct task *task, struct sandbox *sandbox)
+{
+    if (!sandbox->report.lifecycle && !sandbox->report.is_whole)
+        gate_look(task, sandbox, NULL);
 }

@@ -13,5 +13,7 @@ int64_t hold_end(const struct sandbox *sandbox);
  * lifecycle policy this only notes the end.
  */
 int hold_set(struct task *task, struct sandbox *sandbox, int64_t milliseconds, struct error *error);
-/* Puts the interval back if a hold has ended. The gate calls it. */
-int hold_expire(struct task *task, struct sandbox *sandbox, struct error *error);
+/* Puts the interval back if a hold has ended. The gate and every listing call it. */
+void hold_expire(struct task *task, struct sandbox *sandbox);
+/* Asks for the interval if the reports so far have left it out. */
+void hold_learn_interval(struct task *task, struct sandbox *sandbox);

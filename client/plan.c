@@ -39,7 +39,7 @@ static int check_image(const char *image, struct error *error)
 
 static int check_variable(const char *assignment, const struct egress *egress, struct error *error)
 {
-    static const char *const unsafe[] = {"LD_", "SHELLOPTS=", "BASHOPTS=", "BASH_ENV=", "ENV="};
+    static const char *const unsafe[] = {"LD_", "SHELLOPTS=", "BASHOPTS=", "BASH_ENV="};
     const int result = variables_check(assignment, error);
     if (result < 0)
         return result;

@@ -1,6 +1,7 @@
 #include "client/provider.h"
 
 #include "client/gate.h"
+#include "client/hold.h"
 #include "client/registry.h"
 #include "client/state.h"
 
@@ -74,16 +75,16 @@ int provider_directory(const struct provider *provider, enum place place, char *
 }
 
 /* A listing can miss a sandbox as pages shift. Taking it for gone would park its unsent writes. */
-static void confirm_absences(struct task *task, struct provider *provider)
+static void follow_up(struct task *task, struct provider *provider)
 {
-    struct sandbox **doubted = mem_alloc(provider->listed_count + 1, sizeof(struct sandbox *));
-    for (size_t i = 0, count = 0; i < provider->listed_count; i++) {
-        if (provider->listed[i]->heard_at == 0)
-            doubted[count++] = provider->listed[i];
+    const size_t count = provider->listed_count;
+    struct sandbox **listed = mem_copy(provider->listed, count * sizeof(struct sandbox *));
+    for (size_t i = 0; i < count; i++) {
+        if (listed[i]->heard_at == 0)
+            gate_look(task, listed[i], NULL);
+        hold_expire(task, listed[i]);
     }
-    for (size_t i = 0; doubted[i]; i++)
-        gate_look(task, doubted[i], NULL);
-    free(doubted);
+    free(listed);
 }
 
 static void list_sandboxes(struct task *task, void *argument)
@@ -96,7 +97,7 @@ static void list_sandboxes(struct task *task, void *argument)
     if (result == 0)
         result = registry_observe_all(provider, &reports, asked_at, &error);
     if (result == 0)
-        confirm_absences(task, provider);
+        follow_up(task, provider);
     else
         error_format_prefix(&error, result, "provider %s", provider_name(provider));
     reports_free(&reports);

@@ -156,6 +156,12 @@ static struct sandbox *absorb(struct provider *provider, struct report *report, 
         } else {
             provider->is_remembered = false;
         }
+        if (!fresh.lifecycle && !fresh.is_whole) {
+            sandbox->report.lifecycle = report->lifecycle;
+            report->lifecycle = NULL;
+        }
+        if (fresh.state != SANDBOX_RUNNING)
+            sandbox->seen_stopped_at = clock_ms();
         sandbox->asked_at = asked_at;
         sandbox->heard_at = asked_at > 0 ? clock_ms() : 0;
         sandbox->admitted = false;

@@ -50,6 +50,9 @@ struct sandbox {
     struct report report;
     uint64_t asked_at; /* by registry_now: when the question behind `report` was sent */
     int64_t heard_at;  /* 0 until the service has reported it, and after it was put in doubt */
+    int64_t seen_stopped_at;  /* when it was last reported other than running */
+    int64_t hold_retry_at[2]; /* of putting back a hold's interval: asleep, and running */
+    enum { STREAM_UNTRIED, STREAM_WORKS, STREAM_REFUSED } stream;
     bool has_own_name; /* its label is safe and unique */
     char *title;
     bool in_use;

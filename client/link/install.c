@@ -3,6 +3,7 @@
 #include "client/endpoints.h"
 #include "client/link/dial.h"
 #include "client/link/stream_pipe.h"
+#include "client/shell.h"
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
@@ -43,8 +44,9 @@ static int await_installed(struct task *task, struct sandbox *sandbox, struct by
     return result;
 }
 
-static int run_installer(struct task *task, struct sandbox *sandbox, const struct access *access,
-                         char *upload, char *name, struct error *error)
+static int install_on_stream(struct task *task, struct sandbox *sandbox,
+                             const struct access *access, char *upload, char *name,
+                             struct error *error)
 {
     char *const argv[] = {upload, "install", name, NULL};
     const struct exec_start start = {.argv = argv, .as_root = true};
@@ -55,6 +57,36 @@ static int run_installer(struct task *task, struct sandbox *sandbox, const struc
     result = await_installed(task, sandbox, pipe, error);
     pipe->close(task, pipe);
     return result;
+}
+
+/* The endpoint may have ignored the upload's mode. A second run finds the upload renamed. */
+static int install_in_shell(struct task *task, struct sandbox *sandbox, const struct access *access,
+                            const char *upload, const char *name, struct error *error)
+{
+    struct buf script = {0};
+    buf_append_text(&script, "upload=");
+    text_append_shell_word(&script, upload);
+    buf_printf(&script,
+               "; [ ! -e \"$upload\" ] && [ -x \"${upload%%/*}/%s\" ] && echo '" GUEST_INSTALLED
+               "' || { chmod 755 \"$upload\"; \"$upload\" install %s; } 2>&1",
+               name, name);
+    const struct shell_call call = {
+        .script = buf_text(&script), .as_root = true, .repeatable = true};
+    struct shell_result answer;
+    int result = shell_run(task, sandbox, access, &call, &answer, error);
+    if (result == 0 && !strstr(buf_text(&answer.out), GUEST_INSTALLED))
+        result = error_set(error, ENODATA, "%.300s", dial_last_line(&answer.out));
+    shell_result_free(&answer);
+    buf_free(&script);
+    return result;
+}
+
+static int run_installer(struct task *task, struct sandbox *sandbox, const struct access *access,
+                         char *upload, char *name, struct error *error)
+{
+    const int result = install_in_shell(task, sandbox, access, upload, name, error);
+    return result == -ENOTSUP ? install_on_stream(task, sandbox, access, upload, name, error)
+                              : result;
 }
 
 int install_guest(struct task *task, struct sandbox *sandbox, const struct access *access,

@@ -198,7 +198,8 @@ static void await_waking(struct task *task, struct keeper *keeper)
     keeper->failures = 0;
     while (link->state == LINK_ASLEEP && !task_is_cancelled(task)) {
         const bool is_soon = clock_ms() - link->state_since < SOON_LASTS_MS;
-        const int64_t look_at = clock_ms() + (is_soon ? LOOK_SOON_MS : LOOK_LATER_MS);
+        const int64_t period = is_soon ? LOOK_SOON_MS : LOOK_LATER_MS;
+        const int64_t look_at = clock_ms() + period;
         keeper->has_news = false;
         while (link->state == LINK_ASLEEP && !keeper->has_news &&
                wait_for_change(task, keeper, look_at) == 0)
@@ -206,7 +207,7 @@ static void await_waking(struct task *task, struct keeper *keeper)
         if (link->state != LINK_ASLEEP)
             return;
         struct error problem;
-        const int result = gate_look(task, link->sandbox, &problem);
+        const int result = gate_poll(task, link->sandbox, period, &problem);
         if (result == SANDBOX_UNREACHABLE && link->state == LINK_ASLEEP)
             link_set_state(link, LINK_OFFLINE, &problem);
         else if (is_gone(link->sandbox))

@@ -1,6 +1,7 @@
 #include "client/link/stream_dial.h"
 
 #include "client/endpoints.h"
+#include "client/exec_stream.h"
 #include "client/gate.h"
 #include "client/link/install.h"
 #include "client/link/stream_pipe.h"
@@ -9,18 +10,25 @@
 /* What the service runs, for an image that has no shell to ask. */
 #define USUAL_MACHINE "x86_64"
 
+enum {
+    FIRST_STARTS = 5,
+    FIRST_PAUSE_MS = 200,
+    MUTE = -ENOMSG, /* it is installed, and its streams bring no hello */
+};
+
 struct attempt {
     struct sandbox *sandbox;
     const struct access *access;
     struct guest_binary binary;
     struct dialled *dialled;
     char *environment[2];
+    bool has_run; /* in this sandbox, at any time */
 };
 
-/* Whether the way to the sandbox failed, which says nothing about the guest. */
+/* Whether the way to the sandbox failed, so that another folder would do no better. */
 static bool is_passing(int code)
 {
-    return sandbox_is_trouble(code) || code == -ECONNRESET || code == -EPROTO || code == -ECANCELED;
+    return sandbox_is_trouble(code) || code == -ECONNRESET || code == EXEC_STREAM_REFUSED;
 }
 
 static int start(struct task *task, const struct attempt *attempt, char *path, struct error *error)
@@ -31,6 +39,31 @@ static int start(struct task *task, const struct attempt *attempt, char *path, s
     const int result = stream_pipe_open(task, attempt->sandbox, attempt->access, &start,
                                         &attempt->dialled->pipe, error);
     return result < 0 ? result : dial_await_hello(task, attempt->sandbox, attempt->dialled, error);
+}
+
+/* For a guest that has run here before, a stream without a hello is only an outage. */
+static bool is_mute(const struct attempt *attempt, int code)
+{
+    return code == -EREMOTEIO || (!attempt->has_run && (code == -ECONNRESET || code == -ETIMEDOUT));
+}
+
+/*
+ * A stream that opens and then only closes, fails or stays silent may be a new sandbox's, which is
+ * not ready. If it goes on so, and the guest has never run here, it never will.
+ */
+static int start_installed(struct task *task, const struct attempt *attempt, char *path,
+                           struct error *error)
+{
+    const int64_t deadline = clock_ms() + sandbox_settings(attempt->sandbox)->timeout_ms;
+    for (int starts = 1;; starts++) {
+        const int result = start(task, attempt, path, error);
+        if (!is_mute(attempt, result))
+            return result;
+        if (starts == FIRST_STARTS || clock_ms() >= deadline)
+            return MUTE;
+        if (task_sleep(task, FIRST_PAUSE_MS << (starts - 1)) < 0)
+            return error_set(error, ECANCELED, "interrupted");
+    }
 }
 
 static int check_present(struct task *task, const struct attempt *attempt, const char *path,
@@ -59,16 +92,17 @@ static int start_in(struct task *task, const struct attempt *attempt, const char
 {
     char *path = path_join(folder, attempt->binary.name);
     int result = check_present(task, attempt, path, error);
-    if (result == 0)
+    const bool is_present = result == 0;
+    if (is_present)
         result = start(task, attempt, path, error);
-    if (result < 0 && !is_passing(result)) {
+    if (result < 0 && (!is_passing(result) || (is_present && is_mute(attempt, result)))) {
         result =
             install_guest(task, attempt->sandbox, attempt->access, &attempt->binary, folder, error);
         /* The stat was answered, so the way is open. A full disk may well show as a 5xx. */
         if (result == SANDBOX_UNSURE)
             result = DIAL_NO_GUEST;
         if (result == 0)
-            result = start(task, attempt, path, error);
+            result = start_installed(task, attempt, path, error);
     }
     if (result == 0)
         install_remember(attempt->sandbox, path);
@@ -102,9 +136,10 @@ static int start_anywhere(struct task *task, const struct attempt *attempt,
             break;
         if (i == 0)
             error_format(&first, result, "it cannot be %s in %s or elsewhere: %s",
-                         result == -ENODATA || result == -EREMOTEIO ? "run" : "installed",
+                         result == -ENODATA || result == -EREMOTEIO || result == MUTE ? "run"
+                                                                                      : "installed",
                          folders.items[i], latest.text);
-        if (result == DIAL_NO_GUEST)
+        if (result == DIAL_NO_GUEST || result == MUTE)
             break;
     }
     strings_free(&folders);
@@ -114,10 +149,11 @@ static int start_anywhere(struct task *task, const struct attempt *attempt,
                               : conclude(task, attempt->sandbox, &first, error);
 }
 
-static int start_somehow(struct task *task, const struct attempt *attempt,
-                         const struct facts *facts, struct error *error)
+static int start_somehow(struct task *task, struct attempt *attempt, const struct facts *facts,
+                         struct error *error)
 {
     char *known = install_recall(attempt->sandbox, &attempt->binary);
+    attempt->has_run = known != NULL;
     const int result = known ? start_known(task, attempt, known, error) : -ENOENT;
     free(known);
     return result == 0 || is_passing(result) ? result : start_anywhere(task, attempt, facts, error);
@@ -139,5 +175,5 @@ int stream_dial(struct task *task, struct sandbox *sandbox, const struct access 
         result = start_somehow(task, &attempt, facts, error);
     guest_binary_free(&attempt.binary);
     free(attempt.environment[0]);
-    return result;
+    return result == EXEC_STREAM_REFUSED ? DIAL_NO_GUEST : result;
 }

@@ -65,13 +65,13 @@ static void suspend_unless_wanted(struct task *task, const struct watcher *watch
 static int make_round(struct task *task, const struct watcher *watcher, int64_t *pause_ms)
 {
     struct sandbox *sandbox = watcher->sandbox;
-    hold_expire(task, sandbox, NULL);
+    hold_expire(task, sandbox);
     const int64_t interval = hold_own_interval_ms(sandbox);
-    *pause_ms = watcher_period_ms(sandbox);
-    if (interval == 0) {
+    if (interval == 0)
         gate_look(task, sandbox, NULL);
+    *pause_ms = watcher_period_ms(sandbox);
+    if (interval == 0)
         return 0;
-    }
     int64_t quiet_ms = 0;
     const int result = ask_quiet(task, watcher, interval, &quiet_ms);
     if (result < 0)
@@ -92,6 +92,7 @@ static void watch_while_up(struct task *task, struct watcher *watcher)
                   &watcher->channel, NULL) < 0)
         return;
     channel_set_patience(watcher->channel, 0);
+    hold_learn_interval(task, watcher->sandbox);
     int64_t pause_ms = watcher_period_ms(watcher->sandbox) / 2;
     while (channel_await_end(task, watcher->channel, clock_ms() + pause_ms) == -ETIMEDOUT &&
            make_round(task, watcher, &pause_ms) == 0)

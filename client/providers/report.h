@@ -16,6 +16,7 @@ struct report {
     char nonce[33];
     cJSON *lifecycle;
     cJSON *egress;
+    bool is_whole; /* it was asked for by itself; a listing or a resume may leave policies out */
 };
 
 struct reports {

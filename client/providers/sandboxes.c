@@ -41,13 +41,14 @@ static int add_listed(void *context, cJSON *item, struct error *error)
  * pages are asked for until one brings nothing new.
  */
 static int list_numbered_pages(struct task *task, struct provider *provider,
-                               struct listing *listing, struct error *error)
+                               struct listing *listing, bool names_size, struct error *error)
 {
     const bool is_local = provider_settings(provider)->type == PROVIDER_LOCAL;
     size_t longest = is_local ? PAGE_SIZE : 0;
     for (uint32_t page = 1;; page++) {
         const size_t before = listing->reports->count;
-        char *path = mem_format("/sandboxes?page=%u&pageSize=%d", page, PAGE_SIZE);
+        char *path = names_size ? mem_format("/sandboxes?page=%u&pageSize=%d", page, PAGE_SIZE)
+                                : mem_format("/sandboxes?page=%u", page);
         struct pages pages = {.path = path, .item = add_listed, .context = listing};
         const int result = pages_read(task, provider, &pages, error);
         free(path);
@@ -59,6 +60,14 @@ static int list_numbered_pages(struct task *task, struct provider *provider,
     }
 }
 
+/* Only a draft names the paging parameters, so one that the service objects to is dropped. */
+static bool refuses_paging(int code, const struct error *error)
+{
+    return code == -EINVAL && error &&
+           (strcasestr(error->text, "page") || strcasestr(error->text, "query") ||
+            strcasestr(error->text, "parameter"));
+}
+
 static int list(struct task *task, struct provider *provider, struct reports *reports,
                 struct error *error)
 {
@@ -66,9 +75,12 @@ static int list(struct task *task, struct provider *provider, struct reports *re
         return 0;
     struct listing listing = {.reports = reports, .seen = map_new()};
     struct pages pages = {.path = "/sandboxes", .item = add_listed, .context = &listing};
-    const int result = sandboxes_is_old_dialect(provider)
-                           ? list_numbered_pages(task, provider, &listing, error)
-                           : pages_read(task, provider, &pages, error);
+    const bool is_numbered = sandboxes_is_old_dialect(provider);
+    int result = is_numbered ? list_numbered_pages(task, provider, &listing, true, error) : 0;
+    if (refuses_paging(result, error))
+        result = list_numbered_pages(task, provider, &listing, false, error);
+    if (!is_numbered || refuses_paging(result, error))
+        result = pages_read(task, provider, &pages, error);
     map_free(listing.seen, NULL);
     if (result == -ENOENT)
         return error_prefix(error, result, "check its subscription, resource_group and group");

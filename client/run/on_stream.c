@@ -1,6 +1,7 @@
 /* A command on the service's exec stream, without the guest. It gets no input. */
 #include "client/exec_stream.h"
 #include "client/facts.h"
+#include "client/hold.h"
 #include "client/link/watcher.h"
 #include "client/run/job.h"
 #include "client/run/wrapper.h"
@@ -14,7 +15,8 @@
 #include <unistd.h>
 
 enum {
-    AFTER_EXIT_MS = 300, /* output may trail the exit status */
+    AFTER_EXIT_MS = 1000, /* output may trail the exit status, until the socket closes */
+    STARTS_MAX = 3,
     PREAMBLE_MAX = 64 * 1024,
     SIGNAL_MS = 3000,
 };
@@ -80,6 +82,7 @@ static void pass_signals(struct task *task, void *argument)
 
 static void keep_awake(struct task *task, void *sandbox)
 {
+    hold_learn_interval(task, sandbox);
     while (task_sleep(task, watcher_period_ms(sandbox)) == 0)
         watcher_keep_awake(task, sandbox);
 }
@@ -138,6 +141,8 @@ static int judge_end(struct streamed *streamed, int code, struct error *error)
         return 0;
     if (code == -ETIMEDOUT)
         return RUN_TIMED_OUT;
+    if (code == SANDBOX_IS_ASLEEP)
+        return code;
     return error_prefix(error, -ECONNRESET,
                         "the command's outcome in %s is unknown, and it is not run again", title);
 }
@@ -202,13 +207,12 @@ static void warn_of_unread_input(const struct job *job)
                       sandbox_title(job->sandbox));
 }
 
-int job_run_on_stream(struct task *task, struct job *job, struct error *error)
+static int run_once(struct task *task, struct job *job, struct error *error)
 {
     struct streamed streamed = {.job = job};
     const int result = open_stream(task, &streamed, error);
     if (result < 0)
         return result;
-    warn_of_unread_input(job);
     streamed.signals = job_catch_signals(task_loop(task));
     streamed.receiving = task_group_new(task_loop(task));
     struct task_group *beside = task_group_new(task_loop(task));
@@ -228,4 +232,14 @@ int job_run_on_stream(struct task *task, struct job *job, struct error *error)
         return -EPIPE;
     }
     return streamed.result < 0 ? error_set(error, streamed.result, "%s", streamed.error.text) : 0;
+}
+
+/* A start that the service refused, because the sandbox had just stopped, ran nothing. */
+int job_run_on_stream(struct task *task, struct job *job, struct error *error)
+{
+    warn_of_unread_input(job);
+    int result = SANDBOX_IS_ASLEEP;
+    for (int starts = 0; result == SANDBOX_IS_ASLEEP && starts < STARTS_MAX; starts++)
+        result = run_once(task, job, error);
+    return result;
 }

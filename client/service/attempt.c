@@ -11,8 +11,6 @@
 
 enum {
     JSON_PATIENCES = 4, /* a JSON reply that never ends is given up after so many times `timeout` */
-    TELLING_LENGTH =
-        8, /* of a secret's start, enough to know an echo of it that was cut or escaped */
 };
 
 static void append_group(struct buf *url, const struct provider_settings *settings)
@@ -51,6 +49,17 @@ static int build_url(const struct provider_settings *settings, const struct call
     return 0;
 }
 
+static int upgrade(struct task *task, struct provider *provider, const struct route *route,
+                   struct websocket **socket, struct http_reply *reply, struct error *error)
+{
+    struct websocket_answer answer;
+    const int result =
+        websocket_dial(task, client_hub(provider->client), route, socket, &answer, error);
+    reply->status = answer.status;
+    reply->retry_after_ms = answer.retry_after_ms;
+    return result;
+}
+
 static int exchange(struct task *task, struct provider *provider, const struct call *call,
                     const struct attempt *attempt, const char *url, struct buf *body,
                     struct http_reply *reply, struct error *error)
@@ -70,8 +79,7 @@ static int exchange(struct task *task, struct provider *provider, const struct c
         .fresh_connection = attempt->fresh_connection,
     };
     const int result =
-        call->socket ? websocket_dial(task, client_hub(provider->client), &request.route,
-                                      call->socket, &reply->status, error)
+        call->socket ? upgrade(task, provider, &request.route, call->socket, reply, error)
                      : http_send(task, client_multi(provider->client), &request, reply, error);
     free(json);
     free(proxy);
@@ -100,17 +108,11 @@ static int explain_transport(const struct call *call, struct attempt *attempt, i
     return error_prefix(error, SANDBOX_UNSURE, "no usable answer from the service");
 }
 
-static bool betrays(const char *text, const char *secret)
-{
-    const size_t length = SMALLER(strcspn(secret, "\"\\\n"), TELLING_LENGTH);
-    return length > 0 ? memmem(text, strlen(text), secret, length) != NULL : *secret != '\0';
-}
-
 static bool may_quote(const struct call *call, const char *token, const char *text)
 {
-    bool safe = text && !betrays(text, token);
+    bool safe = text && !text_betrays(text, token);
     for (size_t i = 0; safe && call->secrets && i < call->secrets->count; i++)
-        safe = !betrays(text, call->secrets->items[i]);
+        safe = !text_betrays(text, call->secrets->items[i]);
     return safe;
 }
 

@@ -86,7 +86,7 @@ static int64_t next_pause(const struct call *call, struct course *course,
         return -1;
     if (course->must_refresh)
         return 0;
-    if (call->budget == BUDGET_SPARE)
+    if (call->budget == BUDGET_SPARE || call->is_sent_once)
         return -1;
     if (attempt->outcome == OUTCOME_UNKNOWN &&
         (!call->repeatable || ++course->unknowns == MOST_UNKNOWNS))

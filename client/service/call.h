@@ -18,6 +18,7 @@ struct call {
     struct websocket **socket; /* makes the call an upgrade */
     bool wants_json;           /* a reply that is none leaves the outcome unknown */
     bool repeatable;
+    bool is_sent_once;             /* but for a new token, or after waking */
     bool is_private;               /* what the service says may echo the body, so is not quoted */
     const struct strings *secrets; /* a sentence with one of them in it is not quoted either */
     enum budget_class budget;      /* BUDGET_SPARE is sent once */

@@ -3,9 +3,15 @@
 
 #include "client/gate.h"
 #include "client/registry.h"
+#include "client/state.h"
 #include "core/base/text.h"
 
-enum { FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 2000, SURE_ROUNDS = 3 };
+enum {
+    FIRST_PAUSE_MS = 100,
+    LONGEST_PAUSE_MS = 2000,
+    SURE_ROUNDS = 3,
+    STREAM_LAG_MS = 10000, /* behind the state; past it, the service probably has no stream */
+};
 
 static int enter(struct task *task, struct sandbox *sandbox, const struct access *access,
                  const struct call *call, struct error *error)
@@ -19,20 +25,29 @@ static int enter(struct task *task, struct sandbox *sandbox, const struct access
                : result;
 }
 
-/* A refused upgrade has no body, and other refusals may lack a code: the state then tells. */
+/* A refused upgrade has no body, and "not running" may come under any code: the state then tells.
+ */
 static int settle_doubt(struct task *task, struct sandbox *sandbox, const struct call *call,
-                        int result)
+                        int64_t sent_at, int result)
 {
-    const bool is_vague = (call->status == 404 || call->status == 409) && !*call->code;
+    const bool is_vague =
+        (call->status == 404 && !*call->code) || (call->status == 409 && result == -EINVAL);
     if (result == 0 || (!is_vague && !(call->socket && call->status >= 400)) ||
         sandbox_is_trouble(result) || gate_look(task, sandbox, NULL) < 0)
         return result;
     if (sandbox_state(sandbox) == SANDBOX_GONE)
         return SANDBOX_IS_GONE;
-    /* A new sandbox can be running before its stream is served. */
-    return sandbox_state(sandbox) != SANDBOX_RUNNING || (call->socket && is_vague)
+    /* Another caller may have woken it since. A new one can run before its stream is served. */
+    return sandbox_state(sandbox) != SANDBOX_RUNNING || sandbox->seen_stopped_at > sent_at ||
+                   (call->socket && is_vague)
                ? SANDBOX_IS_ASLEEP
                : result;
+}
+
+static int64_t patience_for(const struct sandbox *sandbox, const struct call *call)
+{
+    const int64_t timeout = sandbox_settings(sandbox)->timeout_ms;
+    return call->socket ? SMALLER(timeout, STREAM_LAG_MS) : timeout;
 }
 
 int call_sandbox(struct task *task, struct sandbox *sandbox, const struct access *access,
@@ -46,15 +61,17 @@ int call_sandbox(struct task *task, struct sandbox *sandbox, const struct access
         int result = enter(task, sandbox, access, call, error);
         if (result < 0)
             return result;
-        deadline = SMALLER(deadline, clock_ms() + sandbox_settings(sandbox)->timeout_ms);
+        const int64_t sent_at = clock_ms();
+        deadline = SMALLER(deadline, sent_at + patience_for(sandbox, call));
         result = call_send(task, sandbox_provider(sandbox), call, error);
-        result = settle_doubt(task, sandbox, call, result);
+        result = settle_doubt(task, sandbox, call, sent_at, result);
         if (result == SANDBOX_IS_GONE)
             return registry_bury(sandbox, error);
         if (result != SANDBOX_IS_ASLEEP)
             return result < 0 ? error_prefix(error, result, "%s", sandbox_title(sandbox)) : 0;
         registry_doubt(sandbox);
-        if (round >= SURE_ROUNDS && clock_ms() >= deadline)
+        const bool is_hopeless = call->is_sent_once && sandbox_state(sandbox) == SANDBOX_RUNNING;
+        if (is_hopeless || (round >= SURE_ROUNDS && clock_ms() >= deadline))
             return error_prefix(error, SANDBOX_UNREACHABLE,
                                 "%s is reported running but takes no calls",
                                 sandbox_title(sandbox));

@@ -27,6 +27,9 @@ static const struct meaning by_wording[] = {
     {"toomanylevels", -ELOOP}, {"nametoolong", -ENAMETOOLONG}, {0},
 };
 
+/* With another status than 2xx, these words may be about anything. */
+static const struct meaning missing[] = {{"notfound", -ENOENT}, {"doesnotexist", -ENOENT}, {0}};
+
 /* Paths are skipped: a file's name must not decide what an error about it means. */
 static int failure_named(const char *text, const struct meaning *meanings)
 {
@@ -93,6 +96,8 @@ static void judge_status(struct verdict *verdict, int status, bool is_empty)
         verdict->failure = SANDBOX_UNSURE;
     } else if (status / 100 == 3) {
         verdict->failure = -EPROTO;
+    } else if (status / 100 == 2 && failure_named(verdict->detail, missing)) {
+        verdict->failure = -ENOENT;
     } else if (status == 404 || status == 413) {
         verdict->failure = status == 404 ? -ENOENT : -EFBIG;
     }

@@ -75,6 +75,13 @@ bool text_is_word(const char *text, const char *extra, size_t most)
     return !text[length] && length <= most && (is_alphanumeric(*text) || *text == '_');
 }
 
+bool text_betrays(const char *text, const char *secret)
+{
+    const size_t telling = 8;
+    const size_t length = SMALLER(strcspn(secret, "\"\\\n"), telling);
+    return length > 0 ? memmem(text, strlen(text), secret, length) != NULL : *secret != '\0';
+}
+
 char *text_trim(char *text)
 {
     static const char blanks[] = " \t\r\n";

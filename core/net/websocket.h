@@ -11,9 +11,14 @@ enum { WEBSOCKET_MESSAGE_LIMIT = 16 * 1024 * 1024 };
 struct hub;
 struct websocket;
 
-/* 0 with `*status` 101 and a socket, or with the status of a refusal. Else a ROUTE_ code. */
+struct websocket_answer {
+    int status;
+    int64_t retry_after_ms;
+};
+
+/* 0 with the status 101 and a socket, or with the status of a refusal. Else a ROUTE_ code. */
 int websocket_dial(struct task *task, struct hub *hub, const struct route *route,
-                   struct websocket **socket, int *status, struct error *error);
+                   struct websocket **socket, struct websocket_answer *answer, struct error *error);
 /* No task may be using it. NULL is allowed. */
 void websocket_close(struct websocket *socket);
 

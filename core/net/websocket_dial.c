@@ -2,6 +2,7 @@
 #include "core/net/websocket_state.h"
 
 #include "core/base/text.h"
+#include "core/base/units.h"
 
 #include <string.h>
 
@@ -24,6 +25,11 @@ static void on_refused(struct websocket *socket, struct lws *wsi, const char *re
     const int status = (int)lws_http_client_http_response(wsi);
     if (status >= 300)
         socket->status = status;
+    char pause[16];
+    int64_t seconds = 0;
+    if (status >= 300 && lws_hdr_copy(wsi, pause, sizeof pause, WSI_TOKEN_HTTP_RETRY_AFTER) > 0)
+        units_parse_count(pause, 0, INT32_MAX, &seconds, NULL);
+    socket->retry_after_ms = seconds * 1000;
     reason = reason ? reason : "the connection failed";
     websocket_note_closed(socket, ROUTE_NOT_SENT, reason);
 }
@@ -91,7 +97,7 @@ static int dial(struct task *task, struct hub *hub, const struct route *route,
 }
 
 int websocket_dial(struct task *task, struct hub *hub, const struct route *route,
-                   struct websocket **socket, int *status, struct error *error)
+                   struct websocket **socket, struct websocket_answer *answer, struct error *error)
 {
     struct websocket *dialed = MEM_NEW(struct websocket);
     dialed->bearer = route->bearer;
@@ -105,8 +111,8 @@ int websocket_dial(struct task *task, struct hub *hub, const struct route *route
         result = dial(task, hub, route, &url, dialed, error);
     url_free(&url);
     dialed->bearer = NULL;
-    *status = dialed->status;
-    *socket = result == 0 && *status == 101 ? dialed : NULL;
+    *answer = (struct websocket_answer){dialed->status, dialed->retry_after_ms};
+    *socket = result == 0 && answer->status == 101 ? dialed : NULL;
     if (!*socket)
         websocket_close(dialed);
     return result;

@@ -13,6 +13,7 @@ struct websocket {
     struct lws *wsi; /* NULL once it has closed */
     const char *bearer;
     int status;
+    int64_t retry_after_ms;
     struct error failure;
     struct condition changed;
     struct buf arriving;

@@ -27,10 +27,10 @@ static int stand_ready(struct task *task, struct caller *caller, struct error *e
 {
     struct websocket *socket = NULL;
     struct buf summons = {0};
-    int status = 0;
-    int result = websocket_dial(task, caller->hub, &caller->route, &socket, &status, error);
+    struct websocket_answer answer;
+    int result = websocket_dial(task, caller->hub, &caller->route, &socket, &answer, error);
     if (result == 0 && !socket)
-        result = error_set(error, EPROTO, "the listener answered %d", status);
+        result = error_set(error, EPROTO, "the listener answered %d", answer.status);
     if (result == 0)
         result = pairing_offer(task, socket, &caller->pairing, error);
     if (result == 0 && !caller->is_connected)

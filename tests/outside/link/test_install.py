@@ -38,8 +38,8 @@ def test_it_is_installed_once_outside_the_root_and_then_just_started(world, serv
 
 def test_the_link_runs_as_the_image_s_user_and_the_installer_as_root(world, service, box):
     assert runs_in_guest(world)
-    installer, link = (request.json["start"] for request in service.seen("stream"))
-    assert "user" not in installer
+    [link] = (request.json["start"] for request in service.seen("stream"))
+    assert service.seen("exec")[-1].json["user"] == "root"
     assert link["user"] == service.host.shell("box", "id -un").strip()
 
 
@@ -56,6 +56,10 @@ def test_a_cut_upload_is_sent_again(world, service, box):
     assert len(installed(box)) == 1
 
 
+def make_unrunnable(path):
+    path.write_bytes(b"#!/nowhere\n")
+
+
 def after_upload(box, spoil):
     async def fault(call):
         answer = await call.perform()
@@ -67,9 +71,9 @@ def after_upload(box, spoil):
 
 
 @pytest.mark.parametrize("spoil", [
-    lambda path: path.chmod(0o644),
+    make_unrunnable,
     lambda path: path.write_bytes(path.read_bytes()[:-1]),
-], ids=["noexec", "damaged"])
+], ids=["unrunnable", "damaged"])
 def test_a_folder_that_fails_is_passed_over(world, service, box, spoil):
     service.inject("write", after_upload(box, spoil))
     assert runs_in_guest(world)
@@ -94,7 +98,7 @@ def test_a_spoiled_guest_is_installed_again(world, box, spoil):
 
 
 def test_where_nothing_may_run_the_endpoints_serve(world, service, box):
-    service.inject("write", after_upload(box, lambda path: path.chmod(0o644)), times=3)
+    service.inject("write", after_upload(box, make_unrunnable), times=3)
     service.inject("write", faults.error(400, "NoSharedMemory"))
     assert "cannot be run" in reason_for_no_guest(world)
     assert installed(box) == []
@@ -119,3 +123,35 @@ def test_with_the_guest_off_nothing_is_uploaded_or_said(world, service, box):
     service.configure(guest="off")
     assert not runs_in_guest(world)
     assert service.count("write") == 0
+
+
+def test_an_upload_whose_mode_is_ignored_runs(world, service, box):
+    service.inject("write", after_upload(box, lambda path: path.chmod(0o600)), times=None)
+    service.inject("exec", faults.cut(after_effect=True), when=lambda r: "chmod" in str(r.json))
+    assert runs_in_guest(world)
+    assert service.count("write") == 1
+
+
+def test_without_a_shell_the_stream_installs_it(world, service, box):
+    service.inject("exec", faults.reply(200, {"exitCode": 127, "stdout": ""}), times=None)
+    assert runs_in_guest(world)
+
+
+@pytest.mark.parametrize("fault", [
+    faults.reply(400), faults.reply(403), faults.reply(404), faults.reply(502), faults.reply(200),
+    faults.cut(), faults.frames(), faults.frames({"type": "error", "data": "No."}),
+], ids=["400", "403", "404", "502", "200", "cut", "closed", "error"])
+def test_without_a_stream_the_endpoints_serve(world, service, box, fault):
+    service.configure(timeout=1)
+    service.inject("stream", fault, times=None)
+    (world.work / "note").write_text("through")
+    [line] = world.easel("cp", "note", "box:").stderr.splitlines()
+    assert "box has no guest" in line and (box / "note").read_text() == "through"
+    assert service.count("write") == 2
+
+
+@pytest.mark.parametrize("fault", [faults.reply(409), faults.frames({"type": "error"})],
+                         ids=["upgrade", "frame"])
+def test_a_stream_that_is_not_ready_is_waited_for(world, service, box, fault):
+    service.inject("stream", fault, times=2)
+    assert runs_in_guest(world)

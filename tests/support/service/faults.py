@@ -181,3 +181,19 @@ def rewrite_frames(edit: Frames) -> Fault:
         return await call.proceed()
 
     return fault
+
+
+def frames(*messages: dict[str, Any], pause: float = 0) -> Fault:
+    """Accepts a stream, answers its start with `messages`, `pause` apart, and closes it."""
+
+    async def fault(call: Call) -> Outcome:
+        socket = web.WebSocketResponse(compress=False)
+        await socket.prepare(call.incoming)
+        await socket.receive()
+        for message in messages:
+            await socket.send_json(message)
+            await asyncio.sleep(pause)
+        await socket.close()
+        return socket
+
+    return fault

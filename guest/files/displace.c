@@ -2,11 +2,13 @@
 
 #include "core/base/file.h"
 #include "core/files/digest.h"
+#include "guest/files/commit.h"
 #include "guest/files/kept.h"
 #include "guest/files/look.h"
 
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 enum {
@@ -117,17 +119,47 @@ static bool is_unchanged(const struct stat *before, const struct stat *now)
            before->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
 }
 
+/* ext4 does this by itself for a file that replaces another, but not in an exchange. */
+static void start_writing_back(int fd)
+{
+    if (fd >= 0)
+        sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+/* What really lost the name may be a newer file than the one judged, or have been written to. */
+static int commit_and_review(struct task *task, struct step *step, struct trial *trial,
+                             const char *from)
+{
+    char *aside = step_temporary_path(step);
+    start_writing_back(trial->successor);
+    const int result = commit_setting_aside(step, from, aside);
+    int displaced = -1;
+    if (result == 0 && look_open(step->root, aside, &displaced) == 0) {
+        file_close(&trial->fd);
+        trial->fd = displaced;
+    }
+    struct stat now;
+    if (result == 0 && fstat(trial->fd, &now) == 0 && !is_unchanged(&trial->status, &now)) {
+        trial->verdict = KEPT_CONFLICT;
+        keep(task, step, trial, false);
+    }
+    if (result == 0)
+        unlinkat(step->root, aside, 0);
+    free(aside);
+    return result;
+}
+
 /*
- * The sandbox writes when it likes. So the name is checked again just before the change, and the
- * old file, which is held open, just after. EAGAIN asks for a new attempt.
+ * The sandbox writes when it likes, so the name is checked again just before the change. EAGAIN
+ * asks for a new attempt.
  */
 static int displace_file(struct task *task, struct step *step, struct trial *trial,
-                         const struct displacement *displacement, bool is_last_attempt)
+                         const char *from, bool is_last_attempt)
 {
     hold_trial(task, step, trial);
     if (is_last_attempt)
         trial->verdict = KEPT_CONFLICT;
-    int result = trial->verdict == KEPT_NOTHING ? 0 : keep(task, step, trial, true);
+    int result = trial->verdict == KEPT_NOTHING ? 0 : keep(task, step, trial, !is_last_attempt);
     struct stat now;
     if (fstatat(step->root, step->operation->path, &now, AT_SYMLINK_NOFOLLOW) < 0 ||
         !is_unchanged(&trial->status, &now)) {
@@ -136,33 +168,28 @@ static int displace_file(struct task *task, struct step *step, struct trial *tri
         if (result == -ENOENT)
             result = 0;
     }
-    if (result == 0)
-        result = displacement->commit(step, &trial->status, displacement->context);
-    if (result == 0 && fstat(trial->fd, &now) == 0 && !is_unchanged(&trial->status, &now)) {
-        trial->verdict = KEPT_CONFLICT;
-        keep(task, step, trial, false);
-    }
-    return result;
+    return result < 0 ? result : commit_and_review(task, step, trial, from);
 }
 
-int displace_run(struct task *task, struct step *step, const struct displacement *displacement)
+static int attempt(struct task *task, struct step *step, struct trial *trial, const char *from,
+                   bool is_last)
+{
+    if (fstatat(step->root, step->operation->path, &trial->status,
+                AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0)
+        return S_ISREG(trial->status.st_mode) ? displace_file(task, step, trial, from, is_last)
+                                              : commit_blindly(step, from);
+    if (from)
+        return commit_to_free_name(step, from);
+    return errno == ENOENT || errno == ENOTDIR ? 0 : -errno;
+}
+
+int displace_run(struct task *task, struct step *step, const char *from, int successor)
 {
     int result = -EAGAIN;
-    for (int attempt = 1; result == -EAGAIN && attempt <= ATTEMPTS; attempt++) {
+    for (int count = 1; result == -EAGAIN && count <= ATTEMPTS; count++) {
         struct trial trial = {
-            .expected = &step->operation->expected,
-            .fd = -1,
-            .successor = displacement->successor,
-        };
-        if (fstatat(step->root, step->operation->path, &trial.status,
-                    AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0) {
-            result = displacement->commit(step, NULL, displacement->context);
-            result = result == -EEXIST ? -EAGAIN : result;
-        } else if (S_ISREG(trial.status.st_mode)) {
-            result = displace_file(task, step, &trial, displacement, attempt == ATTEMPTS);
-        } else {
-            result = displacement->commit(step, &trial.status, displacement->context);
-        }
+            .expected = &step->operation->expected, .fd = -1, .successor = successor};
+        result = attempt(task, step, &trial, from, count == ATTEMPTS);
         file_close(&trial.fd);
     }
     return result;

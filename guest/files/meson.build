@@ -3,6 +3,7 @@ guest_sources += files(
     'body.c',
     'call.c',
     'changes.c',
+    'commit.c',
     'displace.c',
     'kept.c',
     'list.c',

@@ -12,7 +12,6 @@
 #include "guest/folders.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,34 +50,30 @@ int step_make_parents(int root, const char *path)
     return result;
 }
 
-static char *temporary_path(const struct step *step)
+char *step_temporary_path(const struct step *step)
 {
     char *parent = path_parent(step->operation->path);
     char *name = mem_format(FILE_TEMPORARY_PREFIX "%s", step->name);
     char *path = path_join(parent, name);
-    unlinkat(step->root, path, 0);
     free(name);
     free(parent);
     return path;
 }
 
-static int commit_rename(const struct step *step, const struct stat *old, void *from)
+/* A killed attempt at the same step may have left something there. */
+static char *claim_temporary_path(const struct step *step)
 {
-    const int root = step->root;
-    const char *to = call_at(step->operation->path);
-    if (!old && renameat2(root, from, root, to, RENAME_NOREPLACE) == 0)
-        return 0;
-    /* Not every file system has the flag. */
-    return old || errno == EINVAL || errno == ENOSYS ? checked(renameat(root, from, root, to))
-                                                     : -errno;
+    char *path = step_temporary_path(step);
+    unlinkat(step->root, path, 0);
+    return path;
 }
 
 static int rename_over(struct task *task, struct step *step, const char *from)
 {
-    struct displacement displacement = {.commit = commit_rename, .context = (char *)from};
-    look_open(step->root, from, &displacement.successor);
-    const int result = displace_run(task, step, &displacement);
-    file_close(&displacement.successor);
+    int successor = -1;
+    look_open(step->root, from, &successor);
+    const int result = displace_run(task, step, from, successor);
+    file_close(&successor);
     return result;
 }
 
@@ -107,17 +102,17 @@ static int dress(const struct step *step, int fd)
 /* The entry comes from the open file: the name may be another writer's a moment later. */
 static int put(struct task *task, struct step *step)
 {
-    char *temporary = temporary_path(step);
-    const struct displacement displacement = {body_fd(step->body), commit_rename, temporary};
+    char *temporary = claim_temporary_path(step);
+    const int successor = body_fd(step->body);
     int result = body_name(step->body, temporary);
     if (result == 0)
-        result = dress(step, displacement.successor);
+        result = dress(step, successor);
     if (result == 0)
-        result = displace_run(task, step, &displacement);
+        result = displace_run(task, step, temporary, successor);
     if (result < 0)
         unlinkat(step->root, temporary, 0);
     free(temporary);
-    const struct file_entry entry = look_at_open(displacement.successor);
+    const struct file_entry entry = look_at_open(successor);
     if (result == 0 && entry.size == step->operation->size && entry.mtime == step->operation->mtime)
         step->result.entry = entry;
     return result;
@@ -152,7 +147,7 @@ static int make_named_directory(struct task *task, struct step *step)
 static int link_over(struct task *task, struct step *step)
 {
     const char *other = step->operation->other;
-    char *temporary = temporary_path(step);
+    char *temporary = claim_temporary_path(step);
     int result = checked(step->operation->kind == FILE_LINK
                              ? linkat(step->root, other, step->root, temporary, 0)
                              : symlinkat(other, step->root, temporary));
@@ -184,24 +179,17 @@ static int move(struct task *task, struct step *step)
 {
     const struct file_entry source = look_briefly(step, step->operation->other);
     step->result.stamp_before = source.stamp;
+    free(claim_temporary_path(step));
     if (source.type == FILE_ABSENT)
         return look_briefly(step, step->operation->path).type == FILE_ABSENT ? -ENOENT : 0;
     const int result = step_make_parents(step->root, step->operation->path);
     return result < 0 ? result : rename_over(task, step, step->operation->other);
 }
 
-static int commit_unlink(const struct step *step, const struct stat *old, void *context)
-{
-    (void)context;
-    if (!old)
-        return errno == ENOENT || errno == ENOTDIR ? 0 : -errno;
-    const int result = checked(unlinkat(step->root, call_at(step->operation->path), 0));
-    return result == -ENOENT ? 0 : result;
-}
-
 static int remove_file(struct task *task, struct step *step)
 {
-    return displace_run(task, step, &(struct displacement){-1, commit_unlink, NULL});
+    free(claim_temporary_path(step));
+    return displace_run(task, step, NULL, -1);
 }
 
 /* The user never sees what a killed save has left, so that must not be in the way. */

@@ -17,5 +17,7 @@ struct step {
 
 /* Does what core/files/operation.h says, and fills in the result. */
 void step_run(struct task *task, struct step *step);
+/* A name beside the step's path that is this step's alone. */
+char *step_temporary_path(const struct step *step);
 /* Makes the missing directories above `path`; 0 or a negative errno. */
 int step_make_parents(int root, const char *path);

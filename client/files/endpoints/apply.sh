@@ -156,6 +156,8 @@ replace() {
         rm -f "$2" || exit
     fi
     displace "$2" "$1"
+    # mv will not put a symlink in the place of its own target.
+    ! { [ -h "$1" ] && [ "$1" -ef "$2" ]; } || rm -f "$2" || exit
     mv -f "$1" "$2"
 }
 

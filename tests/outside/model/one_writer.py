@@ -38,6 +38,7 @@ class Run:
         self.mount = calls.Directory(rig.box.here / folder)
         self.sandbox = calls.Directory(rig.box.there / folder)
         self.faulted = False
+        self.replayed_by = 0  # when the kernel has surely heard of the sandbox's last turn
 
     def play(self, steps):
         self.plain.top.mkdir()
@@ -74,7 +75,8 @@ class Run:
             self._sync()
         wanted, got = self.plain.call(name, *arguments), self.mount.call(name, *arguments)
         deadline = time.monotonic() + 30
-        while self.faulted and got in OFFLINE and time.monotonic() < deadline:
+        while time.monotonic() < self.replayed_by and got == "ESTALE" or (
+                time.monotonic() < deadline and self.faulted and got in OFFLINE):
             time.sleep(0.1)
             got = self.mount.call(name, *arguments)
         assert got == wanted, f"{brief(got)}, not {brief(wanted)}"
@@ -104,6 +106,7 @@ class Run:
         self.sandbox.close_all()
         self.plain.close_all()
         await_equal(self.mount.top, self.plain.top)
+        self.replayed_by = time.monotonic() + 3
 
 
 def brief(result):

@@ -1,5 +1,6 @@
 """A mounted sandbox behind a slow link, and everything that can go wrong between the two."""
 import contextlib
+import logging
 import os
 import shutil
 import signal
@@ -15,6 +16,9 @@ from support.world import World
 
 LINK_FAULTS = ["cut", "stall", "outage", "lose_answer", "suspend", "idle_out"]
 RESTARTS = ["kill_guest", "kill_mount", "remount", "change_mode", "clear_cache"]
+
+# aiohttp complains of connections that an outage overtakes. The service raises its own failures.
+logging.getLogger("aiohttp").setLevel(logging.CRITICAL)
 
 
 class Rig:

@@ -14,7 +14,7 @@
 enum { ERRANDS_MS = 3000, SIGNAL_STATUS = 128 };
 
 /* They are caught before curses starts, which would otherwise put in handlers of its own. */
-static const int SIGNALS[] = {SIGWINCH, SIGTSTP, SIGHUP,  SIGINT,  SIGQUIT,
+static const int SIGNALS[] = {SIGWINCH, SIGCONT, SIGTSTP, SIGHUP,  SIGINT, SIGQUIT,
                               SIGTERM,  SIGUSR1, SIGUSR2, SIGALRM, 0};
 
 static void heed_signals(struct task *task, void *argument)
@@ -22,7 +22,8 @@ static void heed_signals(struct task *task, void *argument)
     struct mux *mux = argument;
     int number = 0;
     while (signals_wait(task, mux->signals, CLOCK_NEVER, &number) == 0) {
-        if (number == SIGWINCH) {
+        if (number == SIGWINCH || number == SIGCONT) {
+            tty_make_raw(&mux->tty);
             frame_start_over(mux);
         } else if (number == SIGTSTP) {
             mux_pause(mux);
@@ -100,6 +101,15 @@ static void show(struct task *task, struct mux *mux)
     tty_leave(task, &mux->tty);
 }
 
+/* Where no shell could continue it, the kernel ignores this signal and the screen comes back. */
+static void stop_until_continued(void)
+{
+    struct sigaction ours;
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
+    kill(0, SIGTSTP);
+    sigaction(SIGTSTP, &ours, NULL);
+}
+
 static void explain_detach(const struct mux *mux, struct strings *farewell)
 {
     const struct sandbox *lasting = NULL;
@@ -132,6 +142,8 @@ static void wind_up(struct task *task, struct mux *mux, struct strings *farewell
     task_group_cancel(mux->errands);
     task_group_wait(task, mux->errands, 0, CLOCK_NEVER);
     mux->farewell = NULL;
+    if (mux->tty.stalled)
+        strings_free(farewell); /* printing it would hang */
 }
 
 int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const char *terminal,
@@ -147,7 +159,7 @@ int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const c
     while (result == 0 && !mux->leaving) {
         show(task, mux);
         if (mux->pausing && !mux->leaving)
-            raise(SIGSTOP);
+            stop_until_continued();
         mux->pausing = false;
     }
     wind_up(task, mux, farewell);

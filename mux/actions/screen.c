@@ -58,8 +58,9 @@ static int display_message(struct mux *mux, const struct action_call *call, stru
         return 0;
     }
     const struct term_status *status = terminal_status(pane->terminal);
+    const struct vt_screen *screen = terminal_screen(pane->terminal);
     messages_show(mux, "%s:%s %dx%d %s %s %s", sandbox_title(pane->sandbox), status->name,
-                  pane->area.width, pane->area.height, status->program,
+                  screen->columns, screen->rows, status->program,
                   term_activity_name(status->activity), status->notification);
     return 0;
 }

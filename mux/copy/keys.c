@@ -165,6 +165,9 @@ void copy_take(struct pane *pane, const struct vt_input *input)
 bool copy_is_busy(const struct pane *pane)
 {
     const struct copy *copy = pane->copy;
+    enum terminal_state state = terminal_state(pane->terminal);
+    if (state != TERMINAL_LIVE && state != TERMINAL_EXITED)
+        return false;
     return copy->finishing || copy->search.running ||
            copy->cursor.line < scrollback_range(copy->scrollback).loaded;
 }

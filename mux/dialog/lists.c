@@ -8,26 +8,44 @@
 
 enum { KEY_COLUMNS = 13, COMMAND_COLUMNS = 44, NAME_COLUMNS = 18, WINDOW_COLUMNS = 32 };
 
+static const char *const COPY_KEYS[][2] = {
+    {"hjkl w b e 0 $ g G, or emacs's", "Move"},
+    {"PageUp PageDown C-u C-d", "Scroll"},
+    {"/ ? n N, or C-s C-r", "Search"},
+    {"Space v V R, or C-Space", "Select text, lines or a block"},
+    {"Enter y, or M-w", "Copy and leave"},
+    {"q Escape", "Leave"},
+};
+
+static void add_key(struct menu *menu, size_t number, const char *keys, const char *command,
+                    const char *summary)
+{
+    struct menu_entry entry = {.number = number};
+    line_add(&entry.line, TONE_STRONG, " %s ", keys);
+    line_pad(&entry.line, TONE_PLAIN, KEY_COLUMNS);
+    line_add(&entry.line, TONE_PLAIN, "%s ", command);
+    line_pad(&entry.line, TONE_PLAIN, COMMAND_COLUMNS);
+    line_add(&entry.line, TONE_FAINT, "%s", summary);
+    menu_add(menu, entry);
+}
+
 static void fill_keys(struct mux *mux, struct menu *menu, void *context)
 {
     for (size_t i = 0; i < mux->config.bindings.count; i++) {
         const struct binding *binding = &mux->config.bindings.items[i];
-        struct menu_entry entry = {.number = i};
         struct buf keys = {0};
         keys_append_name(mux, binding, &keys);
-        line_add(&entry.line, TONE_STRONG, " %s ", buf_text(&keys));
-        line_pad(&entry.line, TONE_PLAIN, KEY_COLUMNS);
-        line_add(&entry.line, TONE_PLAIN, "%s ", binding->command);
-        line_pad(&entry.line, TONE_PLAIN, COMMAND_COLUMNS);
-        line_add(&entry.line, TONE_FAINT, "%s", actions_summary(binding->command));
-        menu_add(menu, entry);
+        add_key(menu, i, buf_text(&keys), binding->command, actions_summary(binding->command));
         buf_free(&keys);
     }
+    for (size_t i = 0; i < COUNT_OF(COPY_KEYS); i++)
+        add_key(menu, mux->config.bindings.count + i, "copy mode", COPY_KEYS[i][0],
+                COPY_KEYS[i][1]);
 }
 
 static bool take_key(struct mux *mux, const struct menu_entry *entry, uint32_t chord)
 {
-    if (!entry || chord != VT_KEY_ENTER)
+    if (!entry || chord != VT_KEY_ENTER || entry->number >= mux->config.bindings.count)
         return false;
     const char *command = mux->config.bindings.items[entry->number].command;
     menu_close(mux);
@@ -39,7 +57,7 @@ void lists_show_keys(struct mux *mux)
 {
     static const struct menu_kind KIND = {.title = "Keys",
                                           .hints = "Enter runs   / filters   q closes",
-                                          .when_empty = "No key is bound.",
+                                          .when_empty = "",
                                           .fill = fill_keys,
                                           .take = take_key};
     menu_open(mux, &KIND, NULL, NULL);

@@ -25,10 +25,16 @@ void frame_hurry(struct mux *mux)
         condition_signal(&mux->stirred);
 }
 
+void frame_repaint(struct mux *mux)
+{
+    buf_free(&mux->frame.scene);
+    mux_redraw(mux);
+}
+
 void frame_start_over(struct mux *mux)
 {
     tty_measure(&mux->tty);
-    buf_free(&mux->frame.scene);
+    frame_repaint(mux);
     window_arrange(mux);
 }
 

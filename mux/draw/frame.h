@@ -22,6 +22,8 @@ void frame_free(struct frame *frame);
 task_function frame_keep_drawing;
 /* After input: the answer is drawn as soon as it is there. */
 void frame_hurry(struct mux *mux);
+/* Paints every cell again. */
+void frame_repaint(struct mux *mux);
 /* Clears the screen and draws it all again, at its present size. */
 void frame_start_over(struct mux *mux);
 void frame_ring(struct mux *mux);

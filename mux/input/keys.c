@@ -152,7 +152,7 @@ static void take(struct mux *mux, const struct decoded *decoded)
         break;
     case DECODED_NAME:
         abilities_learn_name(&mux->tty.abilities, decoded->input.text);
-        frame_start_over(mux);
+        frame_repaint(mux);
         break;
     case DECODED_SYNCHRONIZED:
         mux->tty.abilities.synchronized = true;
@@ -166,11 +166,18 @@ static bool goes_straight_to_pane(const struct mux *mux)
            !mux->keys.after_prefix && mux->config.prefix.modifiers != 0;
 }
 
+/* Not Escape, a cursor key or the mouse, which should never seem stuck. */
+static bool is_ordinary_key(const struct buf *unread)
+{
+    return unread->length > 0 &&
+           (unread->data[0] != ESCAPE || (unread->length > 1 && unread->data[1] != '['));
+}
+
 /* Keys that are typed ahead of a search or a scroll in copy mode are meant for where it ends. */
 static void await_history(struct task *task, struct mux *mux, int64_t deadline)
 {
     while (!mux->prompt && mux_pane(mux) && mux_pane(mux)->copy && copy_is_busy(mux_pane(mux)) &&
-           terminal_state(mux_pane(mux)->terminal) != TERMINAL_SLEEPING &&
+
            condition_wait(task, &mux->frame.tended, deadline) == 0)
         continue;
 }
@@ -182,7 +189,7 @@ static void take_all(struct task *task, struct mux *mux, bool overdue)
     const int64_t deadline = clock_ms() + HISTORY_MS;
     struct decoded decoded;
     while (!mux->leaving) {
-        if (decoder->unread.length > 0 && decoder->unread.data[0] != ESCAPE)
+        if (is_ordinary_key(&decoder->unread))
             await_history(task, mux, deadline);
         if (goes_straight_to_pane(mux) && decoder_take_burst(decoder, &decoded.input))
             take_input(mux, &decoded.input);
@@ -210,6 +217,8 @@ void keys_keep_reading(struct task *task, void *argument)
             return;
         if (result < 0 && result != -ETIMEDOUT)
             break;
+        if (tty_has_new_size(&mux->tty))
+            frame_start_over(mux); /* input can overtake the signal */
         take_all(task, mux, result == -ETIMEDOUT);
     }
     mux_leave(mux);

@@ -8,8 +8,8 @@
 enum {
     FIELDS = 4,
     PARTS = 3,
-    NUMBER_MAX = 0x10ffff,
-    OTHER_KEY = 27, /* CSI 27 ; modifiers ; code ~ */
+    NUMBER_MAX = 0x110000, /* no character */
+    OTHER_KEY = 27,        /* CSI 27 ; modifiers ; code ~ */
     KEY_RELEASED = 3,
     KITTY_FIRST = 57344, /* its keys without a character are in the private use area */
     KITTY_LAST = 63743,
@@ -87,6 +87,8 @@ static void set_special(struct decoded *decoded, uint32_t code, uint8_t modifier
 
 static void set_character(struct decoded *decoded, uint32_t code, uint8_t modifiers)
 {
+    if (code >= NUMBER_MAX)
+        return;
     if (code >= KITTY_KEYPAD && code - KITTY_KEYPAD < COUNT_OF(KITTY_KEYPAD_KEYS))
         sequence_set_key(decoded, KITTY_KEYPAD_KEYS[code - KITTY_KEYPAD], modifiers);
     else if (code == '\b')

@@ -7,6 +7,7 @@
 #include <curses.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <termcap.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -49,7 +50,7 @@ int chrome_open(const char *term, struct chrome **chrome, struct error *error)
     FILE *memory = fdopen(memfd_create("curses", MFD_CLOEXEC), "r+");
     if (!memory)
         return error_errno(error, "cannot start curses");
-    SCREEN *screen = newterm(term, memory, memory);
+    SCREEN *screen = tgetent(NULL, term) == 1 ? newterm(term, memory, memory) : NULL;
     if (!screen) {
         fclose(memory);
         return error_set(error, ENOENT,

@@ -62,12 +62,26 @@ void tty_close(struct tty *tty)
     buf_free(&tty->unsent);
 }
 
-void tty_measure(struct tty *tty)
+static struct winsize present_size(void)
 {
     struct winsize size = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    tty->columns = size.ws_col ? SMALLER(size.ws_col, VT_COLUMNS_MAX) : USUAL_COLUMNS;
-    tty->rows = size.ws_row ? SMALLER(size.ws_row, VT_ROWS_MAX) : USUAL_ROWS;
+    size.ws_col = size.ws_col ? SMALLER(size.ws_col, VT_COLUMNS_MAX) : USUAL_COLUMNS;
+    size.ws_row = size.ws_row ? SMALLER(size.ws_row, VT_ROWS_MAX) : USUAL_ROWS;
+    return size;
+}
+
+bool tty_has_new_size(const struct tty *tty)
+{
+    const struct winsize size = present_size();
+    return size.ws_col != tty->columns || size.ws_row != tty->rows;
+}
+
+void tty_measure(struct tty *tty)
+{
+    const struct winsize size = present_size();
+    tty->columns = size.ws_col;
+    tty->rows = size.ws_row;
     chrome_resize(tty->chrome, tty->columns, tty->rows);
 }
 
@@ -93,14 +107,20 @@ static void arm_rescue(const struct tty *tty)
     buf_free(&farewell);
 }
 
+void tty_make_raw(struct tty *tty)
+{
+    struct termios raw = tty->modes;
+    cfmakeraw(&raw);
+    if (tty->entered)
+        tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+}
+
 void tty_enter(struct tty *tty)
 {
     tcgetattr(STDIN_FILENO, &tty->modes);
     arm_rescue(tty);
-    struct termios raw = tty->modes;
-    cfmakeraw(&raw);
-    tcsetattr(STDIN_FILENO, TCSANOW, &raw);
     tty->entered = true;
+    tty_make_raw(tty);
     tty->mouse = TTY_MOUSE_OFF;
     tty->cursor = (struct tty_cursor){.visible = true};
     chrome_erase(tty->chrome);
@@ -127,7 +147,7 @@ void tty_leave(struct task *task, struct tty *tty)
     }
     append_resets(tty, &tty->unsent);
     chrome_leave(tty->chrome, &tty->unsent);
-    tty_flush(task, tty, clock_ms() + LEAVING_MS);
+    tty->stalled = tty_flush(task, tty, clock_ms() + LEAVING_MS) < 0;
     task_unshield(task);
     tcflush(STDIN_FILENO, TCIFLUSH); /* mouse reports and keys meant for a pane */
     tcsetattr(STDIN_FILENO, TCSANOW, &tty->modes);

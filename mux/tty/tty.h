@@ -29,6 +29,7 @@ struct tty {
     struct buf unsent;
     struct termios modes; /* as they were found */
     bool entered;
+    bool stalled; /* it would not take the output that gives it back */
     struct tty_cursor cursor;
     enum tty_mouse mouse;
 };
@@ -41,6 +42,9 @@ void tty_close(struct tty *tty);
 void tty_enter(struct tty *tty);
 /* No other task may be writing. It waits only briefly for a terminal that has stalled. */
 void tty_leave(struct task *task, struct tty *tty);
+/* After the process was stopped from outside, and a shell may have had the terminal. */
+void tty_make_raw(struct tty *tty);
+bool tty_has_new_size(const struct tty *tty);
 void tty_measure(struct tty *tty);
 
 /* Adds what curses has drawn to the frame. */

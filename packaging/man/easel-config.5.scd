@@ -52,6 +52,11 @@ Every type
 *listen*
 	*address*, *cert_file*, *key_file*
 
+# THE SCREEN
+
+A section *[mux]* takes *prefix*, *mouse*, *history*, *mode_keys*, *clipboard*, *notify_command*, and
+key bindings as *bind* [*-n*] [*-r*] _KEY_ = _COMMAND_.
+
 # SEE ALSO
 
 *easel*(1), and _settings.md_ and _terminals.md_ in _/usr/share/doc/easel/docs_

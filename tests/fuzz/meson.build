@@ -1,6 +1,7 @@
 # A line for each target: its source without ".c", and what it links.
 fuzz_targets = {
     'emulator': core_dep,
+    'keys': mux_dep,
     'sync': core_dep,
     'file_messages': core_dep,
     'text': core_dep,

@@ -6,6 +6,10 @@ unit_tests = {
     'base/test_files': core_dep,
     'base/test_text': core_dep,
 
+    'mux/test_decoder': mux_dep,
+    'mux/test_tile': mux_dep,
+    'mux/test_url_finder': mux_dep,
+
     'task/test_task': core_dep,
 
     'client/test_egress': [client_dep, quoted_dep],

@@ -61,8 +61,8 @@ def draw_row(cells: list[Any], top: float) -> Iterator[str]:
                    f'height="{CELL_HEIGHT}" fill="{back}"/>')
         weight = ' font-weight="bold"' if bold else ""
         for word in re.finditer(r"\S+", text):
-            yield (f'<text x="{x + word.start() * CELL_WIDTH:.1f}" y="{top + 13:.1f}" fill="{front}"'
-                   f' textLength="{len(word[0]) * CELL_WIDTH:.1f}"{weight}>'
+            yield (f'<text x="{x + word.start() * CELL_WIDTH:.1f}" y="{top + 13:.1f}"'
+                   f' fill="{front}" textLength="{len(word[0]) * CELL_WIDTH:.1f}"{weight}>'
                    f'{html.escape(word[0])}</text>')
         x += len(text) * CELL_WIDTH
 

@@ -199,6 +199,6 @@ void bar_compose(struct mux *mux, struct line *line)
     add_title(mux, columns - line->width - alerts.width - states.width, &title);
     line_pad(line, TONE_BAR, columns - alerts.width - states.width - title.width);
     line_join(line, &title);
-    line_join(line, &states);
     line_join(line, &alerts);
+    line_join(line, &states);
 }

@@ -86,6 +86,7 @@ def recorder(world):
             runs = log.read_text().split("\n")[:-1] if log.exists() else []
             return [run.split("\0")[:-1] for run in runs]
 
-    Recorder.path.write_text(f"#!/bin/sh\n{{ printf '%s\\0' \"$@\"; echo; }} >>{world.work}/recorded")
+    Recorder.path.write_text(
+        f"#!/bin/sh\n{{ printf '%s\\0' \"$@\"; echo; }} >>{world.work}/recorded")
     Recorder.path.chmod(0o755)
     return Recorder()

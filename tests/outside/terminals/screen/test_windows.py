@@ -86,7 +86,7 @@ def test_two_sandboxes_side_by_side_come_back_after_a_detach(world, box, attach)
     user.wait_for(r"^.{49}│web$")
     user.press(",pair\r", "c", "p")
     user.wait_for_bar("1:web:1")
-    user.wait_for_bar("box running .*web running")
+    user.wait_for_bar("web running +box running")
     user.detach()
     user.wait_for_output(rb"only `easel hold web --for DURATION` keeps")
 
@@ -180,4 +180,5 @@ def test_inside_tmux_the_prefix_is_another(box, attach):
 ])
 def test_every_command_names_a_wrong_setting(world, line, cause):
     world.write_settings(f"[mux]\n\n{line}\n")
-    assert re.fullmatch(f"easel: .*config, line 3: .*{cause}.*\n", world.easel("ls", status=1).stderr)
+    complaint = world.easel("ls", status=1).stderr
+    assert re.fullmatch(f"easel: .*config, line 3: .*{cause}.*\n", complaint)

@@ -12,7 +12,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { RACY_MS = 3000, PATIENCE_MS = 3000, RESTART_LIMIT = 8, COPY_TO_CACHE_LIMIT = 256 << 20 };
+enum {
+    RACY_MS = 3000,
+    PATIENCE_MS = 3000,
+    RESTLESS_MS = 30000, /* a file that keeps changing for this long cannot be had whole */
+    COPY_TO_CACHE_LIMIT = 256 << 20
+};
 
 struct file *content_file(struct node *node)
 {
@@ -58,6 +63,8 @@ void content_drop(struct node *node)
     struct file *file = node->file;
     if (!file)
         return;
+    if (file->partial)
+        file->overtaken_ms = clock_ms();
     let_go(node, false);
     file->generation++;
     file->pages_valid = file->seen_is_current = file->racy = file->suspect = false;
@@ -179,7 +186,8 @@ int content_need_open(struct node *node, const struct demand *demand)
     return outbox_holds_lock(volume) || clock_ms() - file->asked_ms < PATIENCE_MS ? DEMAND_WAIT : 0;
 }
 
-int content_need_range(struct node *node, struct demand *demand, uint64_t offset, uint64_t size)
+int content_need_range(struct node *node, const struct demand *demand, uint64_t offset,
+                       uint64_t size)
 {
     const struct file *file = content_file(node);
     if (content_is_whole(node)) {
@@ -187,14 +195,16 @@ int content_need_range(struct node *node, struct demand *demand, uint64_t offset
         if (result != -ENOENT || file->place != CONTENT_NOWHERE)
             return result;
     }
-    if (file->generation != demand->generation && demand->restarts++ > RESTART_LIMIT)
-        return -EBUSY;
-    demand->generation = file->generation;
     return goes_by_range(node) ? ranges_need(node, demand, offset, size) : fetch_need(node, demand);
 }
 
 int content_need_whole(struct node *node, struct demand *demand)
 {
+    const uint64_t generation = content_file(node)->generation;
+    if (demand->generation && demand->generation != generation &&
+        clock_ms() - demand->started > RESTLESS_MS)
+        return -EBUSY;
+    demand->generation = generation;
     return content_need_range(node, demand, 0, node->size);
 }
 

@@ -23,6 +23,8 @@ struct file {
     uint64_t generation; /* rises whenever the content is another */
     bool pages_valid;    /* what the kernel has cached is this content */
 
+    uint32_t serving;    /* jobs whose bytes have come and are yet to be read */
+    uint32_t range_jobs; /* also those for content that has been dropped since */
     bool fetching;
     bool copying; /* to make `spare_body` */
     int failure;  /* of the last fetch, at clock `failed` */
@@ -31,8 +33,9 @@ struct file {
     uint64_t saved;    /* the clock when it was last published */
     uint64_t given_up; /* and when a save of it last went to the conflicts instead */
     int64_t asked_ms;
-    bool racy;    /* it was so new that a later change may have the same stamp */
-    bool suspect; /* and it has been listed since, so it is to be fetched again */
+    int64_t overtaken_ms; /* when a change last made its ranges worthless */
+    bool racy;            /* it was so new that a later change may have the same stamp */
+    bool suspect;         /* and it has been listed since, so it is to be fetched again */
 
     struct file_expectation seen; /* EXPECT_ANYTHING: never read or written */
     bool seen_is_current;
@@ -44,7 +47,8 @@ void content_free_file(struct node *node);
 /* For opening it to read: a small file comes whole. */
 int content_need_open(struct node *node, const struct demand *demand);
 /* After these the bytes can be read from `node->file->fd`, unless there are none. */
-int content_need_range(struct node *node, struct demand *demand, uint64_t offset, uint64_t size);
+int content_need_range(struct node *node, const struct demand *demand, uint64_t offset,
+                       uint64_t size);
 int content_need_whole(struct node *node, struct demand *demand);
 /* Whether it is here whole, from this mount or an earlier one. */
 bool content_is_whole(struct node *node);

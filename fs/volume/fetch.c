@@ -16,15 +16,28 @@ struct job {
     size_t count;
 };
 
-struct fetch_claim fetch_claim(struct node *node)
+struct fetch_claim fetch_claim(struct node *node, bool awaited)
 {
-    return (struct fetch_claim){tree_hold(node), tree_path(node), content_file(node)->generation,
-                                tree_tick(node->tree)};
+    return (struct fetch_claim){
+        .node = tree_hold(node),
+        .path = tree_path(node),
+        .generation = content_file(node)->generation,
+        .asked = tree_tick(node->tree),
+        .awaited = awaited,
+    };
 }
 
-void fetch_claim_free(struct fetch_claim *claim)
+void fetch_claim_end(struct task *task, struct fetch_claim *claim)
 {
-    tree_release(claim->node);
+    struct node *node = claim->node;
+    if (claim->serving) {
+        volume_advance(volume_of(node));
+        task_yield(task);
+        node->file->serving--;
+        for (struct dentry *name = node->names; name; name = name->next_name)
+            merge_settle_doubt(name);
+    }
+    tree_release(node);
     free(claim->path);
 }
 
@@ -36,7 +49,7 @@ static bool still_holds(const struct fetch_claim *claim)
            listing_resolve(volume_of(node), claim->path, claim->asked) == node;
 }
 
-bool fetch_claim_accept(struct fetch_claim *claim, const struct file_entry *entry)
+static bool reconcile(struct fetch_claim *claim, const struct file_entry *entry)
 {
     struct node *node = claim->node;
     if (!still_holds(claim))
@@ -45,13 +58,23 @@ bool fetch_claim_accept(struct fetch_claim *claim, const struct file_entry *entr
         return node->file->generation == claim->generation;
     if (entry->stamp == node->stamp)
         return entry->size == node->size;
-    if (node->file->generation != claim->generation) {
-        /* A change came meanwhile. Which is newer is a guess, so the directory is asked too. */
-        if (entry->ctime < node->ctime)
+    if (node->file->generation != claim->generation && entry->ctime <= node->ctime) {
+        /* A later change has overtaken it. A reader takes it all the same, or might never get any.
+         */
+        if (!claim->awaited)
             return false;
         listing_recheck(tree_parent(node));
     }
     merge_read_file(node, entry);
+    return true;
+}
+
+bool fetch_claim_accept(struct fetch_claim *claim, const struct file_entry *entry)
+{
+    if (!reconcile(claim, entry))
+        return false;
+    claim->serving = claim->awaited;
+    claim->node->file->serving += claim->serving;
     return true;
 }
 
@@ -178,7 +201,7 @@ static void run_job(struct task *task, void *argument)
             job->claims[i].node->file->fetching = false;
         if (!job->answered[i] && demanded && (failure || (result == 0 && !needless)))
             fetch_claim_fail(&job->claims[i], failure ? failure : EIO);
-        fetch_claim_free(&job->claims[i]);
+        fetch_claim_end(task, &job->claims[i]);
     }
     prefetch_note_arrival(volume);
     volume_advance(volume);
@@ -198,7 +221,7 @@ static void start_job(struct node *const *nodes, size_t count, enum access_inten
         .count = count,
     };
     for (size_t i = 0; i < count; i++) {
-        job->claims[i] = fetch_claim(nodes[i]);
+        job->claims[i] = fetch_claim(nodes[i], intent != ACCESS_PREFETCH);
         nodes[i]->file->fetching = true;
         nodes[i]->file->asked_ms = clock_ms();
     }

@@ -16,10 +16,13 @@ struct fetch_claim {
     char *path;
     uint64_t generation;
     uint64_t asked;
+    bool awaited; /* by a request */
+    bool serving;
 };
 
-struct fetch_claim fetch_claim(struct node *node);
-void fetch_claim_free(struct fetch_claim *claim);
+struct fetch_claim fetch_claim(struct node *node, bool awaited);
+/* Requests get their turn at content that was accepted before any pushed change can replace it. */
+void fetch_claim_end(struct task *task, struct fetch_claim *claim);
 /* Whether bytes that came with this entry are the file's content, which it makes them if it can. */
 bool fetch_claim_accept(struct fetch_claim *claim, const struct file_entry *entry);
 /* Notes why the file cannot be had. */

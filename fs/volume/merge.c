@@ -32,7 +32,17 @@ static void note_new_names(struct node *directory)
 
 static bool is_guarded(const struct dentry *name)
 {
-    return name->pins || (name->node && name->node->file && name->node->file->revision);
+    const struct file *file = name->node ? name->node->file : NULL;
+    return name->pins || (file && (file->revision || file->serving));
+}
+
+void merge_settle_doubt(struct dentry *name)
+{
+    if (!name->doubted || is_guarded(name))
+        return;
+    name->doubted = false;
+    if (!tree_is_removed(name->parent) && name->parent->directory->listed)
+        listing_recheck(name->parent);
 }
 
 static void remove_one(struct dentry *name)

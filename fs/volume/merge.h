@@ -13,6 +13,8 @@ enum { MERGE_WEIGHT_LIMIT = 256 << 20 };
 void merge_listing(struct node *directory, const struct files_listing *listing, uint64_t asked,
                    uint64_t era);
 void merge_change(struct volume *volume, const struct files_change *change);
+/* Asks again about a name whose news was ignored, if the reason for that has passed. */
+void merge_settle_doubt(struct dentry *name);
 /* What tells the echo of our own change from somebody else's. A directory's stamp never rests. */
 uint64_t merge_identity(const struct file_entry *entry);
 /* A regular file turned out to be as `entry` says when it was read. */

@@ -9,6 +9,7 @@
 #include "fs/volume/collector.h"
 #include "fs/volume/content.h"
 #include "fs/volume/listing.h"
+#include "fs/volume/merge.h"
 #include "fs/volume/uploader.h"
 
 #include <string.h>
@@ -229,16 +230,12 @@ int outbox_add(struct volume *volume, struct change *change, struct error *error
     return 0;
 }
 
-static void unpin_name(struct volume *volume, struct dentry *name)
+static void unpin_name(struct dentry *name)
 {
     if (!name)
         return;
     tree_unpin(name);
-    if (name->pins || !name->doubted)
-        return;
-    name->doubted = false;
-    if (!tree_is_removed(name->parent) && name->parent->directory->listed && volume_is_live(volume))
-        listing_recheck(name->parent);
+    merge_settle_doubt(name);
 }
 
 void outbox_unpin(struct volume *volume, struct change *change)
@@ -251,8 +248,8 @@ void outbox_unpin(struct volume *volume, struct change *change)
         change->name->moves--;
         change->name->arrived = tree_tick(&volume->tree);
     }
-    unpin_name(volume, change->name);
-    unpin_name(volume, change->from);
+    unpin_name(change->name);
+    unpin_name(change->from);
     tree_release(change->node);
     change->name = change->from = NULL;
     change->node = NULL;

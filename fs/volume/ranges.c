@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 enum {
+    CALM_MS = 500, /* without a change, before it is worth reading ahead */
     BLOCK = 64 << 10,
     FIRST_WINDOW = 4,      /* in blocks */
     LAST_WINDOW = 128,     /* the most that one job fetches */
@@ -151,10 +152,11 @@ static void run_job(struct task *task, void *argument)
         fetch_claim_fail(&job->claim, failure);
     cache_grew(volume->host->cache, range.received);
     job->partial->jobs--;
+    job->claim.node->file->range_jobs--;
     ranges_release(job->partial);
     if (!job->claim.node->file->opens && !job->claim.node->file->spare_body)
         content_close(job->claim.node);
-    fetch_claim_free(&job->claim);
+    fetch_claim_end(task, &job->claim);
     volume_advance(volume);
     free(job);
 }
@@ -164,12 +166,13 @@ static size_t start_job(struct node *node, size_t first, size_t most, enum acces
 {
     struct partial *partial = node->file->partial;
     struct job *job = MEM_NEW(struct job);
-    *job = (struct job){fetch_claim(node), partial, first, 0, intent};
+    *job = (struct job){fetch_claim(node, intent == ACCESS_WAKES), partial, first, 0, intent};
     while (job->count < most && first + job->count < partial->count &&
            partial->blocks[first + job->count] == BLOCK_MISSING)
         partial->blocks[first + job->count++] = BLOCK_COMING;
     partial->references++;
     partial->jobs++;
+    node->file->range_jobs++;
     task_group_spawn(volume_of(node)->tasks, run_job, job);
     return first + job->count;
 }
@@ -239,6 +242,9 @@ int ranges_need(struct node *node, const struct demand *demand, uint64_t offset,
     result = tree_is_removed(node) ? -ESTALE : listing_need_settled(node, demand);
     if (result == 0 && file->failed > demand->since)
         result = -file->failure;
+    /* A file that keeps changing would otherwise be asked for again at each change. */
+    if (result == 0 && file->range_jobs > partial->jobs)
+        result = volume_wait(volume, demand);
     if (result != 0)
         return present ? 0 : result;
 
@@ -249,7 +255,8 @@ int ranges_need(struct node *node, const struct demand *demand, uint64_t offset,
             start_job(node, block,
                       SMALLER(LARGER(past - block, (size_t)FIRST_WINDOW), (size_t)LAST_WINDOW),
                       ACCESS_WAKES);
-    if (!whole && partial->present < PRESENT_LIMIT && volume->reach == REACH_AWAKE)
+    if (!whole && partial->present < PRESENT_LIMIT && volume->reach == REACH_AWAKE &&
+        clock_ms() - file->overtaken_ms > CALM_MS)
         read_ahead(node, first, past);
     return present ? 0 : volume_wait(volume, demand);
 }

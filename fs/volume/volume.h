@@ -17,8 +17,7 @@ struct demand {
     uint64_t since;  /* the tree's clock when the request came */
     int64_t started; /* clock_ms then */
     int32_t pid;
-    bool passive; /* takes what is cached and starts nothing */
-    uint32_t restarts;
+    bool passive;        /* takes what is cached and starts nothing */
     uint64_t generation; /* of the content that it last waited for */
 };
 

@@ -173,7 +173,7 @@ def test_200_mib_go_both_ways_in_bounded_memory(live):
     assert int(peak[1]) < 150 << 10
 
 
-@pytest.mark.parametrize("lines", [20000, 250000])
+@pytest.mark.parametrize("lines", [20000, 180000])
 def test_a_log_that_never_rests_can_be_read_over_a_slow_link(live, world, lines):
     live.remote(f"seq {lines} >log")
     start = (live.there / "log").read_bytes()
@@ -183,8 +183,10 @@ def test_a_log_that_never_rests_can_be_read_over_a_slow_link(live, world, lines)
         live.mount().sh("ls")
         writer = world.start("sh", "-c", "while :; do echo more >>log; sleep 0.002; done",
                              cwd=live.there)
+        wait_for(lambda: (live.here / "log").stat().st_size > len(start) + 10)
         with open(live.here / "log", "rb") as log:
             assert log.read(len(start) + 10) == start + b"more\n" * 2
+        assert shaper.counts()["down"] < 4 * len(start)
         writer.kill()
         writer.wait()
         live.await_same_trees()

@@ -63,6 +63,11 @@ const struct settings *client_settings(const struct client *client)
     return client->settings;
 }
 
+struct condition *client_heartbeat(struct client *client)
+{
+    return &client->heartbeat;
+}
+
 struct condition *client_changed(struct client *client)
 {
     return &client->changed;

@@ -36,3 +36,5 @@ int client_provider_named(const struct client *client, const char *name, struct 
  * listing ends.
  */
 struct condition *client_changed(struct client *client);
+/* Signalled with the heartbeat of each link that is up: the time for periodic work. */
+struct condition *client_heartbeat(struct client *client);

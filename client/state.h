@@ -22,6 +22,7 @@ struct client {
     struct task_group *background; /* work that callers share, so that none of them can cancel it */
     struct list parts;
     struct condition changed;
+    struct condition heartbeat;
 };
 
 /* Background work that any number of callers wait for. */

@@ -45,7 +45,7 @@ int attach_run(struct task *task, struct invocation *call, const char *target, s
     struct strings farewell = {0};
     result = mux_open(client, &options, &mux, error);
     if (result == 0) {
-        mount_news_start(task, &news, mux, !options.bare);
+        mount_news_start(task, &news, client, mux, !options.bare);
         result = mux_run(task, mux, sandbox, terminal, &farewell, error);
         mount_news_stop(task, &news);
     }

@@ -4,12 +4,15 @@
 #include "mux/mux.h"
 
 struct mount_news {
+    struct mux *mux;
+    struct condition *heartbeat;
     struct task_group *sampler;
     struct task_group *tellers;
 };
 
 /* Keeps the bar's counts of pending writes and conflicts current, if `has_bar`. */
-void mount_news_start(struct task *task, struct mount_news *news, struct mux *mux, bool has_bar);
+void mount_news_start(struct task *task, struct mount_news *news, struct client *client,
+                      struct mux *mux, bool has_bar);
 /* For mux_options.sandboxes_changed. */
 void mount_news_tell(void *news);
 /* Before the mux is closed. */

@@ -41,7 +41,7 @@ static void *open_link(struct sandbox *sandbox)
     struct link *link = MEM_NEW(struct link);
     link->sandbox = sandbox;
     link->dialler = dial_find(sandbox_provider(sandbox));
-    link->session = session_new(loop, WIRE_CLIENT);
+    link->session = session_new(loop, WIRE_CLIENT, client_heartbeat(sandbox_client(sandbox)));
     link->tasks = task_group_new(loop);
     if (!sandbox_settings(sandbox)->guest) {
         link->state = LINK_NO_GUEST;

@@ -5,7 +5,7 @@
 #include <assert.h>
 
 /* A key waits for at most one write of this size. */
-enum { WRITE_SIZE = 48 * 1024 };
+enum { WRITE_SIZE = 48 * 1024, BEAT_GAP_MS = 1000 };
 
 struct session {
     uv_loop_t *loop;
@@ -15,6 +15,8 @@ struct session {
     struct byte_pipe *pipe;
     struct task_group *writer;
     struct buf output;
+    struct condition *heartbeat;
+    int64_t beat_at;
 };
 
 static void on_stirred(void *context)
@@ -23,10 +25,11 @@ static void on_stirred(void *context)
     condition_signal(&session->stirred);
 }
 
-struct session *session_new(uv_loop_t *loop, enum wire_role role)
+struct session *session_new(uv_loop_t *loop, enum wire_role role, struct condition *heartbeat)
 {
     struct session *session = MEM_NEW(struct session);
     session->loop = loop;
+    session->heartbeat = heartbeat;
     session->wire = wire_new(role, (struct wire_listener){on_stirred, session});
     return session;
 }
@@ -63,6 +66,10 @@ static void write_frames(struct task *task, void *argument)
         if (pipe->write(task, pipe, output->data, output->length, CLOCK_NEVER, NULL) < 0)
             return;
         buf_truncate(output, 0);
+        if (clock_ms() - session->beat_at > BEAT_GAP_MS) {
+            session->beat_at = clock_ms();
+            condition_signal(session->heartbeat);
+        }
     }
 }
 

@@ -7,7 +7,15 @@
 
 struct session;
 
-NEVER_NULL struct session *session_new(uv_loop_t *loop, enum wire_role role);
+/* A heartbeat comes sooner than this while a pipe is attached. */
+enum { SESSION_BEAT_OVERDUE_MS = WIRE_SILENCE_MS / 2 };
+
+/*
+ * `heartbeat` is signalled as the session writes, at most once a second. Periodic work that waits
+ * on it adds no wake-up to an idle process.
+ */
+NEVER_NULL struct session *session_new(uv_loop_t *loop, enum wire_role role,
+                                       struct condition *heartbeat);
 /* No pipe may be attached. Channels that are still held fail from now on. */
 void session_free(struct session *session);
 NEVER_NULL struct wire *session_wire(const struct session *session);

@@ -13,11 +13,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Waiting is counted in ticks, because the clock runs on while the sandbox is frozen. */
+/*
+ * Waiting is counted in ticks, because the clock runs on while the sandbox is frozen. A tick is a
+ * heartbeat, or the time after which one is overdue.
+ */
 enum {
-    TICK_MS = 1000,
-    TICKS_WITHOUT_PIPE = 120,
-    TICKS_WITH_SILENT_PIPE = 900, /* the client may be stopped, or its laptop closed */
+    TICKS_WITHOUT_PIPE = 120000 / SESSION_BEAT_OVERDUE_MS,
+    TICKS_WITH_SILENT_PIPE = 600, /* the client may be stopped, or its laptop closed */
     HANDOVER_MS = 5000,
     LAST_REQUESTS_MS = 1000, /* for what the client sent just before its goodbye */
 };
@@ -32,7 +34,6 @@ struct holder {
     int next_front;             /* the connection that the next carrier takes */
     bool has_welcomed;
     bool is_over;
-    struct condition ended;
 };
 
 struct serving {
@@ -86,7 +87,7 @@ static void use_pipe(struct task *task, struct holder *holder, const struct hand
     buf_free(&input);
     if (result == 0 || result == -EBADMSG) {
         holder->is_over = true;
-        condition_signal(&holder->ended);
+        condition_signal(&holder->guest.heartbeat);
     }
 }
 
@@ -124,7 +125,7 @@ static void await_end(struct task *task, struct holder *holder)
     int silent = 0;
     int detached = 0;
     while (!holder->is_over && silent < TICKS_WITH_SILENT_PIPE && detached < TICKS_WITHOUT_PIPE) {
-        condition_wait(task, &holder->ended, clock_ms() + TICK_MS);
+        condition_wait(task, &holder->guest.heartbeat, clock_ms() + SESSION_BEAT_OVERDUE_MS);
         silent = wire_heard_at(wire) == heard_at ? silent + 1 : 0;
         detached = silent > 0 && task_group_count(holder->carrier) == 0 ? detached + 1 : 0;
         heard_at = wire_heard_at(wire);
@@ -136,7 +137,7 @@ static int hold(struct task *task, void *argument)
 {
     struct holder *holder = argument;
     uv_loop_t *loop = task_loop(task);
-    holder->session = session_new(loop, WIRE_GUEST);
+    holder->session = session_new(loop, WIRE_GUEST, &holder->guest.heartbeat);
     holder->services = task_group_new(loop);
     holder->carrier = task_group_new(loop);
     struct task_group *accepting = task_group_new(loop);

@@ -14,10 +14,12 @@ static void measure(void *busy_ms)
 
 void activity_sample(struct task *task, struct activity *activity)
 {
-    if (clock_ms() - activity->sampled_at < ACTIVITY_SAMPLE_MS)
+    if (activity->is_sampling || clock_ms() - activity->sampled_at < ACTIVITY_SAMPLE_MS)
         return;
     int64_t busy_ms = 0;
+    activity->is_sampling = true;
     task_offload(task, measure, &busy_ms);
+    activity->is_sampling = false;
     const int64_t now = clock_ms();
     if (activity->sampled_at != 0 &&
         (busy_ms - activity->busy_ms) * 100 > (now - activity->sampled_at) * BUSY_PERCENT)

@@ -12,6 +12,7 @@ struct activity {
     const char *root;
     int64_t sampled_at;
     int64_t busy_ms;
+    bool is_sampling;
 };
 
 /* Notes work if over 5% of a core was used since the last sample. Call it about once a second. */

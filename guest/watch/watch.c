@@ -1,7 +1,22 @@
 #include "guest/watch/watch.h"
 
 #include "core/base/pack.h"
+#include "core/link/session.h"
 #include "guest/watch/activity.h"
+
+struct sampler {
+    struct activity activity;
+    struct condition *heartbeat;
+};
+
+static void sample_on_heartbeats(struct task *task, void *argument)
+{
+    struct sampler *sampler = argument;
+    do
+        activity_sample(task, &sampler->activity);
+    while (condition_wait(task, sampler->heartbeat, clock_ms() + SESSION_BEAT_OVERDUE_MS) !=
+           -ECANCELED);
+}
 
 static int unpack_duration(const struct buf *message, int64_t *duration_ms, struct error *error)
 {
@@ -17,6 +32,7 @@ static int answer(struct task *task, struct activity *activity, struct channel *
     const int result = unpack_duration(message, &interval_ms, error);
     if (result < 0)
         return result;
+    activity_sample(task, activity);
     buf_truncate(message, 0);
     pack_number(message, (uint64_t)activity_quiet_ms(task, activity, interval_ms));
     return channel_send(task, channel, message->data, message->length, CLOCK_NEVER, error);
@@ -26,16 +42,17 @@ int watch_serve(struct task *task, struct guest *guest, struct channel *channel,
                 const struct buf *opening, struct error *error)
 {
     (void)opening;
-    struct activity activity = {.work = guest->work, .root = guest->root};
+    struct sampler sampler = {{.work = guest->work, .root = guest->root}, &guest->heartbeat};
+    struct task_group *sampling = task_group_new(task_loop(task));
+    task_group_spawn(sampling, sample_on_heartbeats, &sampler);
     struct buf message = {0};
     int result = 0;
-    while (result == 0 || result == -ETIMEDOUT) {
-        activity_sample(task, &activity);
-        result = channel_receive(task, channel, &message, activity.sampled_at + ACTIVITY_SAMPLE_MS,
-                                 error);
+    while (result == 0) {
+        result = channel_receive(task, channel, &message, CLOCK_NEVER, error);
         if (result == 0)
-            result = answer(task, &activity, channel, &message, error);
+            result = answer(task, &sampler.activity, channel, &message, error);
     }
+    task_group_close(task, sampling);
     buf_free(&message);
     return result == -EPIPE ? 0 : result;
 }

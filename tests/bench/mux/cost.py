@@ -13,13 +13,18 @@ CAT_BYTES = 30_000_000
 IDLE_PANES, IDLE_SECONDS = 50, 20
 
 
-def _scheduled(peer: Peer, field: int) -> int:
-    return sum(int(path.read_text().split()[field])
-               for pid in peer.pids() for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+def _of_each_thread(peer: Peer, name: str) -> list[str]:
+    return [path.read_text()
+            for pid in peer.pids() for path in Path(f"/proc/{pid}/task").glob(f"*/{name}")]
 
 
 def _cpu_seconds(peer: Peer) -> float:
-    return _scheduled(peer, 0) / 1e9
+    return sum(int(text.split()[0]) for text in _of_each_thread(peer, "schedstat")) / 1e9
+
+
+def _sleeps(peer: Peer) -> int:
+    status = "".join(_of_each_thread(peer, "status"))
+    return sum(map(int, re.findall(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)))
 
 
 def _anonymous_mib(peer: Peer) -> float:
@@ -77,9 +82,9 @@ def _wakeups_per_second(name: str, panes: int) -> float:
         elif isinstance(peer, Easel):
             assert len(peer.world.easel_json("term", "ls")) == panes
         tty.drain(1)
-        before = _scheduled(peer, 2)
+        before = _sleeps(peer)
         tty.drain(IDLE_SECONDS)
-        return (_scheduled(peer, 2) - before) / IDLE_SECONDS
+        return (_sleeps(peer) - before) / IDLE_SECONDS
 
 
 def idle() -> Iterator[Figure]:

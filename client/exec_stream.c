@@ -77,10 +77,12 @@ static int upgrade(struct task *task, struct sandbox *sandbox, const struct acce
         sandbox->stream = is_refused ? STREAM_REFUSED : STREAM_WORKS;
     if (!is_refused)
         return result;
-    return error_set(error, EXEC_STREAM_REFUSED,
-                     "the service, or a proxy before it, opens no WebSocket to %s (status %d), "
-                     "which commands and terminals need",
-                     sandbox_title(sandbox), call->status);
+    /* Without a status the cause lies on this side, and the error names it. */
+    if (call->status != 0)
+        error_format(error, result, "the service, or a proxy before it, answers %d%s", call->status,
+                     call->status == 403 ? ", as for a role that may not run commands" : "");
+    return error_prefix(error, EXEC_STREAM_REFUSED, "no WebSocket opens to %s",
+                        sandbox_title(sandbox));
 }
 
 static int dial(struct task *task, struct exec_stream *stream, const struct access *access,

@@ -13,6 +13,7 @@
 enum {
     STILL_ASLEEP_MS = 1000, /* for so long, a quiet access does not ask again */
     FAIL_AT_ONCE_MS = 3000,
+    POLICY_TRUSTED_MS = 2000,
     POLLED_SINGLY_MAX = 2, /* a listing takes up to two requests */
 };
 
@@ -170,6 +171,22 @@ int gate_pass(struct task *task, struct sandbox *sandbox, const struct access *a
     else if (!is_running(sandbox) && provider_can(sandbox->provider, PROVIDER_SUSPEND))
         result = share_wake(task, sandbox, access->reason, error);
     return result < 0 ? result : admit(task, sandbox, error);
+}
+
+static void review(struct task *task, void *argument)
+{
+    struct sandbox *sandbox = argument;
+    struct error error = {0};
+    shared_job_end(&sandbox->reviewing, gate_look(task, sandbox, &error), &error);
+}
+
+int gate_review_egress(struct task *task, struct sandbox *sandbox, struct error *error)
+{
+    if (!is_running(sandbox) || clock_ms() - sandbox->heard_at < POLICY_TRUSTED_MS ||
+        !declared_exists(sandbox))
+        return 0;
+    shared_job_start(sandbox_client(sandbox), &sandbox->reviewing, review, sandbox);
+    return shared_job_await(task, &sandbox->reviewing, error);
 }
 
 int gate_suspend(struct task *task, struct sandbox *sandbox, struct error *error)

@@ -9,6 +9,8 @@
  */
 int gate_pass(struct task *task, struct sandbox *sandbox, const struct access *access,
               struct error *error);
+/* Before a call that changes something: has gate_pass judge a policy that is at most 2 s old. */
+int gate_review_egress(struct task *task, struct sandbox *sandbox, struct error *error);
 /* Asks for sandbox_state afresh, which counts as no activity. One that is gone is no failure. */
 int gate_look(struct task *task, struct sandbox *sandbox, struct error *error);
 /* The same for a caller that asks again and again: not within `age_ms`, and many share a listing.

@@ -61,6 +61,7 @@ struct sandbox {
     char *woken_by;
     char *waking_for;
     struct shared_job waking;
+    struct shared_job reviewing; /* its egress policy */
     struct condition changed;
     struct list parts;
 };

@@ -35,6 +35,8 @@ static const char *describe(const struct transfer *transfer, int code)
 {
     if (code == EFBIG && !transfer->traits.guest)
         return "without the guest a file can have at most 32 MiB";
+    if (code == ENOTSUP && !transfer->traits.guest)
+        return "without the guest this needs a shell in the sandbox";
     if (code == ENODEV)
         return "it is no file, directory or symlink; for a stream, use easel exec";
     return code == ESTALE ? "it was replaced meanwhile" : strerror(code);

@@ -17,9 +17,11 @@ static int enter(struct task *task, struct sandbox *sandbox, const struct access
                  const struct call *call, struct error *error)
 {
     int result = provider_require(sandbox_provider(sandbox), PROVIDER_ENDPOINTS, error);
+    const bool only_reads = text_equals(call->method, "GET") && !call->socket;
+    if (result == 0 && !only_reads)
+        result = gate_review_egress(task, sandbox, error);
     if (result == 0)
         result = gate_pass(task, sandbox, access, error);
-    const bool only_reads = text_equals(call->method, "GET") && !call->socket;
     return result == SANDBOX_BAD_EGRESS && only_reads && sandbox_state(sandbox) == SANDBOX_RUNNING
                ? 0
                : result;

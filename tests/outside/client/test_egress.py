@@ -1,7 +1,10 @@
 """Declared egress and injected secrets."""
+import time
+
 import pytest
 
 from support.service import faults
+from support.wait import wait_for
 
 CANARY = "sk-canary-0123456789"
 
@@ -111,3 +114,18 @@ def test_a_running_mismatch_is_refused_and_left_alone(world, service):
     service.configure(egress="deny")
     assert "egress" in world.easel("resume", "theirs", status=1).stderr
     assert service.count("stop delete egress") == 0
+
+
+def test_a_mount_without_a_link_stops_writing_when_the_policy_changes(world, service):
+    service.configure(guest="off")
+    world.easel("new", "box", "--egress", "deny")
+    world.easel("mount")
+    (world.home / "easel/box/before").touch()
+    world.easel("sync")
+    service.inject("list", faults.silence(), times=None)
+    service.edit_sandboxes(lambda sandbox: sandbox["egressPolicy"].update(defaultAction="Allow"))
+    stale_at = time.monotonic() + 2
+    wait_for(lambda: time.monotonic() > stale_at)
+    (world.home / "easel/box/after").touch()
+    wait_for(lambda: "egress" in (world.easel_json("status")[0]["error"] or ""))
+    assert [path.name for path in service.host.path("box").iterdir()] == ["before"]

@@ -43,6 +43,7 @@ def test_a_listing_without_egress_policies_is_no_mismatch(world, service):
 def test_a_listing_without_lifecycles_still_gets_it_kept_awake(world, service, guest):
     service.configure(guest=guest)
     world.easel("new", "box", "--idle", "6")
+    world.easel("exec", "box", "--", "true")
     leave_out_of_listings(service, "lifecycle")
     command = world.start("easel", "exec", "box", "--", "sleep", "20")
     wait_for(lambda: any(each.query["path"] == "/workspace" for each in service.seen("stat")),
@@ -112,3 +113,12 @@ def test_many_sleeping_sandboxes_are_asked_after_together(world, service):
     service.host.resume("two")
     wait_for(lambda: service.count("stream") > 0 and service.count("list") >= 4)
     assert len({each.id for each in service.seen("get")}) <= 1
+
+
+def test_output_may_come_long_after_the_exit_status(world, service):
+    service.configure(guest="off")
+    service.inject("exec", faults.reply(200, {"exitCode": 127}), times=None)
+    world.easel("new", "box")
+    service.inject("stream", faults.frames(
+        {"type": "exit_code", "exitCode": 3}, {"type": "stdout", "data": "bGF0ZQ=="}, pause=0.4))
+    assert world.easel("exec", "box", "--", "true", status=3).stdout == "late"

@@ -17,6 +17,7 @@ static void replies_are_told_by_code_before_status(void **state)
     } cases[] = {
         {200, "{'success':true}", OUTCOME_DONE, 0},
         {200, "{'success':false,'error':'write /a: no space left'}", OUTCOME_REFUSED, -ENOSPC},
+        {200, "{'success':false,'error':'File not found: /a'}", OUTCOME_REFUSED, -ENOENT},
         {404, "{'title':'SandboxNotFound','errorCode':1}", OUTCOME_REFUSED, SANDBOX_IS_GONE},
         {404, "{'title':'Not Found','errorCode':'FileNotFound'}", OUTCOME_REFUSED, -ENOENT},
         {404, "{'title':'FileNotFound','detail':'/SandboxNotFound'}", OUTCOME_REFUSED, -ENOENT},

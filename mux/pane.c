@@ -127,11 +127,11 @@ static bool was_left_by_user(const struct pane *pane)
            clock_ms() - pane->typed_at < CLOSING_MS;
 }
 
-static void tell(const struct pane *pane, const char *news)
+static void tell(const struct pane *pane, const char *news, const char *cause)
 {
     struct buf name = {0};
     pane_append_name(pane, &name);
-    messages_show(pane->mux, "%s %s", buf_text(&name), news);
+    messages_show(pane->mux, "%s %s%s", buf_text(&name), news, cause);
     buf_free(&name);
 }
 
@@ -150,7 +150,7 @@ static void pass_on_events(struct pane *pane)
     pane->clipboards = screen->clipboard.count;
     if (pane->mux->options.bare && !pane->introduced && terminal_is_temporary(pane->terminal)) {
         pane->introduced = true;
-        tell(pane, "is temporary: a detach or suspend ends it");
+        tell(pane, "is temporary: ", "a detach or suspend ends it");
     }
 }
 
@@ -158,7 +158,7 @@ static void drop_restored(struct pane *pane)
 {
     struct mux *mux = pane->mux;
     const struct sandbox *sandbox = pane->sandbox;
-    tell(pane, "is gone, so its pane was closed");
+    tell(pane, "is gone, so its pane was closed: ", terminal_problem(pane->terminal));
     pane_close(pane, false);
     landing_note_loss(mux, sandbox);
 }

@@ -1,5 +1,6 @@
 #include "mux/draw/canvas.h"
 
+#include "core/vt/unicode.h"
 #include "mux/tty/pen.h"
 
 #include <xxhash.h>
@@ -66,10 +67,35 @@ static int columns_in_use(const struct canvas *canvas, struct canvas_row row, in
     return used;
 }
 
+/*
+ * A terminal that does not join emoji shows each part by itself. Where that would run over the
+ * border, only the first is sent.
+ */
+static size_t size_that_fits(const char *text, size_t size, int room)
+{
+    uint32_t code = 0;
+    for (size_t at = 0, used = 1; at < size && used > 0; at += used) {
+        used = vt_utf8_decode(text + at, size - at, &code);
+        room -= vt_code_width(code);
+    }
+    return room >= 0 ? size : vt_utf8_decode(text, size, &code);
+}
+
+static void put_character(struct pen *pen, const struct vt_row *row, const struct vt_cell *cell,
+                          int room)
+{
+    char text[VT_CLUSTER_MAX + 1];
+    size_t size = vt_row_cell_text(row, cell, text);
+    if (cell->content & VT_CELL_CLUSTER)
+        size = size_that_fits(text, size, room);
+    pen_put(pen, text, size, vt_cell_width(cell));
+}
+
 static void put_cells(const struct canvas *canvas, const struct tty *tty, struct pen *pen,
                       struct canvas_row row, int width)
 {
     const int used = columns_in_use(canvas, row, width);
+    const bool has_border = canvas->area.x + width < tty->columns;
     for (int x = 0; x < used; x = pen->x - canvas->area.x) {
         struct vt_cell cell = row.cells ? vt_row_cell(row.cells, x) : VT_CELL_BLANK;
         int taken = vt_cell_width(&cell);
@@ -78,13 +104,13 @@ static void put_cells(const struct canvas *canvas, const struct tty *tty, struct
         if (row.marks && row.marks[x] != CANVAS_UNMARKED)
             cell.style = highlight(tty, row.marks[x] == CANVAS_SELECTED ? YELLOW : CYAN);
         pen_set_style(pen, cell.style);
-        char text[VT_CLUSTER_MAX + 1] = {(char)cell.content};
+
         if (cell.content < 0x80)
-            pen_put(pen, text, 1, 1);
+            pen_put(pen, &(char){(char)cell.content}, 1, 1);
         else if (taken == 0 || x + taken > width)
             pen_put(pen, " ", 1, 1);
         else
-            pen_put(pen, text, vt_row_cell_text(row.cells, &cell, text), taken);
+            put_character(pen, row.cells, &cell, has_border ? width - x : VT_COLUMNS_MAX);
     }
 }
 

@@ -10,7 +10,7 @@
 #include "mux/state.h"
 #include "mux/window.h"
 
-enum { FRAME_MS = 16, HURRIED_FRAMES = 3, BELL_MS = 200 };
+enum { FRAME_MS = 16, HURRIED_FRAMES = 3, BELL_MS = 200, HINT_COLUMNS = 40 };
 
 void frame_free(struct frame *frame)
 {
@@ -46,6 +46,22 @@ void frame_ring(struct mux *mux)
     tty_ring(&mux->tty);
 }
 
+static void compose_message(const struct mux *mux, const char *message, struct line *line)
+{
+    const int columns = mux->tty.columns;
+    struct buf keys = {0};
+    line_add(line, TONE_BAR_NOTABLE, "%s", message);
+    if (line->width > columns && columns > HINT_COLUMNS &&
+        keys_append_for(mux, "show-messages", &keys)) {
+        struct line hint = {0};
+        line_add(&hint, TONE_BAR_NOTABLE, "... (%s)", buf_text(&keys));
+        line_cut(line, columns - hint.width);
+        line_join(line, &hint);
+    }
+    line_pad(line, TONE_BAR_NOTABLE, columns);
+    buf_free(&keys);
+}
+
 /* Where there is no bar, a prompt or a message borrows the last row. */
 static void compose_last_row(struct mux *mux, struct line *line, struct tty_cursor *cursor)
 {
@@ -53,8 +69,7 @@ static void compose_last_row(struct mux *mux, struct line *line, struct tty_curs
     if (mux->prompt) {
         *cursor = (struct tty_cursor){true, prompt_compose(mux, line), mux->tty.rows - 1, 0};
     } else if (message) {
-        line_add(line, TONE_BAR_NOTABLE, "%s", message);
-        line_pad(line, TONE_BAR_NOTABLE, mux->tty.columns);
+        compose_message(mux, message, line);
     } else if (window_height(mux) < mux->tty.rows) {
         bar_compose(mux, line);
     }

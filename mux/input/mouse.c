@@ -98,6 +98,7 @@ static void press_on_bar(struct mux *mux, const struct vt_mouse *event)
         command = event->button == VT_WHEEL_UP ? "previous-window" : "next-window";
     else if (event->button != VT_BUTTON_LEFT)
         return;
+    messages_dismiss(mux);
     if (command)
         actions_run(mux, command);
 }

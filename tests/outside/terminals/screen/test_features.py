@@ -109,14 +109,14 @@ def test_pastes_arrive_untouched_and_focus_is_reported(box, attach):
 
 
 def test_emoji_do_not_shift_a_border(world, box):
-    rows = ["⚠\ufe0f|", "⚠ |", "👍🏽|", "🇸🇪|", "e\u0301 |", "x" * 39 + "漢"]
+    rows = ["⚠\ufe0f|", "⚠ |", "👍🏽|", "🇸🇪|", "e\u0301 |", "x" * 38 + "👍🏽", "x" * 39 + "漢"]
     box.start(f"printf '%s\\n' {shlex.join(rows)}; exec cat")
     user = box.attach()
     user.type("\x02:split-window -h cat\r")
     user.wait_for("^漢 +│")
     cells = user.emulator().buffer
     assert [cells[y][2].data for y in range(5)] == ["|"] * 5
-    assert [cells[y][40].data for y in range(8)] == ["│"] * 8
+    assert [cells[y][40].data for y in range(9)] == ["│"] * 9
 
 
 def test_lines_that_leave_a_top_anchored_region_can_be_found(box, attach):

@@ -107,6 +107,23 @@ def test_two_sandboxes_side_by_side_come_back_after_a_detach(world, box, attach)
     user.wait_for_bar(r"^ 0:pair\*Z \w+  (?!1:)")
 
 
+def test_a_layout_outlasts_an_outage_and_a_refused_token(box, attach):
+    user = attach("box")
+    user.type("echo kept$((1))\r")
+    user.wait_for("^kept1")
+    user.detach()
+    box.service.accept_tokens(lambda token: False)
+    user = attach()
+    user.wait_for("(?s)token.*box offline")
+    user.detach()
+    box.service.accept_tokens(lambda token: True)
+    box.service.offline()
+    user = attach()
+    user.wait_for_bar("0:box:0.*box offline")
+    box.service.online()
+    user.wait_for("(?s)^kept1.*box running")
+
+
 def test_a_layout_of_lost_terminals_gives_way_to_a_shell(world, box, attach):
     box.start("echo old; exec cat")
     user = attach("box:t")

@@ -20,20 +20,28 @@ def test_what_is_painted_bit_by_bit_is_what_the_sandbox_has(world, box):
     chance = random.Random(1)
     for step in range(40):
         (box.files / str(step)).write_text(random_output(chance))
-    box.start(r"stty -echo; printf ready; for n in $(seq 0 39); do read x; cat $n; sleep 0.02;"
-              r"done; printf '\033[r\033[99Hend'; exec cat")
+    box.start(r"stty -echo; printf ready; for step in 0 1 2 3; do read x;"
+              r"for n in $(seq ${step}0 ${step}9); do cat $n; sleep 0.03; done;"
+              r"printf '\033[Hend'$step; done; exec cat")
     outer = Tmux(world, "easel attach box:t", columns=60, rows=24)
     outer.wait_for("ready")
     outer.keys("C-b", ":splitw -d -l 3 cat", "Enter")
-    for between in [[], ["C-b", "?", "q"], ["C-b", "[", "q"], ["C-b", "o", "C-b", "o"]]:
-        outer.keys(*["Enter"] * 5, *between, *["Enter"] * 5)
 
-        def screens():
-            return outer.text().split("\n")[:20], (box.term("capture") + "\n" * 19).split("\n")[:19]
+    def screens():
+        return outer.text().split("\n")[:20], (box.term("capture") + "\n" * 19).split("\n")[:19]
 
+    def expect_the_same():
         wait_for(lambda: (both := screens())[0] == both[1] + ["─" * 60], screens)
-    outer.wait_for("^end")
-    assert screens()[0][:19] == screens()[1]
+
+    for step, (key, mark, back) in enumerate([("z", r"\*Z", ["C-b", "z"]), ("?", "^Keys", ["q"]),
+                                              ("[", r"\[0/", ["q"]), ("i", "60x19", [])]):
+        outer.keys("Enter")
+        outer.wait_for(f"^end{step}")
+        expect_the_same()
+        outer.keys("C-b", key)
+        outer.wait_for(mark)
+        outer.keys(*back)
+        expect_the_same()
 
 
 def test_any_keys_and_clicks_leave_a_working_screen(box, attach, settings):

@@ -82,9 +82,8 @@ def test_a_waiting_terminal_is_shown_announced_once_and_jumped_to(box, attach, s
     user.wait_for(r"(?s)^Allow\?.*1:box:a\* waiting")
     box.start(r"printf '\033]777;notify;Done;All green\a'; exec cat", name="b")
     user.wait_for_bar("2 waiting, box:b: Done.*green")
-    wait_for(lambda: len(recorder.calls()) > 1, "the second notice")
-    assert [call[0] for call in recorder.calls()] == ["easel"] * 2
-    assert recorder.calls()[0][1:] == ["box:a is waiting: Needs approval"]
+    wait_for(lambda: "green" in str(recorder.calls()), "the second notice")
+    assert recorder.calls()[:-1] == [["easel", "box:a is waiting: Needs approval"]]
     user.press("a")
     user.wait_for_bar(r"2:box:b\*")
     user.type("x")

@@ -65,7 +65,8 @@ static int take_turn(struct task *task, struct sandbox *sandbox, int64_t deadlin
     registry_doubt(sandbox);
     return result == 0 || result == -ECANCELED
                ? result
-               : error_prefix(error, SANDBOX_UNREACHABLE, "cannot wake %s", sandbox_title(sandbox));
+               : error_prefix(error, SANDBOX_UNREACHABLE, "%s is being woken or suspended",
+                              sandbox_title(sandbox));
 }
 
 /* A mismatch is believed only of a whole report. */
@@ -196,7 +197,12 @@ int gate_suspend(struct task *task, struct sandbox *sandbox, struct error *error
         return result;
     if (sandbox_state(sandbox) == SANDBOX_RUNNING)
         hold_expire(task, sandbox);
-    result = transition_suspend(task, sandbox, error);
+    /* An access meanwhile wakes it afterwards, or this would miss the stop and send another. */
+    int lock = -1;
+    result = take_turn(task, sandbox, clock_ms() + TRANSITION_MS, &lock, error);
+    if (result == 0)
+        result = transition_suspend(task, sandbox, error);
+    file_close(&lock);
     news_send(sandbox);
     return result;
 }

@@ -131,7 +131,11 @@ int transition_suspend(struct task *task, struct sandbox *sandbox, struct error 
 {
     struct journey journey = journey_start(sandbox, "suspend", clock_ms() + TRANSITION_MS);
     int result = look_unless_fresh(task, sandbox, error);
+    bool was_stopping = false;
     while (result == 0 && !is_in(sandbox, SANDBOX_SUSPENDED)) {
+        if (was_stopping && is_in(sandbox, SANDBOX_RUNNING))
+            return 0; /* it stopped, and somebody has woken it between two looks */
+        was_stopping |= journey.was_sent && is_in(sandbox, SANDBOX_SUSPENDING);
         const bool stop_failed = text_equals(sandbox->report.state_word, "StopFailed");
         result = transition_check_alive(sandbox, error);
         if (result == 0 && stop_failed && journey.was_sent && clock_ms() >= journey.resend_at)

@@ -1,4 +1,7 @@
 """Waking."""
+import subprocess
+import threading
+
 import pytest
 
 from support.service import faults
@@ -60,3 +63,29 @@ def test_a_resume_refused_for_its_state_is_sent_again_after_a_look(world, servic
     world.easel("resume", "box")
     verbs = [request.verb for request in service.seen("get resume")]
     assert verbs.count("resume") == 2 and verbs[-2:] == ["get", "resume"]
+
+
+def test_a_suspend_that_is_overtaken_by_a_resume_is_not_sent_again(world, service):
+    service.host.create("box")
+    service.edit_sandboxes(lambda sandbox: sandbox.update(
+        state="Stopping" if service.count("stop") else sandbox["state"]))
+    suspending = world.start("easel", "suspend", "box")
+    wait_for(lambda: service.count("get") >= 4 and service.host.state("box") == "Stopped")
+    service.host.resume("box")
+    service.heal()
+    assert suspending.wait(30) == 0
+    assert service.count("stop") == 1 and service.host.state("box") == "Running"
+
+
+def test_a_resume_waits_until_a_suspend_has_seen_its_stop(world, service):
+    service.host.create("box")
+    answer = threading.Event()
+    service.inject("stop", faults.hold(answer, after_effect=True))
+    suspending = world.start("easel", "suspend", "box")
+    wait_for(lambda: service.host.state("box") == "Stopped")
+    waking = world.start("easel", "resume", "box")
+    with pytest.raises(subprocess.TimeoutExpired):
+        waking.wait(1.5)
+    answer.set()
+    assert (suspending.wait(30), waking.wait(30)) == (0, 0)
+    assert service.count("stop") == 1 and service.host.state("box") == "Running"

@@ -13,7 +13,8 @@ OFFLINE = ["EIO", "EAGAIN"]
 NOT_REPEATABLE = ["save_with_backup", "map_and_write"]
 
 
-def plan(dice, length, faults=(), turns=False):
+def plan(dice, length, faults=(), turns=False, links=False):
+    """Without the guest, only the mount that made a hard link knows of it."""
     steps = []
     for _ in range(length):
         chance = dice.random()
@@ -28,7 +29,7 @@ def plan(dice, length, faults=(), turns=False):
             steps.append(("pause", round(dice.random(), 2)))
         else:
             steps.append(calls.draw(dice))
-    return steps
+    return [step for step in steps if links or step[0] != "link"]
 
 
 class Run:

@@ -29,10 +29,10 @@ class Scenario:
 
 
 SCENARIOS = {
-    "alone": Scenario(one_writer, True),
-    "alone-endpoints": Scenario(one_writer, False),
+    "alone": Scenario(one_writer, True, {"links": True}),
+    "alone-endpoints": Scenario(one_writer, False, {"links": True}),
     "alone-faults": Scenario(one_writer, True, {"faults": ALL_FAULTS}),
-    "turns": Scenario(one_writer, True, {"turns": True}),
+    "turns": Scenario(one_writer, True, {"turns": True, "links": True}),
     "turns-endpoints": Scenario(one_writer, False, {"turns": True}),
     "turns-faults": Scenario(one_writer, True, {"turns": True, "faults": ALL_FAULTS}),
     "both": Scenario(two_writers, True),

@@ -28,12 +28,20 @@ class Lane:
     def __init__(self, name, rig, faults):
         self.name, self.rig, self.faults = name, rig, faults
         self.samples = collections.defaultdict(list)
-        self.rounds = 0
+        self.rounds = self.failures = 0
 
     def play(self, seed):
         dice, folder = random.Random(seed), f"round{seed}"
         model, options = (two_writers, {}) if self.rounds % 2 else (one_writer, {"turns": True})
-        model.Run(self.rig, folder).play(model.plan(dice, STEPS, self.faults, **options))
+        steps, had_guest = model.plan(dice, STEPS, self.faults, **options), self.rig.guest
+        try:
+            model.Run(self.rig, folder).play(steps)
+        except (AssertionError, OSError) as error:
+            self.failures += 1
+            print(f"{self.name}: {model.__name__}, seed {seed}, guest {had_guest}: {error}\n"
+                  f"The mount said:\n{self.rig.box.log()[-1500:]}", flush=True)
+            self.rig.heal()
+            self.rig.box.sync("--give-up", status=None)
         self.rounds += 1
         self._clear(folder)
         self._sample()
@@ -105,9 +113,10 @@ def soak(minutes, seed):
                 each.play(seed)
                 seed += 1
         assert screen.poll() is None, "the screen has ended"
-        print(f"{sum(each.rounds for each in lanes) * STEPS} steps, and nothing was lost.\n")
+        failures = sum(each.failures for each in lanes)
+        print(f"{failures} of {sum(each.rounds for each in lanes)} rounds failed.\n")
         print("| Mount | Program | Private KiB | Descriptors | Flat |\n|---|---|---|---|---|")
-        return all([each.report() for each in steady])
+        return all([each.report() for each in steady]) and not failures
 
 
 if __name__ == "__main__":

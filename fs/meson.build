@@ -24,6 +24,7 @@ fs_sources = files(
     'tree/tree.c',
     'volume/barrier.c',
     'volume/collector.c',
+    'volume/comeback.c',
     'volume/content.c',
     'volume/revision.c',
     'volume/edit.c',

@@ -25,7 +25,7 @@ static bool has_revision(const struct node *node)
     return node->file && node->file->revision;
 }
 
-static void touch_parent(struct dentry *name)
+void edit_touch_parent(struct dentry *name)
 {
     struct node *parent = name->parent;
     parent->mtime = parent->ctime = edit_now();
@@ -44,7 +44,7 @@ struct node *edit_new_node(struct dentry *name, enum file_type type, uint32_t mo
     struct node *node = tree_create(name, type, 0);
     node->mode = mode;
     node->mtime = node->ctime = edit_now();
-    touch_parent(name);
+    edit_touch_parent(name);
     return node;
 }
 
@@ -161,7 +161,7 @@ int edit_link(struct node *node, struct dentry *name)
     if (result < 0)
         return result;
     tree_bind(name, node);
-    touch_parent(name);
+    edit_touch_parent(name);
     node->links++;
     node->ctime = edit_now();
     return 0;
@@ -179,7 +179,7 @@ static void drop_name(struct dentry *name)
     struct node *node = tree_hold(name->node);
     node->links -= node->links > 1;
     node->ctime = edit_now();
-    touch_parent(name);
+    edit_touch_parent(name);
     tree_unbind(name);
     revision_note_rename(node);
     if (node->file)
@@ -254,8 +254,8 @@ int edit_rename(struct dentry *from, struct dentry *to)
     tree_bind(to, node);
     tree_unbind(from);
     to->placed = placed;
-    touch_parent(from);
-    touch_parent(to);
+    edit_touch_parent(from);
+    edit_touch_parent(to);
     node->ctime = edit_now();
     revision_note_rename(node);
     return 0;

@@ -7,7 +7,8 @@
 #include "fs/volume/volume.h"
 
 int64_t edit_now(void);
-/* Only in the tree. */
+/* These two act only in the tree. */
+void edit_touch_parent(struct dentry *name);
 NEVER_NULL struct node *edit_new_node(struct dentry *name, enum file_type type, uint32_t mode);
 
 /* The file has a revision, and reaches the sandbox when that is published. */

@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "fs/volume/comeback.h"
 #include "fs/volume/content.h"
 #include "fs/volume/listing.h"
 #include "fs/volume/seen.h"
@@ -51,6 +52,7 @@ static void remove_one(struct dentry *name)
     if (node->file) {
         seen_note_departure(name);
         content_secure(node);
+        comeback_note_loss(name);
     }
     announce(EVENT_REMOVED, name, NULL);
     volume_stale(node);

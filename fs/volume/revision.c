@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "fs/store/cache.h"
 #include "fs/store/salvage.h"
+#include "fs/volume/comeback.h"
 #include "fs/volume/content.h"
 #include "fs/volume/edit.h"
 #include "fs/volume/listing.h"
@@ -44,6 +45,7 @@ static void install(struct node *node, uint64_t body, int fd)
 {
     struct volume *volume = volume_of(node);
     struct revision *revision = MEM_NEW(struct revision);
+    comeback_take_name(node);
     *revision = (struct revision){
         .node = node,
         .body = body,
@@ -127,6 +129,8 @@ int revision_need(struct node *node, struct demand *demand, uint64_t keep)
     struct file *file = content_file(node);
     if (file->revision)
         return 0;
+    if (comeback_is_barred(node))
+        return -ESTALE;
     if (file->spare_body)
         return install_spare(node);
     keep = SMALLER(keep, node->size);

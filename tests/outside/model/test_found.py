@@ -1,7 +1,11 @@
 """Short runs that once went wrong."""
+import errno
+import os
+
 import pytest
 
 from outside.model.scenarios import SCENARIOS
+from support.mounted import Mounted, fails_with
 
 RUNS = {
     "our own change of a time is no write by the sandbox": ("alone", [
@@ -16,3 +20,23 @@ RUNS = {
 def test_steps(name):
     scenario, steps = RUNS[name]
     SCENARIOS[scenario].play(steps)
+
+
+@pytest.mark.parametrize("guest", [True, False])
+def test_a_write_to_an_open_file_outlives_what_the_sandbox_did_to_it(world, service, guest):
+    box = Mounted(world, service, guest)
+    box.remote("mkdir d; for f in replaced removed d/f; do echo old >$f; done")
+    box.mount()
+    with (open(box.here / "replaced", "r+b", 0) as replaced,
+          open(box.here / "removed", "r+b", 0) as removed,
+          open(box.here / "d/f", "r+b", 0) as lost):
+        assert replaced.read() == removed.read() == lost.read() == b"old\n"
+        box.remote("echo theirs >t; mv t replaced; rm -r removed d")
+        box.await_same_trees()
+        for file in (replaced, removed):
+            file.truncate(0)
+            os.pwrite(file.fileno(), b"mine\n", 0)
+        fails_with(errno.ESTALE, lost.write, b"mine\n")
+    box.sync()
+    assert box.remote("cat replaced removed") == box.sh("cat replaced removed") == "mine\nmine\n"
+    assert box.conflicts("--all") == {"replaced": [b"theirs\n"]}

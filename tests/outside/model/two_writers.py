@@ -33,6 +33,9 @@ def plan(dice, length, faults=()):
             (4, "rename", file, other), (1, "rename", folder, calls.draw_folder(dice)),
             (3, "unlink", file), (3, "mkdir", folder), (0.7, "remove_tree", folder),
             (1, "chmod", file), (2, "begin_save", file, size), (2, "end_save"),
+            (2, "save_late", file, size, dice.choice([
+                ("far_replace", file, size + 1), ("far_rewrite", file, 100), ("far_remove", file),
+                ("far_rename", file, other), ("far_remove", folder)])),
             (8, "far_replace", file, size), (5, "far_rewrite", file, dice.randrange(16, 4000)),
             (2, "far_rewrite", file, None), (3, "far_append", file, dice.randrange(16, 400)),
             (3, "far_rename", file, other), (1, "far_rename", folder, calls.draw_folder(dice)),
@@ -66,7 +69,7 @@ def rename_with(flag, old, new):
 
 
 class Run:
-    """Steps named far_* happen in the sandbox. A chunk's number is that of its step."""
+    """Steps named far_* happen in the sandbox. A chunk's number is ten times its step's."""
 
     def __init__(self, rig, folder):
         self.rig, self.folder = rig, folder
@@ -88,8 +91,9 @@ class Run:
         self.here.mkdir()
         self.rig.box.sync()
         try:
-            for self.now, (name, *arguments) in enumerate(steps):
-                self._take(name, *arguments)
+            for number, step in enumerate(steps):
+                self.now = 10 * number
+                self._take(*step)
         finally:
             with contextlib.suppress(OSError):
                 self.end_save()
@@ -119,7 +123,7 @@ class Run:
             self.remote.discard(self.now)
 
     def _note(self, content, where):
-        found = chunks_in(content, f"step {self.now}: {where}")
+        found = chunks_in(content, f"step {self.now // 10}: {where}")
         self.by_size[len(content)] |= found
         return found
 
@@ -166,6 +170,19 @@ class Run:
         file = open(self.here / name, "wb", buffering=0)
         self.unfinished = (file, chunk[size // 2:], self.now, name, path)
         file.write(chunk[:size // 2])
+
+    def save_late(self, path, size, far_step):
+        """The sandbox does something to the file between its opening and the first write."""
+        with open(self.here / path, "r+b", buffering=0) as file:
+            self.read_chunks |= self._note(file.read(), f"{path} in the mount")
+            self.displaced_sizes.add(file.tell())
+            self._take(*far_step)
+            self.rig.pause(0.4)
+            self.now += 1
+            file.truncate(0)
+            os.pwrite(file.fileno(), self._chunk(size), 0)
+        self.local.add(self.now)
+        self._forget(path)
 
     def end_save(self):
         if self.unfinished:
@@ -302,9 +319,9 @@ class Run:
         kept = self._kept_versions()
         displaced = set().union(*[self.by_size[size] for size in self.displaced_sizes])
         lost = self.local - safe - displaced - kept.keys()
-        assert not lost, f"the saves of steps {sorted(lost)} are lost"
+        assert not lost, f"the local chunks {sorted(lost)} are lost"
         lost = self.remote - safe - kept.keys() - (self.read_chunks & displaced)
-        assert not lost, f"what the sandbox wrote in steps {sorted(lost)} is lost"
+        assert not lost, f"the sandbox's chunks {sorted(lost)} are lost"
         silent = {chunk: kept[chunk] for chunk in self.remote - safe - self.read_chunks
                   if self.blind.get(kept[chunk], -1) < chunk}
         assert not silent, f"displaced unseen, and no conflict: {silent}"

@@ -80,6 +80,8 @@ static void see_off(struct task *task, void *argument)
 
 void pane_release(struct pane *pane)
 {
+    keys_forget_pane(pane->mux, pane);
+    mouse_forget_pane(pane->mux, pane);
     copy_leave(pane);
     list_remove(&pane->mux->panes, &pane->link);
     task_group_spawn(pane->mux->errands, see_off, pane);

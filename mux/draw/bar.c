@@ -46,7 +46,10 @@ static void add_window(const struct window *window, const struct window *last, e
     struct buf name = {0};
     if (detail < DETAIL_NUMBERS || current) {
         buf_append_byte(&name, ':');
-        window_append_name(window, &name);
+        if (detail == DETAIL_SHORT_NAMES && !current && !window->name)
+            buf_append_text(&name, sandbox_title(window->focused->sandbox));
+        else
+            window_append_name(window, &name);
     }
     int most =
         line->width + (detail < DETAIL_SHORT_NAMES || current ? NAME_COLUMNS : SHORT_NAME_COLUMNS);

@@ -93,6 +93,15 @@ def test_every_way_out_gives_the_terminal_back(world, box, attach):
         assert_given_back(user, modes)
 
 
+def test_resizes_during_a_detach_harm_nothing(box, attach):
+    user = attach("box")
+    user.wait_for("workspace")
+    user.press("c", "d")
+    while user.process.poll() is None:
+        user.process.send_signal(signal.SIGWINCH)
+    assert user.process.returncode == 0
+
+
 def test_it_is_suspended_and_continued_as_a_job(world, box):
     box.record()
     with Screen(world, "dash", "-ic", "easel attach box:t; echo stopped; read x; fg") as shell:

@@ -93,13 +93,14 @@ def test_every_way_out_gives_the_terminal_back(world, box, attach):
         assert_given_back(user, modes)
 
 
-def test_resizes_during_a_detach_harm_nothing(box, attach):
+def test_a_detach_waits_only_briefly_for_an_errand_and_resizes_meanwhile_harm_nothing(box, attach):
     user = attach("box")
     user.wait_for("workspace")
-    user.press("c", "d")
-    while user.process.poll() is None:
-        user.process.send_signal(signal.SIGWINCH)
+    box.service.inject("stop", faults.silence())
+    user.press(":suspend-sandbox\r", "d")
+    wait_for(lambda: user.process.send_signal(signal.SIGWINCH) or user.process.poll() is not None)
     assert user.process.returncode == 0
+    user.wait_for_output(b"box may not be suspended yet")
 
 
 def test_it_is_suspended_and_continued_as_a_job(world, box):

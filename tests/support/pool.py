@@ -118,8 +118,11 @@ class Pool:
                 f"http://127.0.0.1:{session.port}{request.path_qs}",
                 headers={"Authorization": request.headers["Authorization"]})
             await outer.prepare(request)
-            ways = [asyncio.create_task(_copy(*ends)) for ends in [(outer, inner), (inner, outer)]]
+            carried = asyncio.Event()
+            ways = [asyncio.create_task(_copy(outer, inner, carried)),
+                    asyncio.create_task(_copy(inner, outer, carried))]
             try:
+                await carried.wait()
                 ended, _ = await asyncio.wait(ways, timeout=self.ceiling,
                                               return_when=asyncio.FIRST_COMPLETED)
                 self.cuts += not ended
@@ -131,8 +134,13 @@ class Pool:
         return outer
 
 
-async def _copy(source, target):
+async def _copy(source, target, carried):
+    """A shortened ceiling counts from `carried`, lest a slow machine never finish a greeting."""
+    count = 0
     with contextlib.suppress(ConnectionError):
         async for message in source:
             if message.type == aiohttp.WSMsgType.BINARY:
                 await target.send_bytes(message.data)
+            if (count := count + 1) == 4:
+                carried.set()
+    carried.set()

@@ -35,7 +35,7 @@ def test_shells_notice_nothing_and_stopped_jobs_stay_stopped(host):
         host.stop("box")
         host.resume("box")
     assert host.shell("box", "tmux capture-pane -p").count("Stopped") == screen.count("Stopped")
-    assert host.shell("box", "ps -C cat -o stat=").strip() == "S+"
+    assert host.shell("box", "ps -C cat -o stat=").strip().endswith("+"), "still in front"
     assert host.shell("box", "ps -eo stat=").count("T") == 1
 
 

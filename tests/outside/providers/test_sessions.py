@@ -5,6 +5,7 @@ import json
 import random
 import urllib.request
 
+from support.screen import Screen
 from support.wait import wait_for
 
 
@@ -72,20 +73,22 @@ def test_a_full_pool_is_waited_for_within_the_deadline(world, pool):
 
 
 def test_typing_and_a_large_copy_come_through_the_ceiling(world, pool):
-    world.easel("term", "new", "canvas:t", "--", "sh", "-c", "cat >typed")
-    pool.ceiling = 0.25
+    world.easel("term", "new", "canvas:t", "--", "sh", "-c", "echo ready; cat >typed")
+    pool.ceiling = 0.5
     lines = []
     body = random.Random(7).randbytes(24 << 20)
     (world.work / "large").write_bytes(body)
-    copy = world.start("easel", "cp", "large", "canvas:large")
-    while copy.poll() is None or len(lines) < 3:
-        lines.append(f"line {len(lines)}\n")
-        world.easel("term", "send", "canvas:t", "--enter", lines[-1].strip())
-    assert copy.returncode == 0 and pool.cuts > 0
-    workspace = pool.sessions["canvas"].machine.workspace
-    assert hashlib.sha256((workspace / "large").read_bytes()).digest() == \
+    typed = pool.sessions["canvas"].machine.workspace / "typed"
+    with Screen(world, "easel", "attach", "canvas:t") as screen:
+        screen.wait_for("ready")
+        copy = world.start("easel", "cp", "large", "canvas:large")
+        while copy.poll() is None or pool.cuts < 4:
+            lines.append(f"line {len(lines)}\n")
+            screen.type(lines[-1])
+            wait_for(lambda: typed.exists() and typed.read_text() == "".join(lines), "each once")
+    assert copy.returncode == 0
+    assert hashlib.sha256(typed.with_name("large").read_bytes()).digest() == \
         hashlib.sha256(body).digest()
-    wait_for(lambda: (workspace / "typed").read_text() == "".join(lines), "each line, once")
 
 
 def test_an_idle_container_exits_and_no_reconnect_brings_it_back(world, pool):

@@ -93,11 +93,12 @@ def test_every_way_out_gives_the_terminal_back(world, box, attach):
         assert_given_back(user, modes)
 
 
-def test_a_detach_waits_only_briefly_for_an_errand_and_resizes_meanwhile_harm_nothing(box, attach):
+def test_a_detach_waits_briefly_for_an_errand_and_survives_resizes_meanwhile(world, box, attach):
     user = attach("box")
     user.wait_for("workspace")
     box.service.inject("stop", faults.silence())
     user.press(":suspend-sandbox\r", "d")
+    wait_for(lambda: list(world.cache.rglob("screen-" + "?" * 16)), "the pane's last act")
     wait_for(lambda: user.process.send_signal(signal.SIGWINCH) or user.process.poll() is not None)
     assert user.process.returncode == 0
     user.wait_for_output(b"box may not be suspended yet")

@@ -7,6 +7,8 @@
 #include "fs/volume/listing.h"
 #include "fs/volume/seen.h"
 
+enum { NEXT_LOCK_MS = 40, LONGEST_DELAY_MS = 500, LOOK_MS = 10, RUN_MS = 1000, RUN_LIMIT = 5 };
+
 struct barrier {
     struct volume *volume;
     struct change *change; /* until it is answered */
@@ -50,6 +52,39 @@ static struct node *make_node(struct dentry *name, uint32_t mode, const struct f
     return node;
 }
 
+/* A lock taken while the one before is still held is the end of a run: then it is the others' turn.
+ */
+static void note_lock(struct outbox *outbox, struct node *node)
+{
+    const struct dentry *before = outbox->last_lock ? outbox->last_lock->names : NULL;
+    const bool in_run = clock_ms() - outbox->lock_ms < RUN_MS;
+    const bool nested = in_run && before && barrier_applies(before->name);
+    outbox->lock_run =
+        nested || (in_run && outbox->lock_run == RUN_LIMIT) ? 0 : in_run * outbox->lock_run + 1;
+    outbox->lock_ms = clock_ms();
+    tree_release(outbox->last_lock);
+    outbox->last_lock = tree_hold(node);
+}
+
+static bool is_worth_delaying(const struct outbox *outbox)
+{
+    const struct change *last = LIST_ITEM(outbox->changes.last, struct change, link);
+    return last && last->record.operation.kind != FILE_CREATE && !outbox->hurried &&
+           outbox->lock_run > 0 && clock_ms() - outbox->lock_ms < RUN_MS;
+}
+
+void barrier_await_next(struct task *task, struct volume *volume)
+{
+    const int64_t began = clock_ms();
+    int64_t busy =
+        began; /* when a program was last kept waiting, perhaps on its way to that lock */
+    while (is_worth_delaying(volume->outbox) && clock_ms() - busy < NEXT_LOCK_MS &&
+           clock_ms() - began < LONGEST_DELAY_MS &&
+           condition_wait(task, &volume->outbox->work, clock_ms() + LOOK_MS) != -ECANCELED)
+        if (volume->progress.waiters.first)
+            busy = clock_ms();
+}
+
 void barrier_settle(struct volume *volume, struct change *change, const struct file_result *result)
 {
     struct barrier *barrier = change->barrier;
@@ -63,7 +98,7 @@ void barrier_settle(struct volume *volume, struct change *change, const struct f
     if (!result->refusal) {
         barrier->node =
             tree_hold(make_node(change->name, change->record.operation.mode, &result->entry));
-        volume->outbox->lock_ms = clock_ms();
+        note_lock(volume->outbox, barrier->node);
         listing_expire(volume);
     }
     outbox_remove(volume, change);

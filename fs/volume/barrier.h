@@ -15,6 +15,13 @@ int barrier_need(struct barrier **barrier, struct node *directory, const char *n
 /* For a request that ends without the lock. NULL is allowed. */
 void barrier_abandon(struct barrier *barrier);
 
+/*
+ * For the uploader. Just after a lock was made, it gives the next one a moment to join the batch.
+ * git takes several in a row: each then costs one round trip, and the sandbox's git, which has no
+ * round trips to wait for, does not always get in between.
+ */
+void barrier_await_next(struct task *task, struct volume *volume);
+
 /* For the outbox. */
 void barrier_settle(struct volume *volume, struct change *change, const struct file_result *result);
 void barrier_answer(struct change *change, int refusal);

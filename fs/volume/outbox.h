@@ -41,6 +41,8 @@ struct outbox {
     bool stuck;             /* the journal cannot be written, so nothing can be sent */
     bool may_adopt;         /* another abandoned journal may be waiting */
     int64_t advanced_ms;    /* when a batch last went through */
+    struct node *last_lock; /* held */
+    uint32_t lock_run;      /* locks made in a row, without a gap for others; 0: leave one now */
     int64_t lock_ms;        /* when a lock file was last made */
     struct strings excused; /* paths whose conflict has been reported under another name */
     struct error problem;   /* why the first parked change is parked */

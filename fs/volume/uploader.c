@@ -2,6 +2,7 @@
 
 #include "core/base/map.h"
 #include "fs/store/delta.h"
+#include "fs/volume/barrier.h"
 #include "fs/volume/listing.h"
 #include "fs/volume/outbox.h"
 #include "fs/volume/settle.h"
@@ -280,6 +281,7 @@ void uploader_run(struct task *task, void *argument)
             retry_at = clock_ms() + retry_ms;
             retry_ms = SMALLER(retry_ms * 2, (int64_t)LONGEST_RETRY_MS);
         }
+        barrier_await_next(task, volume);
         outbox->hurried = false;
         choose(volume, batch);
         if (batch->count == 0 && (volume->reach != REACH_GONE || !outbox->changes.first)) {

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { NAME_COLUMNS = 32, SHORT_NAME_COLUMNS = 12 };
+enum { NAME_COLUMNS = 32, SHORT_NAME_COLUMNS = 12, NUMBER_COLUMNS = 6 };
 
 /* Where room is short the windows say less. */
 enum detail { DETAIL_WORDS, DETAIL_MARKS, DETAIL_SHORT_NAMES, DETAIL_NUMBERS };
@@ -92,6 +92,9 @@ static void add_windows(const struct mux *mux, int room, struct line *line)
     }
     if (end >= room) {
         first = &mux->current->link;
+        /* Those before it get half of the room. */
+        for (int left = room / 2; first->previous && left >= NUMBER_COLUMNS; left -= NUMBER_COLUMNS)
+            first = first->previous;
         list_windows(mux, first, DETAIL_NUMBERS, line);
     }
     if (line->width > room) {

@@ -22,6 +22,7 @@ struct kernel {
     struct condition ended;
     struct task_group *calls; /* those that wait */
     bool call_waits;          /* one began to since this was cleared */
+    uint32_t vain_lingers;
     struct list replays;
     bool replays_off;
     bool stopping; /* no request may wait any more */

@@ -11,6 +11,8 @@ enum {
     BACKGROUND_REQUESTS = 4096,
     LINGER_NS = 50 * 1000, /* a program's next request usually comes sooner than a wake-up would */
     TURN_NS = 1000 * 1000, /* then the rest of the loop runs */
+    VAIN_LINGER_LIMIT = 4,
+    LINGER_RETRY_EVERY = 8,
     DRAIN_LIMIT = 100000,
 };
 
@@ -76,18 +78,30 @@ static bool serve_one(struct kernel *kernel)
     return size > 0;
 }
 
+/* On a busy machine the program is not running meanwhile, and lingering only takes its time. */
+static bool linger_for_one(struct kernel *kernel)
+{
+    if (serve_one(kernel))
+        return true;
+    if (++kernel->vain_lingers > VAIN_LINGER_LIMIT && kernel->vain_lingers % LINGER_RETRY_EVERY)
+        return false;
+    for (const uint64_t began = uv_hrtime(); kernel->poll && uv_hrtime() - began < LINGER_NS;) {
+        if (serve_one(kernel)) {
+            kernel->vain_lingers = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void on_readable(uv_poll_t *poll, int status, int events)
 {
     (void)events;
     struct kernel *kernel = poll->data;
     const uint64_t began = uv_hrtime();
     kernel->call_waits = false;
-    for (uint64_t served = began, now = began; kernel->poll && !kernel->call_waits &&
-                                               now - served < LINGER_NS && now - began < TURN_NS;) {
-        const bool any = serve_one(kernel);
-        now = uv_hrtime();
-        served = any ? now : served;
-    }
+    while (linger_for_one(kernel) && !kernel->call_waits && uv_hrtime() - began < TURN_NS)
+        continue;
     if (status < 0)
         stop_polling(kernel);
 }

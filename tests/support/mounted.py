@@ -9,6 +9,8 @@ import pytest
 
 from support.wait import wait_for
 
+PATIENCE = 150  # Seconds. Without the guest each file costs several processes in the sandbox.
+
 
 class Mounted:
     """`here` is the sandbox's root in the mount, and `there` the same directory in the sandbox."""
@@ -51,7 +53,7 @@ class Mounted:
         assert self.process.wait(20) == 0, self.log()
 
     def sync(self, *options, status=0):
-        return self.world.easel("sync", *options, status=status)
+        return self.world.easel("sync", *options, status=status, timeout=PATIENCE)
 
     def status(self):
         return next(e for e in self.world.easel_json("status") if e["sandbox"] == self.name)
@@ -67,7 +69,8 @@ class Mounted:
     def sh(self, line, **options):
         """Runs a shell line on this computer, in the mount."""
         return self.world.run(
-            "sh", "-ec", f"cd {shlex.quote(str(self.here))}; {line}", **options).stdout
+            "sh", "-ec", f"cd {shlex.quote(str(self.here))}; {line}",
+            **{"timeout": PATIENCE, **options}).stdout
 
     def start(self, line, **options):
         return self.world.start("sh", "-ec", f"cd {shlex.quote(str(self.here))}; {line}",

@@ -115,10 +115,10 @@ def test_directories_made_or_moved_on_either_side_are_watched(live):
 def test_the_mount_is_right_after_a_storm_and_after_the_guest_dies(live):
     live.remote("mkdir d; echo 1 >d/f")
     live.mount().await_same_trees()
-    live.remote("cd d; seq 25000 | xargs touch; seq 24990 | xargs rm; echo 2 >f")
+    live.remote("cd d; seq 50000 | xargs touch; seq 49990 | xargs rm; echo 2 >f")
     live.await_same_trees()
     live.remote("for p in /proc/[0-9]*; do case $(readlink $p/exe || :) in "
-                "*guest*) kill -9 ${p#/proc/};; esac; done; echo 3 >d/f; rm d/25000")
+                "*guest*) kill -9 ${p#/proc/};; esac; done; echo 3 >d/f; rm d/50000")
     live.await_same_trees()
 
 

@@ -34,7 +34,7 @@ def test_vim_saves_in_place_and_by_rename(box):
 def test_git_clones_commits_and_is_clean_on_both_sides(box, world):
     world.run("sh", "-ec", f"{SOURCES}\ngit init -q; git add .; {GIT} commit -qm first")
     box.mount()
-    box.sh(f"git clone -q {world.work}/project clone; cd clone; echo more >>Makefile; "
+    box.sh(f"git clone -q --template= {world.work}/project clone; cd clone; echo more >>Makefile; "
            f"git mv tool gadget; {GIT} commit -qam second; git gc -q; git fsck --strict")
     assert box.sh("git -C clone status --porcelain") == ""
     box.sync()

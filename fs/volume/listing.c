@@ -137,11 +137,19 @@ static void add_required(struct survey *survey, struct node *node)
     node->directory->asked_ms = clock_ms();
 }
 
+/* Without the guest listings grow old, and a second scan needs them again as the first did. */
+static bool is_due(const struct node *node)
+{
+    const struct volume *volume = volume_of(node);
+    return !node->directory->listed ||
+           (!volume->traits.guest && !is_recent(volume, node->directory->checked_ms, clock_ms()));
+}
+
 static bool is_worth_prefetching(const struct dentry *name)
 {
     const struct node *node = name->node;
     const bool in_git = name->parent->names && strcmp(name->parent->names->name, ".git") == 0;
-    return node && node->directory && !node->directory->listed && !node->directory->listing &&
+    return node && node->directory && is_due(node) && !node->directory->listing &&
            !node->directory->failed && !name->moves && strcmp(name->name, "node_modules") != 0 &&
            !(in_git && strcmp(name->name, "objects") == 0);
 }
@@ -323,7 +331,7 @@ static void start_listing(struct node *node, const struct demand *demand,
     add_required(survey, node);
     if (intent == ACCESS_WAKES)
         volume_blame(volume, demand);
-    if (!node->directory->listed)
+    if (!node->directory->listed || (purpose == LISTING_READDIR && is_due(node)))
         widen_for_miss(survey, purpose);
     task_group_spawn(volume->tasks, run_survey, survey);
 }

@@ -28,7 +28,8 @@ begin() {
     [ -d "$archive" ] || (umask 077 && mkdir -p "$store/receipts-1" "$archive") || exit
     umask 022
     cd "$root" 2>/dev/null || { mkdir -p "$root" && cd "$root"; } || exit
-    [ -z "$staged" ] || exec 3<"$staged"
+    # An earlier run whose answer was lost has removed the bodies, and left receipts.
+    if [ -f "$staged" ]; then exec 3<"$staged"; else exec 3</dev/null; fi
     take_lock
     trap 'rm -f "$receipts.lock" ${staged:+"$staged"}' EXIT
     newest=0

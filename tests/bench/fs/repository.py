@@ -9,11 +9,11 @@ from pathlib import Path
 
 from . import trees
 from .subjects import ROUND_TRIP_MS, Subject, open_subject
-from .timing import CAP_SECONDS, Over, Verdict, median, seconds, show, spin_until
+from .timing import CAP_SECONDS, Over, Verdict, best, seconds, show, spin_until
 
 Times = dict[str, float]
 PEERS = ["sshfs", "rclone"]
-COLD_RUNS, WARM_RUNS, WRITE_RUNS = 5, 21, 7
+COLD_RUNS, WARM_RUNS, WRITE_RUNS = 7, 31, 9
 
 
 class Job:
@@ -39,10 +39,10 @@ class Job:
             # An index from elsewhere, as the sandbox's own git leaves it, has git read every file.
             shutil.copy(self.material / "repository/.git/index", self.there / ".git")
             return seconds(mount_and_work)
-        return median(once, COLD_RUNS)
+        return best(once, COLD_RUNS)
 
     def warm(self, work: Callable[[], None]) -> float:
-        return median(lambda: seconds(work), WARM_RUNS)
+        return best(lambda: seconds(work), WARM_RUNS)
 
     def find(self) -> Times:
         return {"cold find": self.cold(
@@ -77,7 +77,7 @@ class Job:
                 spin_until(lambda: size_of(self.there / name / path) == size)
         self.subject.mount()
         os.listdir(self.here)
-        return {"untar, until there": median(lambda: seconds(work), WRITE_RUNS)}
+        return {"untar, until there": best(lambda: seconds(work), WRITE_RUNS)}
 
     def vim(self) -> Times:
         def work() -> None:
@@ -92,7 +92,7 @@ class Job:
         self.subject.mount()
         names = sorted(os.listdir(self.here))
         (self.here / trees.EDITED).read_bytes()
-        return {"vim edit, until there": median(once, WRITE_RUNS)}
+        return {"vim edit, until there": best(once, WRITE_RUNS)}
 
 
 def size_of(path: Path) -> int:

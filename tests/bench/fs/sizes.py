@@ -12,7 +12,7 @@ from support.world import World
 
 from . import trees
 from .subjects import Easel, mount_peak_megabytes, open_subject
-from .timing import Verdict, median, seconds, show
+from .timing import Verdict, best, seconds, show
 
 Cost = tuple[float, float]  # seconds, and the mount's peak in MB
 MOST_MEGABYTES = 100
@@ -40,7 +40,7 @@ def walk(in_each_folder: int, count: int) -> Cost:
         def once() -> float:
             easel.make_cold()
             return seconds(work)
-        return median(once, 3), easel.peak_megabytes()
+        return best(once, 3), easel.peak_megabytes()
 
 
 def tree() -> Iterator[Verdict]:

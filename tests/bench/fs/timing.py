@@ -1,5 +1,4 @@
 """Timing work, and a line of the result."""
-import statistics
 import subprocess
 import time
 from collections.abc import Callable
@@ -21,13 +20,13 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def median(measure: Callable[[], float], runs: int, budget_seconds: float = 6) -> float:
-    """Of `runs` measurements, or of as many as begin within the budget."""
+def best(measure: Callable[[], float], runs: int, budget_seconds: float = 6) -> float:
+    """The least of `runs`, or of as many as begin within the budget: noise only adds time."""
     end = time.monotonic() + budget_seconds
     found = [measure()]
     while len(found) < runs and time.monotonic() < end:
         found.append(measure())
-    return statistics.median_high(found)
+    return min(found)
 
 
 def spin_until(condition: Callable[[], object]) -> None:

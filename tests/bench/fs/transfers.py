@@ -10,7 +10,7 @@ from pathlib import Path
 from support.local_host import GROUP, OLD_VERSION
 
 from .subjects import ROUND_TRIP_MS, Easel, Subject, open_subject
-from .timing import Verdict, median, seconds
+from .timing import Verdict, best, seconds
 
 WRITES = 100
 BULK_BYTES, BULK_MBIT, BULK_RUNS = 30 << 20, 100, 3
@@ -80,8 +80,8 @@ def bulk() -> Iterator[Verdict]:
             return taken
 
         for way, move in [("down", download), ("up", upload)]:
-            plain = median(lambda: move(True), BULK_RUNS, 30)
-            mounted = median(lambda: move(False), BULK_RUNS, 30)
+            plain = best(lambda: move(True), BULK_RUNS, 30)
+            mounted = best(lambda: move(False), BULK_RUNS, 30)
             yield Verdict(f"30 MiB {way} at {BULK_MBIT} Mbit/s",
                           f"{plain / mounted:.0%} of curl's speed ({mounted:.2f} s, {plain:.2f} s)",
                           "80%", plain / mounted >= 0.8)

@@ -6,6 +6,7 @@ import pytest
 
 from outside.model.scenarios import SCENARIOS
 from support.mounted import Mounted, fails_with
+from support.service import faults
 
 RUNS = {
     "our own change of a time is no write by the sandbox": ("alone", [
@@ -40,3 +41,12 @@ def test_a_write_to_an_open_file_outlives_what_the_sandbox_did_to_it(world, serv
     box.sync()
     assert box.remote("cat replaced removed") == box.sh("cat replaced removed") == "mine\nmine\n"
     assert box.conflicts("--all") == {"replaced": [b"theirs\n"]}
+
+
+def test_a_batch_whose_answer_was_lost_is_answered_from_its_receipts(world, service):
+    box = Mounted(world, service, guest=False).mount()
+    box.sh("echo first >f; sync f")
+    service.inject("exec", faults.cut(after_effect=True))
+    service.forget()
+    box.sh("echo second >f; sync f")
+    assert (box.remote("cat f"), service.count("write"), box.log()) == ("second\n", 1, "")

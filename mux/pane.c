@@ -62,7 +62,7 @@ static void report_leftovers(const struct pane *pane)
     if (pane->doomed && state != TERMINAL_GONE && !terminal_is_temporary(pane->terminal))
         messages_show(pane->mux, "%s could not be reached, and may still run", buf_text(&name));
     else if (terminal_held(pane->terminal, NULL) > 0)
-        messages_show(pane->mux, "what was typed for %s did not reach it", buf_text(&name));
+        messages_show(pane->mux, "what was typed for %s may not have reached it", buf_text(&name));
     buf_free(&name);
 }
 

@@ -83,7 +83,7 @@ static void summarize(const struct pending_input *pending, struct buf *summary)
     struct unpack in = unpack_start(pending->message.data + pending->body,
                                     pending->message.length - pending->body);
     struct vt_input input;
-    if (!pending->typed || !term_unpack_input(&in, &input))
+    if (!term_unpack_input(&in, &input))
         return;
     if (input.kind != VT_INPUT_KEY) {
         vt_append_shown(summary, input.text, input.size, summary->length + SUMMARY_TEXT_MAX);
@@ -104,12 +104,20 @@ size_t terminal_held(const struct terminal *terminal, struct buf *summary)
         return 0;
     size_t count = 0;
     LIST_EACH (pending, &terminal->inputs, struct pending_input, link)
-        count += pending->typed && pending->sent == 0;
+        count += pending->typed;
     size_t left = count;
+    bool after_sent = false;
     LIST_EACH (pending, &terminal->inputs, struct pending_input, link) {
-        if (summary && pending->typed && pending->sent == 0 && left-- <= SUMMARY_INPUTS)
-            summarize(pending, summary);
+        if (!summary || !pending->typed || left-- > SUMMARY_INPUTS)
+            continue;
+        bool sent = pending->sent != 0;
+        if (sent != after_sent)
+            buf_append_text(summary, sent ? "[on its way: " : "] ");
+        after_sent = sent;
+        summarize(pending, summary);
     }
+    if (after_sent)
+        buf_append_text(summary, "]");
     return count;
 }
 

@@ -96,8 +96,9 @@ bool terminal_was_killed(const struct terminal *terminal);
 int terminal_send(struct terminal *terminal, const struct vt_input *input, struct error *error);
 
 /*
- * Counts the inputs that wait for the link and can still be discarded, and appends a printable
- * summary of the latest, such as `ls<Enter>`, to `summary` unless that is NULL.
+ * Counts the typed inputs that wait for the link, and appends a printable summary of the latest,
+ * such as `ls<Enter>`, to `summary` unless that is NULL. Those that left before the outage was
+ * noticed are marked in it, and cannot be discarded.
  */
 size_t terminal_held(const struct terminal *terminal, struct buf *summary);
 void terminal_discard_held(struct terminal *terminal);

@@ -36,7 +36,7 @@ def test_typing_in_an_outage_is_shown_and_arrives_once(box):
     screen.wait_for("ready")
     box.service.offline()
     screen.type("held-text\r")
-    screen.wait_for("held-text<Enter>")
+    wait_for(lambda: "held-text<Enter>" in screen.text().replace("] ", ""), screen.text)
     assert box.read("got") == b""
     box.service.online()
     screen.type("!")
@@ -51,7 +51,7 @@ def test_what_is_typed_at_a_silent_link_can_be_discarded(box):
     screen.type("a")
     screen.wait_for("offline")
     screen.type("regret")
-    screen.wait_for("regret")
+    screen.wait_for(r"on its way: a\] regret")
     screen.type("\002ub")
     wait_for(lambda: "regret" not in screen.text())
     box.service.online()

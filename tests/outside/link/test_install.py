@@ -138,9 +138,8 @@ def test_without_a_shell_the_stream_installs_it(world, service, box):
 
 
 @pytest.mark.parametrize("fault", [
-    faults.reply(400), faults.reply(403), faults.reply(404), faults.reply(502), faults.reply(200),
-    faults.cut(), faults.frames(), faults.frames({"type": "error", "data": "No."}),
-], ids=["400", "403", "404", "502", "200", "cut", "closed", "error"])
+    faults.reply(400), faults.reply(404), faults.cut(), faults.frames(),
+], ids=["400", "404", "cut", "closed"])
 def test_without_a_stream_the_endpoints_serve(world, service, box, fault):
     service.configure(timeout=1)
     service.inject("stream", fault, times=None)

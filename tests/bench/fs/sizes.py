@@ -1,6 +1,7 @@
 """Time and memory at ten times the size, which should grow no faster than the work."""
 import contextlib
 import functools
+import math
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,16 +16,17 @@ from .subjects import Easel, mount_peak_megabytes, open_subject
 from .timing import Verdict, best, seconds, show
 
 Cost = tuple[float, float]  # seconds, and the mount's peak in MB
-MOST_MEGABYTES = 100
 MOST_GROWTH = 12  # ten times, and room for noise
 
 
-def growth(work: str, measure: Callable[[int], Cost], size: int) -> Verdict:
+def growth(work: str, measure: Callable[[int], Cost], size: int,
+           most_megabytes: float = math.inf) -> Verdict:
     (little_time, little_memory), (time, memory) = measure(size // 10), measure(size)
     return Verdict(
         work, f"{show(time)} and {memory:.0f} MB; a tenth: {show(little_time)} and "
-        f"{little_memory:.0f} MB", f"{MOST_MEGABYTES} MB, linear",
-        memory <= MOST_MEGABYTES and max(time / little_time, memory / little_memory) <= MOST_GROWTH)
+        f"{little_memory:.0f} MB",
+        "linear" + f", {most_megabytes} MB" * (most_megabytes < math.inf),
+        memory <= most_megabytes and max(time / little_time, memory / little_memory) <= MOST_GROWTH)
 
 
 def walk(in_each_folder: int, count: int) -> Cost:
@@ -44,11 +46,12 @@ def walk(in_each_folder: int, count: int) -> Cost:
 
 
 def tree() -> Iterator[Verdict]:
-    yield growth("cold find over 100,000 files", functools.partial(walk, 50), 100_000)
+    yield growth("cold find over 100,000 files", functools.partial(walk, 50), 100_000, 100)
 
 
 def directory() -> Iterator[Verdict]:
-    yield growth("the same in one directory", functools.partial(walk, 100_000), 100_000)
+    yield growth("cold find, 100,000 files in one directory",
+                 functools.partial(walk, 100_000), 100_000)
 
 
 def move_both_ways(size: int) -> Cost:

@@ -115,10 +115,14 @@ class Rig:
         self._stopped = True
         self.world.easel("suspend", self.box.name, status=None)
 
-    def idle_out(self, _):
+    def idle_out(self, amount):
         """The service suspends it, and tells nobody."""
+        self.heal()
         self._stopped = True
         self.host.on(self.box.name, "POST", "/stop", {})
+        if not self.guest:
+            # A shell call that is frozen half way would hold everything up for its whole timeout.
+            self._mend_later(amount, self.wake)
 
     def kill_guest(self, _):
         for pid, program in self.programs().items():

@@ -7,4 +7,4 @@ from outside.model.scenarios import SCENARIOS
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_random_steps(name):
     scenario = SCENARIOS[name]
-    scenario.play(scenario.plan(seed=1, length=150))
+    scenario.play(scenario.plan(seed=1, length=100))

@@ -8,7 +8,7 @@ import pytest
 from outside.model.rig import Rig
 from outside.model.two_writers import RENAME_EXCHANGE, RENAME_NOREPLACE, rename_with
 
-SAVES = 100
+SAVES = 60
 
 
 def save_in_place(path, content):

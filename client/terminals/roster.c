@@ -152,12 +152,6 @@ const struct term_status *roster_entry(const struct roster *roster, size_t index
     return &roster->list.items[index];
 }
 
-bool roster_is_live(const struct roster *roster)
-{
-    enum link_state state = link_state(roster->link);
-    return roster->listed && (state == LINK_UP || state == LINK_RECONNECTING);
-}
-
 bool roster_is_settled(const struct roster *roster)
 {
     enum link_state state = link_state(roster->link);

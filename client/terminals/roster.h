@@ -27,8 +27,6 @@ bool roster_is_known(const struct sandbox *sandbox);
 size_t roster_count(const struct roster *roster);
 const struct term_status *roster_entry(const struct roster *roster, size_t index);
 
-/* Whether the list comes from the guest right now rather than from memory. */
-bool roster_is_live(const struct roster *roster);
 /* Whether it has the guest's list, or knows that none will come for now. */
 bool roster_is_settled(const struct roster *roster);
 /* Why a sandbox that may be running could not be asked; else "". */

@@ -205,24 +205,6 @@ void vt_row_append_cell(struct vt_row *row, const struct vt_row *from, int colum
     }
 }
 
-void vt_row_copy(struct vt_row *to, const struct vt_row *from)
-{
-    vt_row_clear(to);
-    if (from->length > 0) {
-        vt_row_reserve(to, from->length);
-        memcpy(to->cells, from->cells, (size_t)from->length * sizeof(*to->cells));
-    }
-    if (from->strings) {
-        to->strings = strings_new();
-        *to->strings = *from->strings;
-        to->strings->text = (struct buf){0};
-        buf_append(&to->strings->text, from->strings->text.data, from->strings->text.length);
-    }
-    to->length = from->length;
-    to->wrapped = from->wrapped;
-    to->stamp = from->stamp;
-}
-
 struct vt_cell vt_row_cell(const struct vt_row *row, int column)
 {
     return column < row->length ? row->cells[column] : VT_CELL_BLANK;

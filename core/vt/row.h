@@ -26,8 +26,6 @@ void vt_row_free(struct vt_row *row);
 /* Empties the row and keeps its memory. */
 void vt_row_clear(struct vt_row *row);
 
-void vt_row_copy(struct vt_row *to, const struct vt_row *from);
-
 /* Any column from 0 on may be asked for. */
 struct vt_cell vt_row_cell(const struct vt_row *row, int column);
 

@@ -34,6 +34,18 @@ static void open_only_sandbox_or_picker(struct task *task, struct mux *mux)
     free(all);
 }
 
+static void greet(struct mux *mux)
+{
+    if (!mux->options.mount_point || messages_current(mux))
+        return;
+    struct buf keys = {0};
+    if (keys_append_for(mux, "list-keys", &keys))
+        buf_append_text(&keys, " lists the keys.");
+    messages_show(mux, "Your files are in %s/%s. %s", mux->options.mount_point,
+                  mux_pane(mux) ? sandbox_title(mux_pane(mux)->sandbox) : "NAME", buf_text(&keys));
+    buf_free(&keys);
+}
+
 int landing_start(struct task *task, struct mux *mux, struct sandbox *sandbox, const char *terminal,
                   struct error *error)
 {
@@ -42,15 +54,18 @@ int landing_start(struct task *task, struct mux *mux, struct sandbox *sandbox, c
         store_restore(task, mux, sandbox, terminal);
     if (sandbox)
         return open_sandbox(mux, sandbox, terminal, error);
-    if (!mux->current)
+    if (!mux->current) {
         open_only_sandbox_or_picker(task, mux);
+        greet(mux);
+    }
     return 0;
 }
 
-void landing_note_loss(struct mux *mux, const struct sandbox *sandbox)
+void landing_note_loss(struct mux *mux, const struct sandbox *sandbox, bool was_focused)
 {
     struct sandbox *wanted = mux->landing.wanted;
-    if (sandbox == wanted && (!mux_pane(mux) || mux_pane(mux)->sandbox != wanted))
+    /* A user who has moved on may be typing, and those keys must stay where they are. */
+    if (was_focused && sandbox == wanted && (!mux_pane(mux) || mux_pane(mux)->sandbox != wanted))
         open_sandbox(mux, wanted, NULL, NULL);
     mux->landing.stranded = !mux->current;
 }

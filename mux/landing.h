@@ -11,6 +11,6 @@ struct landing {
 int landing_start(struct task *task, struct mux *mux, struct sandbox *sandbox, const char *terminal,
                   struct error *error);
 /* After a restored pane of `sandbox` was closed because its terminal is gone. */
-void landing_note_loss(struct mux *mux, const struct sandbox *sandbox);
+void landing_note_loss(struct mux *mux, const struct sandbox *sandbox, bool was_focused);
 /* Ends the screen, or finds it something else to show. */
 void landing_after_last_pane(struct task *task, struct mux *mux);

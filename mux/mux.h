@@ -8,6 +8,10 @@ struct mux;
 struct mux_options {
     bool bare;      /* one terminal, no bar and no stored layout */
     bool takes_log; /* the lines of --verbose join the messages */
+    /* Where all sandboxes are mounted, to greet a user who has no layout yet. May be NULL. */
+    const char *mount_point;
+    /* Called before the user's suspend is sent. May be NULL. */
+    void (*before_suspend)(struct task *task, const struct sandbox *sandbox);
     /* Called after the user has created, deleted, suspended or resumed one. May be NULL. */
     void (*sandboxes_changed)(void *context);
     void *context;

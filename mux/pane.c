@@ -160,9 +160,10 @@ static void drop_restored(struct pane *pane)
 {
     struct mux *mux = pane->mux;
     const struct sandbox *sandbox = pane->sandbox;
+    const bool was_focused = pane == mux_pane(mux);
     tell(pane, "is gone, so its pane was closed: ", terminal_problem(pane->terminal));
     pane_close(pane, false);
-    landing_note_loss(mux, sandbox);
+    landing_note_loss(mux, sandbox, was_focused);
 }
 
 void pane_tend(struct pane *pane)

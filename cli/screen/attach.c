@@ -1,55 +1,41 @@
 #include "cli/screen/attach.h"
 
 #include "cli/context.h"
+#include "cli/mount/mounts.h"
 #include "cli/output.h"
 #include "cli/screen/mount_news.h"
-#include "core/term/status.h"
+#include "cli/term/target.h"
 
-#include <string.h>
 #include <unistd.h>
 
-static int find_target(struct task *task, struct invocation *call, const char *target,
-                       struct sandbox **sandbox, const char **terminal, struct error *error)
-{
-    const char *colon = strchrnul(target, ':');
-    if (colon == target)
-        return invocation_misuse(call, error, "'%s' names no sandbox: write NAME or NAME:TERM",
-                                 target);
-    if (*colon && !term_name_is_valid(colon + 1))
-        return invocation_misuse(call, error, "'%s': " TERM_NAME_RULE, colon + 1);
-    *terminal = *colon ? colon + 1 : NULL;
-    char *name = mem_copy(target, (size_t)(colon - target));
-    int result = context_sandbox(task, call, name, sandbox, error);
-    free(name);
-    return result;
-}
-
-int attach_run(struct task *task, struct invocation *call, const char *target, struct error *error)
+int attach_run(struct task *task, struct invocation *call, const char *mount_point,
+               struct error *error)
 {
     struct client *client = NULL;
-    struct sandbox *sandbox = NULL;
-    const char *terminal = NULL;
+    struct target target = {0};
     int result = context_client(task, call, &client, error);
-    if (result == 0 && target)
-        result = find_target(task, call, target, &sandbox, &terminal, error);
-    if (result < 0)
-        return result;
+    if (result == 0 && invocation_operand(call, 0))
+        result = target_find(task, call, false, &target, error);
     struct mount_news news;
     const struct mux_options options = {
         .bare = invocation_has(call, "bare"),
         .takes_log = invocation_has(call, "verbose") && isatty(STDERR_FILENO),
+        .mount_point = mount_point,
+        .before_suspend = mounts_await_sent,
         .sandboxes_changed = mount_news_tell,
         .context = &news,
     };
     struct mux *mux = NULL;
     struct strings farewell = {0};
-    result = mux_open(client, &options, &mux, error);
+    if (result == 0)
+        result = mux_open(client, &options, &mux, error);
     if (result == 0) {
         mount_news_start(task, &news, client, mux, !options.bare);
-        result = mux_run(task, mux, sandbox, terminal, &farewell, error);
+        result = mux_run(task, mux, target.sandbox, target.name, &farewell, error);
         mount_news_stop(task, &news);
     }
     mux_close(task, mux);
+    target_close(task, &target);
     for (size_t i = 0; i < farewell.count; i++)
         output_notice("%s", farewell.items[i]);
     strings_free(&farewell);
@@ -58,7 +44,7 @@ int attach_run(struct task *task, struct invocation *call, const char *target, s
 
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
-    return attach_run(task, call, invocation_operand(call, 0), error);
+    return attach_run(task, call, NULL, error);
 }
 
 const struct command command_attach = {

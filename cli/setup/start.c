@@ -54,5 +54,5 @@ int start_run(struct task *task, struct invocation *call, struct error *error)
         result = make_first(task, client, error);
     if (result == 0)
         result = mounts_ensure_default(task, call, error);
-    return result < 0 ? result : attach_run(task, call, NULL, error);
+    return result < 0 ? result : attach_run(task, call, "~/easel", error);
 }

@@ -2,7 +2,10 @@
 #include "client/exec_stream.h"
 #include "client/gate.h"
 #include "client/terminals/state.h"
+#include "core/base/text.h"
 #include "core/term/console.h"
+
+#include <stdio.h>
 
 enum { WRITE_MAX = 8 * 1024, BACKLOG = 64 * 1024, DRAIN_MS = 200 };
 
@@ -13,6 +16,7 @@ enum { WRITE_MAX = 8 * 1024, BACKLOG = 64 * 1024, DRAIN_MS = 200 };
     "if [ -x \"$s\" ]; then export SHELL=\"$s\"; exec \"$s\" -l; fi; done"
 
 struct temporary {
+    struct list_link link; /* among its sandbox's */
     struct terminal *terminal;
     struct strings command;
     struct console *console;
@@ -240,6 +244,36 @@ static void run_programs(struct task *task, void *argument)
     }
 }
 
+static void *new_list(struct sandbox *sandbox)
+{
+    (void)sandbox;
+    return MEM_NEW(struct list);
+}
+
+static struct list *temporaries_of(struct sandbox *sandbox)
+{
+    static const struct sandbox_part kind = {new_list, sandbox_part_free};
+    return sandbox_part(sandbox, &kind);
+}
+
+static bool is_taken(const struct list *temporaries, const char *name)
+{
+    LIST_EACH (other, temporaries, struct temporary, link) {
+        if (text_equals(other->terminal->open.name, name))
+            return true;
+    }
+    return false;
+}
+
+/* As the daemon does, since commands tell terminals apart by name. */
+static void choose_name(const struct list *temporaries, struct term_open *open)
+{
+    int number = 0;
+    do
+        snprintf(open->name, sizeof(open->name), "%d", number++);
+    while (is_taken(temporaries, open->name));
+}
+
 void temporary_run(struct task *task, struct terminal *terminal)
 {
     terminal->temporary = true;
@@ -250,10 +284,12 @@ void temporary_run(struct task *task, struct terminal *terminal)
                         "attach to");
         return;
     }
+    struct list *temporaries = temporaries_of(terminal->sandbox);
     if (!open->name[0])
-        memcpy(open->name, "0", sizeof("0"));
+        choose_name(temporaries, open);
     open->id = 0;
     struct temporary temporary = {.terminal = terminal, .console = console_new(open)};
+    list_append(temporaries, &temporary.link);
     strings_add_all(&temporary.command, open->command.items);
     temporary.viewer = viewer_new(temporary.console, open, 0, &temporary.replies);
     terminal_set_route(terminal, post, &temporary);
@@ -263,6 +299,7 @@ void temporary_run(struct task *task, struct terminal *terminal)
     host(task, &temporary);
     task_group_close(task, programs);
 
+    list_remove(temporaries, &temporary.link);
     terminal_set_route(terminal, NULL, NULL);
     viewer_free(temporary.viewer);
     console_free(temporary.console);

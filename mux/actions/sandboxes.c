@@ -86,6 +86,8 @@ static int create_sandbox(struct mux *mux, const struct action_call *call, struc
 
 static int put_to_sleep(struct task *task, struct job *job, struct error *error)
 {
+    if (job->mux->options.before_suspend)
+        job->mux->options.before_suspend(task, job->sandbox);
     return gate_suspend(task, job->sandbox, error);
 }
 

@@ -15,5 +15,5 @@ def test_the_same_against_a_service(world, service):
 def test_no_sandbox_is_made_where_there_is_one(world):
     world.easel("new", "mine")
     with Screen(world, "easel") as screen:
-        screen.wait_for("mine")
+        screen.wait_for(r"files are in ~/easel/mine\. C-b \? lists the keys")
     assert [entry["name"] for entry in world.easel_json("ls")] == ["mine"]

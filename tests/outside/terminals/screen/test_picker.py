@@ -107,3 +107,35 @@ def test_the_bar_shows_pending_writes_and_conflicts(world, service, attach):
     user.command("create-sandbox second")
     user.wait_for_bar("second is created")
     wait_for(lambda: (box.point / "second").is_dir(), "the mount's top")
+
+
+def test_ending_one_temporary_terminal_leaves_the_other(box, attach):
+    box.service.configure(guest="off")
+    user = attach("box")
+    user.wait_for_bar("0:box:0.*temporary")
+    user.press("c")
+    user.type("echo second$((2))\r")
+    user.wait_for("second2")
+    user.press("s")
+    user.wait_for("(?s)   box:0 .*   box:1 ")
+    user.type("\033[B\x18")
+    user.wait_for_bar(r"kill box:0\?")
+    user.type("y")
+    user.wait_for_bar(r"^ 1:box:1\*")
+
+
+def test_a_suspend_from_the_screen_sticks_although_writes_were_on_their_way(world, service, attach):
+    box = Mounted(world, service, guest=False)
+    box.mount()
+    user = attach("box")
+    user.wait_for_bar("temporary")
+    release = threading.Event()
+    service.inject("write", faults.hold(release))
+    (box.here / "file").write_text("mine")
+    user.wait_for_bar("1 pending")
+    user.command("suspend-sandbox")
+    user.wait_for_bar("suspending box")
+    release.set()
+    user.wait_for_bar("box is suspended")
+    box.sync()
+    assert (box.there / "file").read_text() == "mine" and service.count("resume") == 0

@@ -199,3 +199,22 @@ def test_every_command_names_a_wrong_setting(world, line, cause):
     world.write_settings(f"[mux]\n\n{line}\n")
     complaint = world.easel("ls", status=1).stderr
     assert re.fullmatch(f"easel: .*config, line 3: .*{cause}.*\n", complaint)
+
+
+def test_a_lost_terminal_takes_no_keys_from_another_pane(world, box, attach):
+    box.service.host.create("web")
+    box.start("echo old; exec cat")
+    user = attach("box:t")
+    user.wait_for("^old")
+    user.detach()
+    box.term("kill")
+    world.easel("ls")
+    world.easel("suspend", "box")
+    user = attach("box")
+    user.wait_for("sleeping")
+    user.command("new-window -s web")
+    user.wait_for_bar(r"1:web:0\*")
+    world.easel("resume", "box")
+    user.wait_for_bar("box:t is gone")
+    user.type("echo in-$(hostname)\r")
+    assert user.wait_for(r"in-(web|box)")[1] == "web"

@@ -111,7 +111,11 @@ void copy_finish(struct pane *pane)
     struct buf text = {0};
     pane->copy->finishing = !selection_append_text(pane->copy, &text);
     if (!pane->copy->finishing) {
-        if (text.length > 0)
+        if (text.length > SELECTION_BYTES_MAX)
+            messages_show(pane->mux,
+                          "the selection is over %d MiB: use `easel term capture --history`",
+                          SELECTION_BYTES_MAX >> 20);
+        else if (text.length > 0)
             clipboard_copy(pane->mux, &text);
         copy_leave(pane);
     }

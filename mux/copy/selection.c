@@ -37,7 +37,8 @@ bool selection_append_text(struct copy *copy, struct buf *text)
     int start = 0;
     int end = 0;
     for (uint64_t line = LARGER(first.line, passage_oldest(copy->scrollback));
-         selection_on_line(copy, line, &start, &end); line++) {
+         text->length <= SELECTION_BYTES_MAX && selection_on_line(copy, line, &start, &end);
+         line++) {
         const struct vt_row *row = scrollback_line(copy->scrollback, line);
         if (!row)
             return false;

@@ -4,6 +4,9 @@
 #include "mux/copy/copy.h"
 #include "mux/copy/passage.h"
 
+/* A few bytes of history can stand for a long row, so its own limit does not bound a copy. */
+enum { SELECTION_BYTES_MAX = 16 * 1024 * 1024 };
+
 enum selection_shape { SELECT_NOTHING, SELECT_RUN, SELECT_LINES, SELECT_BLOCK };
 
 struct selection {

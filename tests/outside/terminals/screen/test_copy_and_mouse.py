@@ -90,3 +90,13 @@ def test_urls_are_listed_whole_to_copy_or_open(box, attach, recorder):
     user.type("o")
     assert wait_for(recorder.calls, "the browser") == [[url]]
     assert not (box.world.work / "pwned").exists()
+
+
+def test_a_small_history_cannot_become_a_huge_copy(box, attach):
+    box.start(r"""read x; yes "$(printf '\033[1999Cx')" | head -n 9000; echo end; exec cat""")
+    user = attach("box:t", columns=2000, rows=4)
+    user.type("\r")
+    user.wait_for("^end")
+    user.press("[Vgy")
+    user.wait_for_bar("over 16 MiB")
+    assert user.clipboards() == []

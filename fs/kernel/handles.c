@@ -24,6 +24,7 @@ static void begin_handle(struct call *call, struct node *node)
     call->file.noflush = !writes;
     call->file.keep_cache = file->pages_valid;
     file->pages_valid = true;
+    file->shrank &= file->opens > 0;
     file->opens++;
     file->writers += writes;
     volume_of(node)->writers += writes;
@@ -145,6 +146,20 @@ static void on_create(fuse_req_t request, fuse_ino_t id, const char *name, mode_
                &(struct call){.run = run_create, .name = name, .mode = mode, .file = *file});
 }
 
+/*
+ * The kernel takes a short answer for the file's end only if it has heard nothing about the file
+ * since it asked; else it pads with zeros up to the size that it knew. So that read fails. It is a
+ * read-ahead, which the kernel repeats without telling the program.
+ */
+static bool would_be_padded(const struct call *call, size_t size)
+{
+    struct file *file = call->node->file;
+    if (!file->shrank || size == call->size || call->file.flags & O_DIRECT)
+        return false;
+    file->shrank = false;
+    return true;
+}
+
 static int run_read(struct call *call)
 {
     struct node *node = call->node;
@@ -157,6 +172,8 @@ static int run_read(struct call *call)
             return result;
         seen_note(node, file->fd, false);
     }
+    if (would_be_padded(call, size))
+        return -EIO;
     uint8_t *bytes = buf_reserve(&call->kernel->reply, size);
     const int fd = file->revision ? file->revision->fd : file->fd;
     if (file_read_at(fd, bytes, size, (int64_t)call->offset, NULL) < 0)
@@ -168,9 +185,8 @@ static int run_read(struct call *call)
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                     struct fuse_file_info *file)
 {
-    (void)file;
-    call_start(request, id,
-               &(struct call){.run = run_read, .size = size, .offset = (uint64_t)offset});
+    struct call call = {.run = run_read, .size = size, .offset = (uint64_t)offset, .file = *file};
+    call_start(request, id, &call);
 }
 
 static int run_write(struct call *call)

@@ -71,6 +71,13 @@ void content_drop(struct node *node)
     file->pages_valid = file->seen_is_current = file->racy = file->suspect = false;
 }
 
+void content_take_size(struct node *node, uint64_t size)
+{
+    if (node->file && node->file->opens && size < node->size)
+        node->file->shrank = true;
+    node->size = size;
+}
+
 bool content_is_racy(const struct node *node)
 {
     const int64_t age = clock_wall_ms() - node->mtime / 1000000;

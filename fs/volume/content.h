@@ -26,6 +26,8 @@ struct file {
 
     uint32_t serving;    /* jobs whose bytes have come and are yet to be read */
     uint32_t range_jobs; /* also those for content that has been dropped since */
+    bool shrank;         /* in the sandbox, while open here, and no read has met its new end yet */
+
     bool fetching;
     bool copying; /* to make `spare_body` */
     int failure;  /* of the last fetch, at clock `failed` */
@@ -61,6 +63,8 @@ void content_close(struct node *node);
 
 /* The file has other content now. */
 void content_drop(struct node *node);
+/* The sandbox says that it is this long. */
+void content_take_size(struct node *node, uint64_t size);
 /* It has the same content, under this stamp, by a listing asked for at clock `asked`. */
 void content_confirm(struct node *node, uint64_t stamp, uint64_t asked);
 /* Takes the node's present content, unless it has it. */

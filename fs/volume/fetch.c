@@ -100,7 +100,7 @@ static void take_unlabelled(struct node *node, uint64_t size)
         return;
     }
     content_drop(node);
-    node->size = size;
+    content_take_size(node, size);
     node->stamp = 0;
     tree_parent(node)->directory->checked_ms = 0;
     volume_stale(node);

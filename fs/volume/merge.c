@@ -122,7 +122,7 @@ static void take_entry(struct node *node, const struct file_entry *entry)
 {
     node->mode = merged_mode(node, entry);
     node->links = entry->links;
-    node->size = entry->size;
+    content_take_size(node, entry->size);
     node->mtime = entry->mtime;
     node->ctime = entry->ctime;
     node->stamp = entry->stamp;
@@ -432,7 +432,7 @@ void merge_read_file(struct node *node, const struct file_entry *entry)
 {
     content_drop(node);
     if (node->names && node->names->pins) {
-        node->size = entry->size;
+        content_take_size(node, entry->size);
         node->stamp = entry->stamp;
     } else {
         take_entry(node, entry);

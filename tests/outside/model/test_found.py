@@ -50,3 +50,17 @@ def test_a_batch_whose_answer_was_lost_is_answered_from_its_receipts(world, serv
     service.forget()
     box.sh("echo second >f; sync f")
     assert (box.remote("cat f"), service.count("write"), box.log()) == ("second\n", 1, "")
+
+
+@pytest.mark.parametrize("guest", [True, False])
+def test_a_file_that_shrinks_under_a_read_is_not_padded_with_zeros(world, service, guest):
+    box = Mounted(world, service, guest)
+    for name in range(20):
+        (box.there / f"{name}").write_bytes(b"old" * 30_000)
+    box.mount()
+    for name in range(20):
+        with open(box.here / f"{name}", "r+b", 0) as file:
+            os.fstat(file.fileno())
+            with open(box.there / f"{name}", "r+b", 0) as far:
+                far.truncate(name * 3000)
+            assert file.read(100_000) in (b"old" * name * 1000, b"old" * 30_000)

@@ -1,5 +1,6 @@
 #include "cli/context.h"
 #include "cli/output.h"
+#include "cli/sandbox/sandbox.h"
 #include "cli/term/term.h"
 #include "client/directory.h"
 #include "client/terminals/roster.h"
@@ -19,25 +20,15 @@ static void note_change(void *context)
     condition_signal(&listing->changed);
 }
 
-/* Returns STATUS_FAILED if a provider could not be listed. */
 static int find_all(struct task *task, struct invocation *call, struct listing *listing,
                     struct error *error)
 {
     struct client *client = NULL;
     int result = context_client(task, call, &client, error);
-    if (result < 0)
-        return result;
-    directory_refresh(client, 0);
-    if (directory_await(task, client, CLOCK_NEVER) < 0)
-        return error_set(error, ECANCELED, "interrupted");
-    const struct provider *provider = NULL;
-    for (size_t i = 0; (provider = client_provider(client, i)); i++) {
-        if (provider_problem(provider)) {
-            output_notice("%s", provider_problem(provider)->text);
-            result = STATUS_FAILED;
-        }
-    }
-    listing->sandboxes = directory_all(client);
+    if (result == 0)
+        result = ls_refresh(task, client, error);
+    if (result == 0)
+        listing->sandboxes = directory_all(client);
     return result;
 }
 
@@ -128,8 +119,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
 {
     struct listing listing = {0};
     int result = find_sandboxes(task, call, &listing, error);
-    if (result >= 0) {
-        result = ask_all(task, &listing) ? result : STATUS_FAILED;
+    if (result == 0) {
+        result = ask_all(task, &listing) ? 0 : STATUS_FAILED;
         print(&listing, invocation_has(call, "json"));
     }
     for (size_t i = 0; i < listing.count; i++)

@@ -79,7 +79,9 @@ def test_a_provider_that_is_down_hides_no_other(world, service):
     world.easel("ls")
     service.offline(silent=True)
     world.easel("suspend", "near", timeout=12)
+    terminals = world.start("easel", "term", "ls")
     done = world.easel("ls", "--json", timeout=12)
+    assert terminals.wait(12) == 0
     assert "provider work" in done.stderr
     assert [(entry["name"], entry["state"]) for entry in json.loads(done.stdout)] == [
         ("near", "suspended"), ("far", "unknown")]

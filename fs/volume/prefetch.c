@@ -59,15 +59,19 @@ static bool contains(const struct node *directory, const struct node *node)
     return node;
 }
 
+static bool is_in_git(const struct dentry *name)
+{
+    return name->parent->names && strcmp(name->parent->names->name, ".git") == 0;
+}
+
 /* These are large, and a scan that is not in them already tends to skip them. */
 static bool is_worth_entering(const struct dentry *name, const struct node *current)
 {
     if (!name->node || !name->node->directory || name->moves)
         return false;
-    const bool in_git = name->parent->names && strcmp(name->parent->names->name, ".git") == 0;
     const bool shunned = strcmp(name->name, "node_modules") == 0 ||
                          strcmp(name->name, ".git") == 0 ||
-                         (in_git && strcmp(name->name, "objects") == 0);
+                         (is_in_git(name) && strcmp(name->name, "objects") == 0);
     return !shunned || contains(name->node, current);
 }
 
@@ -145,6 +149,9 @@ void prefetch_note_miss(struct node *node)
     prefetch->last_ms = now;
     while (!contains(prefetch->scope, node))
         replace_held(&prefetch->scope, tree_parent(prefetch->scope));
+    /* git goes on from one of its own small files to most of the others. */
+    if (volume_of(node)->traits.guest && is_in_git(node->names))
+        prefetch->misses = LARGER(prefetch->misses, SCAN_FROM_MISSES - 1U);
     if (++prefetch->misses >= SCAN_FROM_MISSES)
         fetch_window(prefetch, node);
 }

@@ -89,6 +89,10 @@ class Rig:
         return any((self.store() / "receipts-1").glob("*.lock")) and any(
             Path(words[0]).name == "sh" for words in self._command_lines(self.cloud).values())
 
+    def last_batch(self):
+        """Changes when a batch takes or drops its lock."""
+        return [folder.stat().st_mtime_ns for folder in self.store().glob("receipts-1")]
+
     def pause(self, amount):
         time.sleep(amount * 0.08)
 

@@ -117,9 +117,11 @@ class Run:
         """The endpoints' check for conflicts is best effort: it can miss a write in mid-batch."""
         self.rig.wake()
         wait_for(lambda: not self.rig.is_script_running(), "the end of a batch")
+        last_batch = self.rig.last_batch()
         with contextlib.suppress(OSError):
             getattr(self, name)(*arguments)
-        if self.rig.is_script_running():
+        if self.rig.is_script_running() or (
+                not self.rig.guest and self.rig.last_batch() != last_batch):
             self.remote.discard(self.now)
 
     def _note(self, content, where):

@@ -39,6 +39,7 @@ int hub_start(struct hub *hub, struct error *error)
         .port = CONTEXT_PORT_NO_LISTEN,
         .foreign_loops = hub->loops,
         .pcontext = &hub->context,
+        .user = hub,
         .pt_serv_buf_size = BUFFER_SIZE,
         .max_http_header_data2 = HEADER_ROOM,
         .fd_limit_per_thread = 4096,
@@ -168,6 +169,25 @@ int hub_listen(struct task *task, struct hub *hub, const struct hub_door *door, 
     strings_free(&found);
     url_free(&url);
     return result;
+}
+
+static void free_watcher(uv_handle_t *handle)
+{
+    free(handle);
+}
+
+static void close_if_orphan(uv_handle_t *handle, void *wsi)
+{
+    if (handle->type == UV_POLL && handle->data == wsi && !uv_is_closing(handle))
+        uv_close(handle, free_watcher);
+}
+
+/* When connect() itself fails, as it does without a network, version 4.1 forgets its watcher. */
+void hub_release(struct lws *wsi)
+{
+    const struct hub *hub = lws_context_user(lws_get_context(wsi));
+    if (lws_get_socket_fd(wsi) < 0)
+        uv_walk(hub->loops[0], close_if_orphan, wsi);
 }
 
 /* On a foreign loop the first call closes the handles, and one after their end frees the rest. */

@@ -16,6 +16,9 @@ NEVER_NULL struct hub *hub_new(uv_loop_t *loop);
 int hub_start(struct hub *hub, struct error *error);
 void hub_close(struct task *task, struct hub *hub);
 
+/* For a connection that the library is about to free. */
+void hub_release(struct lws *wsi);
+
 struct hub_door {
     const char *address;   /* HOST:PORT */
     const char *cert_file; /* NULL: no TLS */

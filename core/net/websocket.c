@@ -109,6 +109,8 @@ int websocket_on_event(struct lws *wsi, enum lws_callback_reasons reason, void *
                        size_t length)
 {
     (void)user;
+    if (reason == LWS_CALLBACK_WSI_DESTROY)
+        hub_release(wsi);
     struct websocket *socket = wsi ? lws_get_opaque_user_data(wsi) : NULL;
     if (!socket)
         return websocket_server_event(wsi, reason);

@@ -2,6 +2,7 @@
 import asyncio
 import os
 import ssl
+import subprocess
 
 import aiohttp
 
@@ -64,3 +65,14 @@ def test_plain_ws_is_for_loopback_only(world):
     assert "loopback" in world.run("easel-gateway", "dial", "ws://far.invalid:1", status=1).stderr
     world.write_settings("[provider canvas]\ntype = listen\naddress = far.invalid:1\n")
     assert "loopback" in world.easel("listen", "canvas", status=1).stderr
+
+
+def test_dials_without_a_network_leak_nothing(world):
+    gateway = world.start("unshare", "--map-root-user", "--net", "easel-gateway", "dial",
+                          "ws://127.0.0.1:1", "--pair", text=True,
+                          stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    gateway.stdin.write("0" * 32 + "\n")
+    gateway.stdin.flush()
+    assert "trying again" in gateway.stderr.readline()
+    gateway.terminate()
+    assert gateway.wait(20) == 0

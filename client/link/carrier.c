@@ -77,6 +77,12 @@ static int greet(struct task *task, struct link *link, struct dialled *dialled, 
     return result;
 }
 
+static void read_to_end(struct task *task, struct dialled *dialled)
+{
+    while (dialled->pipe->read(task, dialled->pipe, &dialled->input, CLOCK_NEVER, NULL) == 0)
+        buf_truncate(&dialled->input, 0);
+}
+
 int carrier_run(struct task *task, struct link *link, const struct access *access,
                 struct error *error)
 {
@@ -88,6 +94,9 @@ int carrier_run(struct task *task, struct link *link, const struct access *acces
         link_set_state(link, LINK_UP, NULL);
         result = session_read(task, link->session, &dialled.input, WIRE_SILENCE_MS, error);
     }
+    if (result == 0 && link->is_closing && link->awaits_hang_up)
+        read_to_end(task, &dialled);
+    link->awaits_hang_up &= !link->is_closing;
     session_detach(task, link->session);
     dial_hang_up(task, &dialled);
     if (result == 0 || result == -EBADMSG) {

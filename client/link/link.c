@@ -6,6 +6,7 @@
 
 enum {
     GOODBYE_MS = 500,
+    CONFIRMATION_MS = 3000,
     /* A hang-up right behind the goodbye would flush it from the guest's terminal unread. */
     HANG_UP_AFTER_MS = 10,
     WAKES_MAX = 3, /* by one caller, of a sandbox that falls asleep again each time */
@@ -56,8 +57,12 @@ static void close_link(struct task *task, void *part)
     struct link *link = part;
     link->is_closing = true;
     task_shield(task);
-    if (link->state == LINK_UP && session_end(task, link->session, clock_ms() + GOODBYE_MS) == 0)
+    const int64_t deadline = clock_ms() + (link->awaits_hang_up ? CONFIRMATION_MS : GOODBYE_MS);
+    if (link->state == LINK_UP && session_end(task, link->session, deadline) == 0) {
         task_sleep(task, HANG_UP_AFTER_MS);
+        while (link->awaits_hang_up && condition_wait(task, &link->changed, deadline) == 0)
+            continue;
+    }
     task_unshield(task);
     task_group_close(task, link->tasks);
     session_free(link->session);
@@ -69,6 +74,11 @@ struct link *link_of(struct sandbox *sandbox)
 {
     static const struct sandbox_part kind = {open_link, close_link};
     return sandbox_part(sandbox, &kind);
+}
+
+void link_confirm_goodbye(struct link *link)
+{
+    link->awaits_hang_up = true;
 }
 
 static void begin_connecting(struct link *link, const struct access *access)

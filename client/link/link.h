@@ -48,6 +48,13 @@ const char *link_problem(const struct link *link);
 /* Tells the watcher, if the link is up, that the user is working here. It never wakes. */
 void link_note_use(struct link *link);
 
+/*
+ * For a caller that has left something running there, which must end with this process: closing
+ * then waits a little for the guest to hang up. Otherwise a goodbye can be lost behind unread
+ * output.
+ */
+void link_confirm_goodbye(struct link *link);
+
 /* Waits until the state is other than `seen`. */
 int link_await_change(struct task *task, struct link *link, enum link_state seen, int64_t deadline);
 

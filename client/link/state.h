@@ -13,6 +13,7 @@ struct link {
     uint64_t machine;
     struct task_group *tasks;
     bool is_closing;
+    bool awaits_hang_up; /* see link_confirm_goodbye; cleared when the guest has hung up */
 
     enum link_state state;
     int64_t state_since;

@@ -176,6 +176,8 @@ int job_run_on_link(struct task *task, struct job *job, struct error *error)
     task_group_close(task, linked.receiving);
     signals_close(linked.signals);
     channel_close(linked.channel);
+    if (linked.result == -EPIPE || linked.abandoned_by != 0 || linked.input_failure.code != 0)
+        link_confirm_goodbye(link_of(job->sandbox));
     if (linked.abandoned_by != 0) {
         job->status = JOB_SIGNALLED + linked.abandoned_by;
         return -EPIPE;

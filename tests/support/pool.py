@@ -9,6 +9,7 @@ import aiohttp
 from aiohttp import web
 
 from .machines import Machine, free_port, is_listening
+from .wait import wait_for
 
 
 @dataclass
@@ -53,6 +54,7 @@ class Pool:
         if session := self.sessions.pop(identifier, None):
             session.process.kill()
             session.process.wait()
+            wait_for(lambda: not is_listening(session.port), "the container to die")
 
     def close(self):
         self._run(self._stop())

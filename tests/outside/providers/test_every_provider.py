@@ -62,6 +62,7 @@ def test_a_terminal_outlives_its_screen(world, provider):
 
 
 def test_a_replaced_container_parks_the_journal(world, pool):
+    world.write_settings(pool.section(timeout=3))
     assert "does not outlive" in world.easel("mount").stderr
     here = world.home / "easel/canvas"
     assert pool.allocated == []
@@ -70,6 +71,7 @@ def test_a_replaced_container_parks_the_journal(world, pool):
     pool.full_for = 1000
     pool.stop("canvas")
     (here / "sent").write_text("never arrived")
+    wait_for(lambda: world.easel_json("status")[0]["pending"], "the save to be in the journal")
     pool.full_for = 0
     [conflict] = wait_for(lambda: world.easel_json("conflicts"), "the parked save")
     assert world.easel("conflicts", "show", conflict["id"]).stdout == "never arrived"

@@ -2,6 +2,7 @@
 
 #include "fs/kernel/replay.h"
 #include "fs/mount_point.h"
+#include "fs/volume/content.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -36,6 +37,11 @@ static void on_stale(void *context, struct node *node)
     struct kernel *kernel = context;
     if (!kernel->poll)
         return;
+    /* Saying it twice would gain nothing, and make the kernel ignore a short read under way. */
+    if (node->file && node->file->told_stale)
+        return;
+    if (node->file)
+        node->file->told_stale = true;
     const fuse_ino_t id = call_node_id(kernel, node);
     if (node->lookups > 0 || id == FUSE_ROOT_ID)
         fuse_lowlevel_notify_inval_inode(kernel->session, id, node->directory ? 0 : -1, 0);

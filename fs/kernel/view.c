@@ -75,6 +75,8 @@ struct stat view_stat(const struct kernel *kernel, const struct node *node)
     status.st_ino = node->number;
     status.st_mode = types[node->type] | node->mode;
     status.st_nlink = count_links(node);
+    if (node->file)
+        node->file->told_stale = false;
     status.st_size = (off_t)shown_size(node);
     status.st_blocks = status.st_size / 512 + (status.st_size % 512 > 0);
     status.st_atim = status.st_mtim = file_timespec(node->mtime);

@@ -28,6 +28,7 @@ struct file {
     uint32_t range_jobs; /* also those for content that has been dropped since */
     bool shrank;         /* in the sandbox, while open here, and no read has met its new end yet */
 
+    bool told_stale; /* the kernel has dropped its attributes and has not been given any since */
     bool fetching;
     bool copying; /* to make `spare_body` */
     int failure;  /* of the last fetch, at clock `failed` */

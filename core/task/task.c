@@ -4,12 +4,14 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
 enum {
     SPARE_TASKS = 32,       /* ended tasks kept with their stacks for the next spawn */
     RUNS_BEFORE_POLL = 256, /* so that tasks which wake each other cannot starve I/O */
+    TRIM_EVERY_MS = 2000,
 };
 
 struct scheduler {
@@ -18,6 +20,7 @@ struct scheduler {
     uv_check_t check; /* runs what a poll made ready without a second poll */
     struct list ready;
     struct list spare;
+    uint64_t trimmed_at;
 };
 
 struct task {
@@ -82,9 +85,23 @@ static void on_idle(uv_idle_t *idle)
     run_ready(CONTAINER_OF(idle, struct scheduler, idle));
 }
 
+/*
+ * By itself glibc returns only the end of its heap, so a process would stay as large as its worst
+ * moment. This rides on a turn of the loop, since a timer would wake an idle process.
+ */
+static void trim_heap(struct scheduler *scheduler)
+{
+    if (uv_now(&scheduler->loop) - scheduler->trimmed_at < TRIM_EVERY_MS)
+        return;
+    scheduler->trimmed_at = uv_now(&scheduler->loop);
+    malloc_trim(0);
+}
+
 static void on_check(uv_check_t *check)
 {
-    run_ready(CONTAINER_OF(check, struct scheduler, check));
+    struct scheduler *scheduler = CONTAINER_OF(check, struct scheduler, check);
+    run_ready(scheduler);
+    trim_heap(scheduler);
 }
 
 static void make_ready(struct task *task)
@@ -307,6 +324,8 @@ int task_main(int (*function)(struct task *task, void *argument), void *argument
         abort();
     }
     signal(SIGPIPE, SIG_IGN);
+    mallopt(M_ARENA_MAX, 1); /* the end of a thread's own arena is never trimmed */
+    scheduler.trimmed_at = uv_now(&scheduler.loop);
     uv_idle_init(&scheduler.loop, &scheduler.idle);
     uv_check_init(&scheduler.loop, &scheduler.check);
     uv_check_start(&scheduler.check, on_check);

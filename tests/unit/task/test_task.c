@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { MANY = 100, STREAM_SIZE = 1 << 20 };
@@ -117,6 +118,38 @@ static void a_signal_from_the_thread_pool_reaches_a_task(void **state)
     assert_int_equal(task_main(catch_signal, NULL), SIGUSR2);
 }
 
+/* glibc's own allocator, which the sanitizer's otherwise replaces. */
+void *__libc_malloc(size_t size); /* NOLINT */
+void __libc_free(void *block);    /* NOLINT */
+
+static bool is_resident(uintptr_t address)
+{
+    const uintptr_t page = (uintptr_t)getpagesize();
+    unsigned char resident = 0;
+    return mincore((void *)(address / page * page), page, &resident) == 0 && (resident & 1);
+}
+
+static int free_below_a_block_in_use(struct task *task, void *argument)
+{
+    const size_t size = 100000;
+    char *hole = memset(__libc_malloc(size), 1, size);
+    void *in_use = __libc_malloc(size);
+    const uintptr_t middle = (uintptr_t)hole + size / 2;
+    __libc_free(hole);
+    assert(is_resident(middle));
+    const int64_t deadline = clock_ms() + 20000;
+    while (is_resident(middle) && clock_ms() < deadline)
+        task_sleep(task, 50);
+    const bool is_kept = is_resident(middle);
+    __libc_free(in_use);
+    return is_kept;
+}
+
+static void freed_memory_goes_back_to_the_system(void **state)
+{
+    assert_false(task_main(free_below_a_block_in_use, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +157,7 @@ int main(void)
         cmocka_unit_test(a_borrowed_pipe_carries_more_than_it_holds_and_keeps_its_flags),
         cmocka_unit_test(programs_are_captured_and_ended_at_their_deadline),
         cmocka_unit_test(a_signal_from_the_thread_pool_reaches_a_task),
+        cmocka_unit_test(freed_memory_goes_back_to_the_system),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

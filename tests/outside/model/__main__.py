@@ -4,7 +4,7 @@ import re
 import signal
 import sys
 
-from outside.model.scenarios import SCENARIOS
+from outside.model.scenarios import SCENARIOS, STEPS
 
 
 def failure_of(scenario, steps):
@@ -41,7 +41,7 @@ def main():
     parser.add_argument("scenarios", nargs="+", choices=SCENARIOS)
     parser.add_argument("--seed", type=int, default=1, help="the first seed")
     parser.add_argument("--runs", type=int, default=1)
-    parser.add_argument("--steps", type=int, default=300)
+    parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--shrink", action="store_true")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)

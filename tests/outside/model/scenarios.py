@@ -8,6 +8,7 @@ from outside.model import one_writer, two_writers
 from outside.model.rig import LINK_FAULTS, RESTARTS, Rig
 
 ALL_FAULTS = (*LINK_FAULTS, *RESTARTS)
+STEPS = 250
 
 
 @dataclass
@@ -38,4 +39,8 @@ SCENARIOS = {
     "both": Scenario(two_writers, True),
     "both-endpoints": Scenario(two_writers, False),
     "both-faults": Scenario(two_writers, True, {"faults": ALL_FAULTS}),
+    "turns-cuts": Scenario(one_writer, True, {"turns": True, "faults": LINK_FAULTS}),
+    "turns-endpoints-cuts": Scenario(one_writer, False, {"turns": True, "faults": LINK_FAULTS}),
+    "both-cuts": Scenario(two_writers, True, {"faults": LINK_FAULTS}),
+    "both-endpoints-cuts": Scenario(two_writers, False, {"faults": LINK_FAULTS}),
 }

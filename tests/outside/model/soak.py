@@ -14,31 +14,28 @@ import threading
 import time
 from pathlib import Path
 
-from outside.model import one_writer, two_writers
-from outside.model.rig import LINK_FAULTS, Rig
-from outside.model.scenarios import ALL_FAULTS
+from outside.model.rig import Rig
+from outside.model.scenarios import SCENARIOS, STEPS
 
-STEPS = 250
 SLACK_KIB, SLACK_SHARE, SLACK_DESCRIPTORS = 1024, 0.15, 4
 
 
 class Lane:
     """One rig, and the memory and descriptors of its programs after each round."""
 
-    def __init__(self, name, rig, faults):
-        self.name, self.rig, self.faults = name, rig, faults
+    def __init__(self, name, rig, kinds):
+        self.name, self.rig, self.kinds = name, rig, kinds
         self.samples = collections.defaultdict(list)
         self.rounds = self.failures = 0
 
     def play(self, seed):
-        dice, folder = random.Random(seed), f"round{seed}"
-        model, options = (two_writers, {}) if self.rounds % 2 else (one_writer, {"turns": True})
-        steps, had_guest = model.plan(dice, STEPS, self.faults, **options), self.rig.guest
+        kind, folder = self.kinds[self.rounds % len(self.kinds)], f"round{seed}"
+        scenario, had_guest = SCENARIOS[kind], self.rig.guest
         try:
-            model.Run(self.rig, folder).play(steps)
+            scenario.model.Run(self.rig, folder).play(scenario.plan(seed, STEPS))
         except (AssertionError, OSError) as error:
             self.failures += 1
-            print(f"{self.name}: {model.__name__}, seed {seed}, guest {had_guest}: {error}\n"
+            print(f"{kind} --seed {seed}, guest {had_guest}: {error}\n"
                   f"The mount said:\n{self.rig.box.log()[-1500:]}", flush=True)
             self.rig.heal()
             self.rig.box.sync("--give-up", status=None)
@@ -101,10 +98,11 @@ def show_busy_terminal(rig):
 
 def soak(minutes, seed):
     with contextlib.ExitStack() as stack:
-        def lane(name, guest, faults):
-            return Lane(name, stack.enter_context(contextlib.closing(Rig(guest))), faults)
-        steady = [lane("guest", True, LINK_FAULTS), lane("endpoints", False, LINK_FAULTS)]
-        lanes = [*steady, lane("crashes", True, ALL_FAULTS)]
+        def lane(name, guest, suffix):
+            rig = stack.enter_context(contextlib.closing(Rig(guest)))
+            return Lane(name, rig, [f"turns-{suffix}", f"both-{suffix}"])
+        steady = [lane("guest", True, "cuts"), lane("endpoints", False, "endpoints-cuts")]
+        lanes = [*steady, lane("crashes", True, "faults")]
         screen = show_busy_terminal(steady[0].rig)
         end = time.monotonic() + minutes * 60
         while time.monotonic() < end:

@@ -14,7 +14,7 @@ enum {
     NOBODY = 65534,
     LEASE_SECONDS = 120,
     MISSING_LEASE_SECONDS = 5, /* short, since only a replayed event can end it early */
-    PATH_SECONDS = 1,
+    ROOT_SECONDS = 1,
     PREFERRED_BLOCK = 128 << 10,
 };
 
@@ -96,10 +96,9 @@ struct fuse_entry_param view_entry(const struct kernel *kernel, struct node *nod
     struct node *parent = tree_parent(node);
     if (listing_lease(parent ? parent : node->tree->root) && !tree_is_removed(node))
         entry.attr_timeout = entry.entry_timeout = LEASE_SECONDS;
-    /* Whatever is done in a directory that has gone fails with ESTALE, and the kernel looks again.
-     */
-    if (node->directory && (!parent || entry.entry_timeout == 0))
-        entry.entry_timeout = PATH_SECONDS;
+    /* Whatever is done in a sandbox that has gone fails with ESTALE, and the kernel looks again. */
+    if (node->directory && !parent)
+        entry.entry_timeout = ROOT_SECONDS;
     return entry;
 }
 

@@ -7,7 +7,7 @@
 #include "fs/volume/listing.h"
 #include "fs/volume/seen.h"
 
-enum { NEXT_LOCK_MS = 40, LONGEST_DELAY_MS = 500, LOOK_MS = 10, RUN_MS = 1000, RUN_LIMIT = 5 };
+enum { NEXT_LOCK_MS = 40, LONGEST_DELAY_MS = 500, LOOK_MS = 10, RUN_MS = 1000, RUN_LIMIT = 12 };
 
 struct barrier {
     struct volume *volume;
@@ -52,32 +52,43 @@ static struct node *make_node(struct dentry *name, uint32_t mode, const struct f
     return node;
 }
 
-/* A lock taken while the one before is still held is the end of a run: then it is the others' turn.
- */
-static void note_lock(struct outbox *outbox, struct node *node)
+static bool is_held(const struct node *lock)
 {
-    const struct dentry *before = outbox->last_lock ? outbox->last_lock->names : NULL;
-    const bool in_run = clock_ms() - outbox->lock_ms < RUN_MS;
-    const bool nested = in_run && before && barrier_applies(before->name);
-    outbox->lock_run =
-        nested || (in_run && outbox->lock_run == RUN_LIMIT) ? 0 : in_run * outbox->lock_run + 1;
-    outbox->lock_ms = clock_ms();
-    tree_release(outbox->last_lock);
-    outbox->last_lock = tree_hold(node);
+    return lock && lock->names && barrier_applies(lock->names->name);
+}
+
+/*
+ * git ends its work by renaming a lock that it took inside another: then it is the others' turn. If
+ * it removes that lock, it has lost a race, and its next try stands a chance only within the run.
+ */
+static bool is_running(const struct lock_run *run)
+{
+    const bool has_landed = run->nested && run->last->names && !is_held(run->last);
+    return run->length > 0 && run->length < RUN_LIMIT && !has_landed &&
+           clock_ms() - run->last_ms < RUN_MS;
+}
+
+static void note_lock(struct lock_run *run, struct node *node)
+{
+    run->length = is_running(run) ? run->length + 1 : 1;
+    run->nested = is_held(run->last);
+    run->last_ms = clock_ms();
+    tree_release(run->last);
+    run->last = tree_hold(node);
 }
 
 static bool is_worth_delaying(const struct outbox *outbox)
 {
     const struct change *last = LIST_ITEM(outbox->changes.last, struct change, link);
     return last && last->record.operation.kind != FILE_CREATE && !outbox->hurried &&
-           outbox->lock_run > 0 && clock_ms() - outbox->lock_ms < RUN_MS;
+           is_running(&outbox->locks);
 }
 
 void barrier_await_next(struct task *task, struct volume *volume)
 {
     const int64_t began = clock_ms();
-    int64_t busy =
-        began; /* when a program was last kept waiting, perhaps on its way to that lock */
+    /* When a program was last kept waiting, perhaps on its way to that lock. */
+    int64_t busy = began;
     while (is_worth_delaying(volume->outbox) && clock_ms() - busy < NEXT_LOCK_MS &&
            clock_ms() - began < LONGEST_DELAY_MS &&
            condition_wait(task, &volume->outbox->work, clock_ms() + LOOK_MS) != -ECANCELED)
@@ -98,7 +109,7 @@ void barrier_settle(struct volume *volume, struct change *change, const struct f
     if (!result->refusal) {
         barrier->node =
             tree_hold(make_node(change->name, change->record.operation.mode, &result->entry));
-        note_lock(volume->outbox, barrier->node);
+        note_lock(&volume->outbox->locks, barrier->node);
         listing_expire(volume);
     }
     outbox_remove(volume, change);

@@ -93,8 +93,9 @@ void fetch_claim_fail(const struct fetch_claim *claim, int failure)
 }
 
 /* The endpoints say nothing about a file but its bytes. */
-static void take_unlabelled(struct node *node, uint64_t size)
+static void take_unlabelled(const struct fetch_claim *claim, uint64_t size)
 {
+    struct node *node = claim->node;
     if (size == node->size) {
         node->file->pages_valid = node->file->seen_is_current = false;
         return;
@@ -102,6 +103,8 @@ static void take_unlabelled(struct node *node, uint64_t size)
     content_drop(node);
     content_take_size(node, size);
     node->stamp = 0;
+    /* A listing that was asked for earlier would bring the old size back under a reader. */
+    node->names->touched = LARGER(node->names->touched, claim->asked);
     tree_parent(node)->directory->checked_ms = 0;
     volume_stale(node);
 }
@@ -118,7 +121,7 @@ static void take_content(const struct job *job, struct fetch_claim *claim,
         !fetch_claim_accept(claim, &content->entry))
         return;
     if (unlabelled)
-        take_unlabelled(node, content->size);
+        take_unlabelled(claim, content->size);
     const uint64_t key = content_new_key(node);
     const int result = cache_store(job->volume->cache_folder, key, content->data, content->size);
     cache_grew(job->volume->host->cache, content->size);
@@ -169,7 +172,7 @@ static int fetch_large(struct task *task, struct job *job, const struct access *
     if (range.refusal)
         fetch_claim_fail(claim, range.refusal);
     if (result == 0 && !range.refusal && fetch_claim_accept(claim, &range.entry)) {
-        take_unlabelled(claim->node, range.received);
+        take_unlabelled(claim, range.received);
         content_take_cached(claim->node, key);
         content_confirm(claim->node, claim->node->stamp, 0);
         cache_grew(volume->host->cache, range.received);

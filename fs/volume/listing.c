@@ -1,6 +1,7 @@
 #include "fs/volume/listing.h"
 
 #include "core/base/path.h"
+#include "core/base/strings.h"
 #include "fs/volume/merge.h"
 #include "fs/volume/outbox.h"
 

@@ -275,6 +275,7 @@ static void forget_unused(struct volume *volume)
             idle = is_idle(child);
         if (!idle)
             continue;
+        seen_note_departure(name);
         LIST_EACH (child, &directory->children, struct dentry, in_directory) {
             child->touched = 0;
             if (child->node)
@@ -388,10 +389,10 @@ static void follow_move(struct volume *volume, struct dentry *name,
             if (is_guarded(below))
                 return;
     struct dentry *from = node->names;
-    if (node->file)
-        seen_note_departure(from);
+    seen_note_departure(from);
     tree_bind(name, node);
     tree_unbind(from);
+    seen_note_return(name);
     name->placed = true;
     from->touched = name->arrived = tree_tick(&volume->tree);
     from->parent->directory->digest = 0;

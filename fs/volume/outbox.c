@@ -101,7 +101,6 @@ void outbox_close(struct volume *volume)
     LIST_EACH (change, &outbox->collecting, struct change, link)
         free_change(change);
     journal_close(outbox->journal);
-    strings_free(&outbox->excused);
     free(outbox->folder);
     free(outbox);
     volume->outbox = NULL;
@@ -399,7 +398,8 @@ bool outbox_is_stuck(const struct volume *volume)
 
 bool outbox_holds_lock(const struct volume *volume)
 {
-    return volume->outbox->lock_ms && clock_ms() - volume->outbox->lock_ms < LOCK_MS;
+    const struct lock_run *locks = &volume->outbox->locks;
+    return locks->last && clock_ms() - locks->last_ms < LOCK_MS;
 }
 
 int outbox_refusal_at(const struct volume *volume, const struct dentry *name)

@@ -1,7 +1,6 @@
 /* The changes that the sandbox does not have yet: the journal, and what each means to the tree. */
 #pragma once
 
-#include "core/base/strings.h"
 #include "fs/store/journal.h"
 #include "fs/volume/volume.h"
 
@@ -25,6 +24,14 @@ struct change {
     char *source_path;
 };
 
+/* Lock files that were made in a row, without a gap for others. */
+struct lock_run {
+    uint32_t length;
+    struct node *last; /* held */
+    int64_t last_ms;
+    bool nested; /* the last was made while the one before was held */
+};
+
 struct outbox {
     struct journal *journal;
     char *folder;
@@ -41,10 +48,7 @@ struct outbox {
     bool stuck;             /* the journal cannot be written, so nothing can be sent */
     bool may_adopt;         /* another abandoned journal may be waiting */
     int64_t advanced_ms;    /* when a batch last went through */
-    struct node *last_lock; /* held */
-    uint32_t lock_run;      /* locks made in a row, without a gap for others; 0: leave one now */
-    int64_t lock_ms;        /* when a lock file was last made */
-    struct strings excused; /* paths whose conflict has been reported under another name */
+    struct lock_run locks;
     struct error problem;   /* why the first parked change is parked */
 };
 

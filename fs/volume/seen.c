@@ -55,30 +55,52 @@ struct file_expectation seen_expectation(const struct node *node, bool saving)
                                     : by_times(node);
 }
 
-void seen_note_departure(const struct dentry *name)
+static void remember_path(const struct dentry *name)
 {
     struct volume *volume = volume_of(name->parent);
-    const struct file_expectation *seen = &name->node->file->seen;
-    if (seen->kind == EXPECT_ANYTHING)
+    const struct file *file = name->node ? name->node->file : NULL;
+    if (!file || file->seen.kind == EXPECT_ANYTHING)
         return;
     if (map_count(volume->departed) >= DEPARTED_LIMIT) {
         map_free(volume->departed, free);
         volume->departed = map_new();
     }
     char *path = tree_name_path(name);
-    free(map_put_text(volume->departed, path, mem_copy(seen, sizeof *seen)));
+    free(map_put_text(volume->departed, path, mem_copy(&file->seen, sizeof file->seen)));
     free(path);
+}
+
+static void recall_path(const struct dentry *name)
+{
+    if (!name->node || name->node->type != FILE_REGULAR)
+        return;
+    char *path = tree_name_path(name);
+    struct file_expectation *seen = map_remove_text(volume_of(name->parent)->departed, path);
+    if (seen) {
+        struct file *file = content_file(name->node);
+        file->seen = *seen;
+        /* A file that was moved here has to be read here, and not from the kernel's pages. */
+        file->seen_is_current = file->pages_valid = false;
+    }
+    free(seen);
+    free(path);
+}
+
+static void visit_from(const struct dentry *top, void (*visit)(const struct dentry *name))
+{
+    visit(top);
+    if (top->node->directory)
+        for (struct dentry *name = NULL; (name = tree_walk(top->node, name, true));)
+            visit(name);
+}
+
+void seen_note_departure(const struct dentry *name)
+{
+    visit_from(name, remember_path);
 }
 
 void seen_note_return(const struct dentry *name)
 {
-    struct volume *volume = volume_of(name->parent);
-    if (map_count(volume->departed) == 0 || name->node->type != FILE_REGULAR)
-        return;
-    char *path = tree_name_path(name);
-    struct file_expectation *seen = map_remove_text(volume->departed, path);
-    if (seen)
-        content_file(name->node)->seen = *seen;
-    free(seen);
-    free(path);
+    if (map_count(volume_of(name->parent)->departed) > 0)
+        visit_from(name, recall_path);
 }

@@ -12,6 +12,9 @@ void seen_note_mtime(struct node *node);
  */
 struct file_expectation seen_expectation(const struct node *node, bool saving);
 
-/* A path that the sandbox removes and makes again is still the path that the mount read. */
+/*
+ * A path that the sandbox empties and fills again is still the path that the mount read. Each of
+ * these covers all that is below a directory.
+ */
 void seen_note_departure(const struct dentry *name);
 void seen_note_return(const struct dentry *name);

@@ -124,22 +124,11 @@ static void watch_again(struct node *node, struct node *parent, bool arrived)
     }
 }
 
-static bool take_excuse(struct outbox *outbox, const char *path)
-{
-    struct strings *excused = &outbox->excused;
-    if (!strings_contain(excused, path))
-        return false;
-    strings_free(excused);
-    return true;
-}
-
 static void pass_to_collector(struct volume *volume, struct change *change)
 {
     struct outbox *outbox = volume->outbox;
     const uint64_t body = change->record.body;
     outbox_unpin(volume, change);
-    if (change->record.operation.kind == FILE_COMPARE)
-        strings_add(&outbox->excused, change->record.operation.path);
     list_remove(&outbox->changes, &change->link);
     list_append(&outbox->collecting, &change->link);
     change->record.collecting = true;
@@ -152,9 +141,7 @@ static void settle_done(struct task *task, struct volume *volume, struct change 
                         const struct file_result *result)
 {
     const enum file_operation_kind kind = change->record.operation.kind;
-    const bool removes = kind == FILE_UNLINK || kind == FILE_RENAME;
-    const bool conflicts = result->kept == KEPT_CONFLICT &&
-                           !(removes && take_excuse(volume->outbox, change->record.operation.path));
+    const bool conflicts = result->kept == KEPT_CONFLICT;
     /* A body that has moved to the cache must not be looked for after a crash. */
     if (!conflicts && journal_remove(outbox_journal(volume), &change->record, NULL) == 0)
         change->record.row = 0;

@@ -1,12 +1,14 @@
 """Short runs that once went wrong."""
 import errno
 import os
+import threading
 
 import pytest
 
 from outside.model.scenarios import SCENARIOS
 from support.mounted import Mounted, fails_with
 from support.service import faults
+from support.wait import wait_for
 
 RUNS = {
     "our own change of a time is no write by the sandbox": ("alone", [
@@ -64,3 +66,34 @@ def test_a_file_that_shrinks_under_a_read_is_not_padded_with_zeros(world, servic
             with open(box.there / f"{name}", "r+b", 0) as far:
                 far.truncate(name * 3000)
             assert file.read(100_000) in (b"old" * name * 1000, b"old" * 30_000)
+
+
+def test_a_late_listing_does_not_bring_back_the_size_from_before_a_fetch(world, service):
+    box = Mounted(world, service, guest=False)
+    box.remote("echo short >f")
+    with open(box.mount().here / "f", "r+b", 0) as file:
+        box.sync()
+        release = threading.Event()
+        service.inject("listdir", faults.hold(release, after_effect=True))
+        os.fstat(file.fileno())  # Goes on with the old listing after a while.
+        box.remote("seq 100000 >f")
+        first = file.read(6)
+        service.inject("listdir", faults.silence())
+        service.forget()
+        release.set()
+        wait_for(lambda: os.fstat(file.fileno()) and service.count("listdir"), "a new listing")
+        assert first + file.read(1 << 20) == (box.there / "f").read_bytes()
+    service.heal()
+
+
+def test_a_directory_that_the_mount_shows_as_gone_is_gone_for_every_call(world, service):
+    box = Mounted(world, service, guest=False)
+    box.remote("mkdir -p d/s e")
+    box.mount().sh("ls d/s e")
+    for folder in ("d/s", "e"):
+        os.stat(box.here / folder)
+        (box.there / folder).rmdir()
+    box.sync()
+    assert os.listdir(box.here) == ["d"] and os.listdir(box.here / "d") == []
+    fails_with(errno.ENOENT, os.rename, box.here / "d/s", box.here / "d")
+    (box.here / "e").write_text("a file now")

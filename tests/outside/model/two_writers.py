@@ -278,8 +278,6 @@ class Run:
             with contextlib.suppress(FileNotFoundError):
                 self.far_remove(new)
             rename_with(RENAME_NOREPLACE, self.there / old, self.there / new)
-            self.known = {each for each in self.known
-                          if not each.startswith((f"{old}/", f"{new}/"))}
 
     def far_remove(self, path):
         os.rename(self.there / path, self.bin / f"{self.now}")

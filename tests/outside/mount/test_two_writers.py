@@ -44,6 +44,42 @@ def test_a_change_that_keeps_size_and_time_is_a_conflict_too(box):
     assert box.conflicts() == {"f": [b"bbb\n"], "g": [b"ccc\n"]}
 
 
+def test_a_backup_that_was_reported_excuses_no_later_version_at_its_path(box):
+    box.remote("echo first >f")
+    box.mount().sh("cat f")
+    box.remote("echo theirs >f")
+    box.sh("mv f f~; echo mine >f")
+    box.sync()
+    box.remote("echo later >f~")
+    box.sh("rm f~")
+    box.sync()
+    assert box.conflicts() == {"f": [b"theirs\n"], "f~": [b"later\n"]}
+
+
+@pytest.mark.parametrize("away, back", [
+    ("rm d/f", "mv e/f d/f"), ("mv d gone", "mv e d"), ("mv d gone", "mkdir d; cp e/f d")])
+def test_a_path_that_was_read_stays_so_whatever_the_sandbox_moves_there(box, away, back):
+    box.remote("mkdir d e; echo first >d/f; echo theirs >e/f")
+    box.mount().sh("cat d/f; ls e")
+    for line in (away, back):
+        box.remote(line)
+        box.sync()
+    box.sh("echo mine >d/f")
+    box.sync()
+    assert box.conflicts() == {"d/f": [b"theirs\n"]}
+
+
+def test_reading_what_the_sandbox_moved_to_a_path_makes_it_seen(box):
+    box.remote("echo first >f; echo theirs >g")
+    box.mount().sh("cat f g")
+    for line in ("rm f", "mv g f"):
+        box.remote(line)
+        box.sync()
+    box.sh("cat f; echo mine >f")
+    box.sync()
+    assert box.conflicts() == {}
+
+
 def test_a_file_that_both_sides_make_is_a_conflict(box):
     with open(box.mount().here / "f", "w") as file:
         box.remote("echo theirs >f")
@@ -107,6 +143,19 @@ def test_a_lock_file_is_made_in_the_sandbox_behind_all_changes_both_ways(box):
         assert box.sh("cat d/theirs new") == "2\n3\n"
     (box.there / "y.lock").touch()
     fails_with(errno.EEXIST, open, box.here / "y.lock", "x")
+
+
+def test_a_lock_does_not_wait_for_the_guest_to_report_in_its_own_time(live):
+    """The guest pauses after each report, and the second write falls into that pause."""
+    live.remote("echo 0 >f")
+    live.mount().sh("cat f")
+    for number in range(30):
+        (live.there / "f").write_text(f"before {number}")
+        while (live.here / "f").read_text() != f"before {number}":
+            pass
+        (live.there / "f").write_text(f"after {number}")
+        with open(live.here / f"{number}.lock", "x"):
+            assert (live.here / "f").read_text() == f"after {number}"
 
 
 LOOP = """

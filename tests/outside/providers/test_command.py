@@ -1,4 +1,5 @@
 """A shell on a pipe."""
+import os
 import shlex
 
 import pytest
@@ -59,3 +60,17 @@ def test_what_a_command_cannot_do_is_refused_by_name(world):
     use(world, "false")
     for arguments in [["suspend", "canvas"], ["rm", "canvas", "--yes"], ["new", "other"]]:
         assert "(type command) cannot" in world.easel(*arguments, status=1).stderr
+
+
+def test_a_save_keeps_the_owner(world):
+    """Only root can give a file away. Another user tries a second group, if there is one."""
+    machine = Machine(world, world.top / "far")
+    use(world, shlex.join(machine.enter))
+    file = machine.workspace / "f"
+    file.write_text("old")
+    owner = (1234, 5678) if os.getuid() == 0 else (os.getuid(), min([os.getgid(), *os.getgroups()]))
+    os.chown(file, *owner)
+    world.easel("mount")
+    (world.home / "easel/canvas/f").write_text("new")
+    world.easel("unmount")
+    assert (file.read_text(), file.stat().st_uid, file.stat().st_gid) == ("new", *owner)

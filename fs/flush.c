@@ -1,7 +1,8 @@
 #include "fs/flush.h"
 
+#include "fs/volume/giveup.h"
 #include "fs/volume/outbox.h"
-#include "fs/volume/revision.h"
+#include "fs/volume/publish.h"
 
 enum {
     RELEASE_WAIT_MS = 200,
@@ -15,7 +16,7 @@ static bool any_closing(const struct top *top)
 {
     bool closing = false;
     for (size_t i = 0; i < top->count; i++)
-        closing |= revision_any_closing(top->volumes[i]);
+        closing |= publish_any_closing(top->volumes[i]);
     return closing;
 }
 
@@ -59,7 +60,7 @@ static int await_volume(struct task *task, struct volume *volume, int64_t began,
 
 static int judge(struct volume *volume, bool give_up, struct error *error)
 {
-    int result = give_up && volume_is_active(volume) ? outbox_give_up_held(volume, error) : 0;
+    int result = give_up && volume_is_active(volume) ? giveup_held(volume, error) : 0;
     if (result == 0 && outbox_problem(volume))
         result = error_set(error, EIO, "%s", outbox_problem(volume));
     if (result == 0 && volume->local_problem.code) {
@@ -77,7 +78,7 @@ int flush_all(struct task *task, struct kernel *kernel, struct top *top, bool gi
     const int64_t began = clock_ms();
     for (size_t i = 0; i < top->count; i++) {
         if (volume_is_active(top->volumes[i])) {
-            revision_any_stuck(top->volumes[i]);
+            publish_any_stuck(top->volumes[i]);
             outbox_retry(top->volumes[i], true);
         }
     }

@@ -6,7 +6,7 @@
 #include "fs/mount_point.h"
 #include "fs/store/cache.h"
 #include "fs/store/shelf.h"
-#include "fs/volume/revision.h"
+#include "fs/volume/publish.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -84,7 +84,7 @@ static void wind_up(struct task *task, struct mount *mount)
     const bool all_closed = !kernel_is_mounted(mount->kernel);
     kernel_stop(task, mount->kernel);
     for (size_t i = 0; mount->top && i < mount->top->count; i++)
-        revision_leave_all(mount->top->volumes[i], all_closed);
+        publish_leave_all(mount->top->volumes[i], all_closed);
     if (mount->top && !control_server_was_forced(mount->server))
         flush_all(task, mount->kernel, mount->top, false, clock_ms() + LAST_FLUSH_MS, NULL);
 }

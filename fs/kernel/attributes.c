@@ -5,6 +5,7 @@
 #include "fs/volume/revision.h"
 
 #include "core/base/path.h"
+#include "fs/volume/publish.h"
 
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -58,7 +59,7 @@ static int set_attributes(struct call *call)
     else if (result == 0 && flags & FUSE_SET_ATTR_MTIME)
         result = edit_touch(node, file_time(call->wanted.st_mtim));
     if (result <= 0 && node->file) {
-        revision_finish(node);
+        publish_finish(node);
         if (!node->file->opens)
             content_close(node);
     }

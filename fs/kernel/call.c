@@ -3,7 +3,7 @@
 #include "core/base/file.h"
 #include "fs/kernel/replay.h"
 #include "fs/volume/barrier.h"
-#include "fs/volume/listing.h"
+#include "fs/volume/survey.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -70,7 +70,7 @@ static void finish(struct call *call, int result)
         fuse_reply_err(call->request, -result);
     barrier_abandon(call->barrier);
     if (call->volume && volume_is_active(call->volume))
-        listing_tidy(call->volume);
+        survey_tidy(call->volume);
 }
 
 static void keep_running(struct task *task, void *argument)

@@ -2,6 +2,7 @@
 #include "fs/kernel/replay.h"
 #include "fs/kernel/view.h"
 #include "fs/volume/listing.h"
+#include "fs/volume/scan.h"
 
 #include <unistd.h>
 
@@ -42,7 +43,7 @@ static int run_lookup(struct call *call)
     if (result != 0)
         return result;
     if (found && !call->replay)
-        listing_anticipate(found);
+        scan_anticipate(found);
     return found ? view_reply_entry(call, found->node) : view_reply_missing(call);
 }
 

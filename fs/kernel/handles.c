@@ -5,6 +5,8 @@
 #include "fs/volume/content.h"
 #include "fs/volume/edit.h"
 #include "fs/volume/outbox.h"
+#include "fs/volume/publish.h"
+#include "fs/volume/reach.h"
 #include "fs/volume/revision.h"
 #include "fs/volume/seen.h"
 
@@ -37,7 +39,7 @@ static void end_handle(struct node *node, uint64_t handle)
     file->opens--;
     file->writers -= writes;
     volume_of(node)->writers -= writes;
-    revision_finish(node);
+    publish_finish(node);
     if (file->opens == 0)
         content_close(node);
     tree_release(node);
@@ -86,7 +88,7 @@ static int run_open(struct call *call)
         fuse_reply_open(call->request, &call->file);
         return 0;
     }
-    int result = volume_need_awake(call->volume, &call->demand);
+    int result = reach_need_awake(call->volume, &call->demand);
     if (result == 0)
         result = view_need_node(call);
     if (result == 0)
@@ -256,7 +258,7 @@ static int run_fsync(struct call *call)
         return call_done(call);
     int result = 0;
     if (!call->again) {
-        result = revision_publish(call->node);
+        result = publish_revision(call->node);
         call->order = outbox_last_order(call->volume);
         outbox_hurry(call->volume);
     }

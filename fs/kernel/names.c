@@ -3,6 +3,7 @@
 #include "fs/kernel/view.h"
 #include "fs/volume/content.h"
 #include "fs/volume/edit.h"
+#include "fs/volume/publish.h"
 #include "fs/volume/revision.h"
 
 #include <stdio.h>
@@ -28,7 +29,7 @@ static int make(struct call *call, struct dentry *name)
         return -EPERM;
     const int result = edit_create(name, call->mode & 07777, &call->demand);
     if (result == 0)
-        revision_finish(name->node);
+        publish_finish(name->node);
     return result;
 }
 

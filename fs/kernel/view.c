@@ -6,6 +6,7 @@
 #include "fs/volume/barrier.h"
 #include "fs/volume/content.h"
 #include "fs/volume/listing.h"
+#include "fs/volume/reach.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -217,6 +218,6 @@ int view_need_changeable(struct call *call, struct node *directory, const char *
     if (result == 0)
         result = volume_need_writable(call->volume);
     if (result == 0 && volume_is_asleep(call->volume))
-        volume_blame(call->volume, &call->demand);
+        reach_blame(call->volume, &call->demand);
     return result != 0 ? result : view_check_access(call->kernel, directory, W_OK);
 }

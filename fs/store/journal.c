@@ -2,7 +2,6 @@
 
 #include "core/base/file.h"
 #include "core/base/map.h"
-#include "core/base/pack.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/task/lock.h"
@@ -255,59 +254,10 @@ int journal_end(struct journal *journal, int result, struct error *error)
     return result;
 }
 
-static void pack_record(struct buf *out, const struct journal_record *record)
-{
-    const struct file_operation *operation = &record->operation;
-    const struct file_expectation *expected = &operation->expected;
-    const uint64_t numbers[] = {
-        record->body,    record->collecting, operation->number, operation->kind,
-        operation->mode, operation->size,    expected->kind,    expected->ours,
-        expected->size,  expected->hash,     expected->cksum,
-    };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        pack_number(out, numbers[i]);
-    pack_signed(out, operation->mtime);
-    pack_signed(out, expected->mtime);
-    pack_text(out, operation->path);
-    pack_text(out, operation->other ? operation->other : "");
-}
-
-static bool unpack_record(struct unpack in, struct journal_record *record)
-{
-    struct file_operation *operation = &record->operation;
-    struct file_expectation *expected = &operation->expected;
-    record->body = unpack_number(&in);
-    record->collecting = unpack_number(&in);
-    operation->number = unpack_number(&in);
-    operation->kind = (enum file_operation_kind)unpack_at_most(&in, FILE_COMPARE);
-    operation->mode = (uint32_t)unpack_at_most(&in, 07777);
-    operation->size = unpack_number(&in);
-    expected->kind = (enum file_expect)unpack_at_most(&in, EXPECT_CONTENT);
-    expected->ours = unpack_number(&in);
-    expected->size = unpack_number(&in);
-    expected->hash = unpack_number(&in);
-    expected->cksum = (uint32_t)unpack_number(&in);
-    operation->mtime = unpack_signed(&in);
-    expected->mtime = unpack_signed(&in);
-    operation->path = unpack_text(&in, PATH_LENGTH_LIMIT);
-    char *other = unpack_text(&in, PATH_LENGTH_LIMIT);
-    if (*other)
-        operation->other = other;
-    else
-        free(other);
-    return unpack_done(&in);
-}
-
-void journal_record_free(struct journal_record *record)
-{
-    free((char *)record->operation.path);
-    free((char *)record->operation.other);
-}
-
 int journal_write(struct journal *journal, struct journal_record *record, struct error *error)
 {
     struct buf packed = {0};
-    pack_record(&packed, record);
+    record_pack(&packed, record);
     sqlite3_bind_int64(journal->queries[WRITE], 1, record->row);
     sqlite3_bind_blob64(journal->queries[WRITE], 2, packed.data, packed.length, SQLITE_STATIC);
     const int result = run(journal, WRITE, error);
@@ -333,10 +283,10 @@ int journal_read(struct journal *journal,
     while (result == 0 && (status = sqlite3_step(query)) == SQLITE_ROW) {
         struct journal_record record = {.row = sqlite3_column_int64(query, 0)};
         const void *bytes = sqlite3_column_blob(query, 1);
-        if (unpack_record(unpack_start(bytes, (size_t)sqlite3_column_bytes(query, 1)), &record)) {
+        if (record_unpack(unpack_start(bytes, (size_t)sqlite3_column_bytes(query, 1)), &record)) {
             found(context, &record);
         } else {
-            journal_record_free(&record);
+            record_free(&record);
             result = error_set(error, EIO, "the journal in %s is damaged; move that folder away",
                                journal->folder);
         }
@@ -383,7 +333,7 @@ int journal_note_revision(struct journal *journal, uint64_t body, const char *pa
 static void note_body(void *used, struct journal_record *record)
 {
     map_put(used, &record->body, sizeof record->body, used);
-    journal_record_free(record);
+    record_free(record);
 }
 
 static int remove_unused_bodies(struct journal *journal, struct error *error)

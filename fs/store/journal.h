@@ -5,19 +5,9 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/files/operation.h"
+#include "fs/store/record.h"
 
 struct journal;
-
-struct journal_record {
-    int64_t row;
-    /* Its strings are owned; `body` and `delta` are not used. `number` is 0 until it is sent. */
-    struct file_operation operation;
-    uint64_t body;   /* names the file of a FILE_PUT that is not empty; else 0 */
-    bool collecting; /* applied, and the conflict that it caused is still to be fetched */
-};
-
-void journal_record_free(struct journal_record *record);
 
 /* Takes a journal under `folder` that no mount has, by preference one that holds something. */
 int journal_open(const char *folder, struct journal **journal, struct error *error);

@@ -79,7 +79,7 @@ int salvage_all(struct conflict_owner owner, struct journal *journal, struct err
         const struct journal_record *const *rest = (const struct journal_record **)list.items + i;
         if (result == 0)
             result = salvage_record(owner, journal, rest, list.count - i, error);
-        journal_record_free(list.items[i]);
+        record_free(list.items[i]);
         free(list.items[i]);
     }
     free(list.items);

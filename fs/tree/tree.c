@@ -349,3 +349,21 @@ struct node *tree_descend(const struct tree *tree, const char *path, const char 
     *rest = path;
     return node;
 }
+
+const struct dentry *tree_moving_name(const struct node *node)
+{
+    const struct dentry *name = node->names;
+    while (name && !name->moves)
+        name = name->parent->names;
+    return name;
+}
+
+struct node *tree_resolve(const struct tree *tree, const char *path, uint64_t asked)
+{
+    const char *rest = NULL;
+    struct node *node = tree_descend(tree, path, &rest);
+    for (const struct dentry *name = node->names; name; name = name->parent->names)
+        if (name->moves || name->arrived > asked)
+            return NULL;
+    return *rest ? NULL : node;
+}

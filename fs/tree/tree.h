@@ -132,3 +132,7 @@ NEVER_NULL char *tree_name_path(const struct dentry *name);
 NEVER_NULL char *tree_path(const struct node *node);
 /* The last node that exists along `path`; `*rest` is what is left of the path. */
 NEVER_NULL struct node *tree_descend(const struct tree *tree, const char *path, const char **rest);
+/* The name, its own or an ancestor's, that the sandbox is yet to give it; or NULL. */
+const struct dentry *tree_moving_name(const struct node *node);
+/* The node that the sandbox has had at `path` since the clock `asked`; else NULL. */
+struct node *tree_resolve(const struct tree *tree, const char *path, uint64_t asked);

@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/files/digest.h"
-#include "fs/volume/content.h"
 #include "fs/volume/edit.h"
 #include "fs/volume/listing.h"
+#include "fs/volume/recheck.h"
 #include "fs/volume/seen.h"
 
 enum { NEXT_LOCK_MS = 40, LONGEST_DELAY_MS = 500, LOOK_MS = 10, RUN_MS = 1000, RUN_LIMIT = 12 };
@@ -139,7 +139,7 @@ int barrier_need(struct barrier **barrier, struct node *directory, const char *n
         return result < 0 ? result : -(*barrier)->refusal;
     if (volume->reach == REACH_OFFLINE || volume->reach == REACH_GONE || outbox_is_stuck(volume))
         return -EAGAIN;
-    if (!(*barrier)->node || listing_is_revalidating(volume))
+    if (!(*barrier)->node || recheck_is_running(volume))
         return DEMAND_WAIT;
     if (tree_is_removed((*barrier)->node))
         return -EAGAIN;

@@ -4,6 +4,7 @@
 #include "core/files/hashing.h"
 #include "fs/store/conflicts.h"
 #include "fs/volume/outbox.h"
+#include "fs/volume/reach.h"
 
 #include <sys/stat.h>
 
@@ -63,7 +64,7 @@ static int collect(struct task *task, struct volume *volume, const struct change
 {
     const struct journal *journal = outbox_journal(volume);
     const struct files_kept_id id = {journal_id(journal), change->record.operation.number};
-    const struct access access = volume_access(volume, ACCESS_WAKES);
+    const struct access access = reach_access(volume, ACCESS_WAKES);
     uint64_t body = 0;
     int fd = -1;
     int result = journal_create_body(journal, &body, &fd);
@@ -96,7 +97,7 @@ void collector_run(struct task *task, void *argument)
                                 change->record.operation.path);
             volume_note_problem(volume, &error);
         } else {
-            volume_learn(volume, result, &error);
+            reach_learn(volume, result, &error);
         }
         if (result == 0 || hopeless) {
             outbox_remove(volume, change);

@@ -6,6 +6,7 @@
 #include "fs/volume/content.h"
 #include "fs/volume/listing.h"
 #include "fs/volume/outbox.h"
+#include "fs/volume/publish.h"
 #include "fs/volume/revision.h"
 #include "fs/volume/seen.h"
 
@@ -183,7 +184,7 @@ static void drop_name(struct dentry *name)
     tree_unbind(name);
     revision_note_rename(node);
     if (node->file)
-        revision_finish(node);
+        publish_finish(node);
     tree_release(node);
 }
 

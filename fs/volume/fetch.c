@@ -7,6 +7,8 @@
 #include "fs/volume/listing.h"
 #include "fs/volume/merge.h"
 #include "fs/volume/prefetch.h"
+#include "fs/volume/reach.h"
+#include "fs/volume/recheck.h"
 
 struct job {
     struct volume *volume;
@@ -46,7 +48,7 @@ static bool still_holds(const struct fetch_claim *claim)
     const struct node *node = claim->node;
     return !node->file->revision && node->file->place != CONTENT_SAVED &&
            node->file->saved < claim->asked &&
-           listing_resolve(volume_of(node), claim->path, claim->asked) == node;
+           tree_resolve(node->tree, claim->path, claim->asked) == node;
 }
 
 static bool reconcile(struct fetch_claim *claim, const struct file_entry *entry)
@@ -63,7 +65,7 @@ static bool reconcile(struct fetch_claim *claim, const struct file_entry *entry)
          */
         if (!claim->awaited)
             return false;
-        listing_recheck(tree_parent(node));
+        recheck_directory(tree_parent(node));
     }
     merge_read_file(node, entry);
     return true;
@@ -85,7 +87,7 @@ void fetch_claim_fail(const struct fetch_claim *claim, int failure)
         return;
     if (failure == ENOENT || failure == ENOTDIR || failure == EINVAL || failure == EISDIR ||
         failure == EFBIG) {
-        listing_recheck_path(volume, claim->path);
+        recheck_path(volume, claim->path);
         failure = ESTALE;
     }
     claim->node->file->failure = failure;
@@ -188,17 +190,17 @@ static void run_job(struct task *task, void *argument)
 {
     struct job *job = argument;
     struct volume *volume = job->volume;
-    const struct access access = volume_access(volume, job->intent);
+    const struct access access = reach_access(volume, job->intent);
     const bool demanded = job->intent != ACCESS_PREFETCH;
     const bool large = demanded && job->claims[0].node->size >= FILES_SMALL_MAX;
     struct error error = {0};
-    int result = volume_contact(task, volume, &access, &error);
+    int result = reach_contact(task, volume, &access, &error);
     /* This may have been the first contact, and have shown that the file can go by range. */
     const bool needless = large && volume->traits.guest;
     if (result == 0 && !needless)
         result = large ? fetch_large(task, job, &access, &error)
                        : fetch_small(task, job, &access, &error);
-    const int failure = demanded ? volume_learn(volume, result, &error) : 0;
+    const int failure = demanded ? reach_learn(volume, result, &error) : 0;
     for (size_t i = 0; i < job->count; i++) {
         if (!job->answered[i])
             job->claims[i].node->file->fetching = false;
@@ -250,11 +252,11 @@ int fetch_need(struct node *node, const struct demand *demand)
     if (result != 0)
         return result;
     if (!file->fetching && !demand->passive) {
-        volume_blame(volume, demand);
+        reach_blame(volume, demand);
         start_job(&node, 1, ACCESS_WAKES);
         prefetch_note_miss(node);
     }
-    return volume_wait(volume, demand);
+    return reach_wait(volume, demand);
 }
 
 bool fetch_again(struct node *node)

@@ -4,7 +4,8 @@
 #include "core/base/text.h"
 #include "fs/volume/comeback.h"
 #include "fs/volume/content.h"
-#include "fs/volume/listing.h"
+#include "fs/volume/recheck.h"
+#include "fs/volume/room.h"
 #include "fs/volume/seen.h"
 
 #include <string.h>
@@ -43,7 +44,7 @@ void merge_settle_doubt(struct dentry *name)
         return;
     name->doubted = false;
     if (!tree_is_removed(name->parent) && name->parent->directory->listed)
-        listing_recheck(name->parent);
+        recheck_directory(name->parent);
 }
 
 static void remove_one(struct dentry *name)
@@ -136,7 +137,7 @@ static void update_directory(struct node *node, const struct file_entry *entry)
     const bool retimed = !node->own_time && !is_same_time(node, entry);
     const bool differs = retimed || node->mode != merged_mode(node, entry);
     if (entry->inode && node->inode && entry->inode != node->inode)
-        listing_recheck_below(node);
+        recheck_below(node);
     node->inode = entry->inode;
     node->stamp = entry->stamp;
     node->mode = merged_mode(node, entry);
@@ -258,64 +259,13 @@ static bool merge_children(struct node *node, const struct files_listing *listin
     return agrees;
 }
 
-static bool is_idle(const struct dentry *name)
-{
-    return !name->pins && (!name->node || (!name->node->lookups && !name->node->directory &&
-                                           !name->node->holds && !name->node->names->next_name));
-}
-
-/* Forgets the content of directories that hold only files which nobody is using. */
-static void forget_unused(struct volume *volume)
-{
-    struct node *root = volume->tree.root;
-    for (struct dentry *name = NULL; (name = tree_walk(root, name, true));) {
-        struct directory *directory = name->node ? name->node->directory : NULL;
-        bool idle = directory && directory->listed && !name->node->lookups && !name->pins;
-        for (struct dentry *child = NULL; idle && (child = tree_walk(name->node, child, false));)
-            idle = is_idle(child);
-        if (!idle)
-            continue;
-        seen_note_departure(name);
-        LIST_EACH (child, &directory->children, struct dentry, in_directory) {
-            child->touched = 0;
-            if (child->node)
-                tree_unbind(child);
-        }
-        directory->listed = false;
-        directory->era = directory->digest = 0;
-    }
-}
-
-static size_t added_weight(const struct node *directory, const struct files_child *child)
-{
-    const struct node *known = tree_child(directory, child->name);
-    const bool is_same = known && text_equals(known->target, child->entry.target);
-    return is_same || child->entry.type == FILE_ABSENT
-               ? 0
-               : tree_weight_of(child->name, child->entry.target);
-}
-
-static bool has_room(struct node *node, const struct files_child *children, size_t count)
-{
-    size_t added = 0;
-    for (size_t i = 0; i < count; i++)
-        added += added_weight(node, &children[i]);
-    if (node->tree->weight + added <= MERGE_WEIGHT_LIMIT || added == 0)
-        return true;
-    if (!node->directory->listed && node->lookups > 0) {
-        forget_unused(volume_of(node));
-        listing_tidy(volume_of(node));
-    }
-    return node->tree->weight + added <= MERGE_WEIGHT_LIMIT;
-}
-
 /* Returns whether the directory stays, empty but for local work. */
 static bool merge_vanished(struct node *node, uint64_t asked)
 {
     struct dentry *name = node->names;
     if (name && !name->pins && name->touched < asked && remove_name(name)) {
         name->touched = asked;
-        listing_recheck(name->parent);
+        recheck_directory(name->parent);
         name->parent->directory->checked_ms = 0;
         return false;
     }
@@ -331,7 +281,7 @@ void merge_listing(struct node *directory, const struct files_listing *listing, 
     if (vanished && !merge_vanished(directory, asked))
         return;
     if (!vanished &&
-        (listing->refusal || !has_room(directory, listing->children, listing->count))) {
+        (listing->refusal || !room_make(directory, listing->children, listing->count))) {
         state->failure = listing->refusal ? listing->refusal : EOVERFLOW;
         state->failed = tree_tick(directory->tree);
         return;
@@ -362,9 +312,9 @@ void merge_listing(struct node *directory, const struct files_listing *listing, 
 static struct node *listed_parent(struct volume *volume, const char *path)
 {
     char *parent_path = path_parent(path);
-    struct node *parent = listing_resolve(volume, parent_path, UINT64_MAX);
+    struct node *parent = tree_resolve(&volume->tree, parent_path, UINT64_MAX);
     if (!parent || !parent->directory || !parent->directory->listed) {
-        listing_note_early_change(volume, parent_path);
+        recheck_note_early_change(volume, parent_path);
         parent = NULL;
     }
     free(parent_path);
@@ -378,7 +328,7 @@ static struct node *listed_parent(struct volume *volume, const char *path)
 static void follow_move(struct volume *volume, struct dentry *name,
                         const struct files_change *change)
 {
-    struct node *node = listing_resolve(volume, change->moved_from, UINT64_MAX);
+    struct node *node = tree_resolve(&volume->tree, change->moved_from, UINT64_MAX);
     if (!node || !node->names || node->names->next_name || is_guarded(node->names) || name->node ||
         name->pins || node->type != change->entry.type || node->inode != change->entry.inode ||
         (node->type != FILE_REGULAR && !volume->trusted) ||
@@ -400,7 +350,7 @@ static void follow_move(struct volume *volume, struct dentry *name,
     note_new_names(name->parent);
     announce(EVENT_MOVED, name, from);
     if (node->directory)
-        listing_recheck_below(node);
+        recheck_below(node);
 }
 
 void merge_change(struct volume *volume, const struct files_change *change)
@@ -414,8 +364,8 @@ void merge_change(struct volume *volume, const struct files_change *change)
     if (!parent)
         return;
     parent->directory->digest = 0;
-    if (!has_room(parent, &(struct files_child){path_name(change->path), change->entry}, 1) ||
-        volume->tree.weight > MERGE_WEIGHT_LIMIT + MERGE_WEIGHT_LIMIT / 4) {
+    if (!room_make(parent, &(struct files_child){path_name(change->path), change->entry}, 1) ||
+        volume->tree.weight > ROOM_WEIGHT_LIMIT + ROOM_WEIGHT_LIMIT / 4) {
         parent->directory->era = 0;
         return;
     }

@@ -3,12 +3,6 @@
 
 #include "fs/volume/volume.h"
 
-/*
- * About 600,000 names. Past it a directory cannot be listed (EOVERFLOW), unless unused ones can be
- * forgotten.
- */
-enum { MERGE_WEIGHT_LIMIT = 256 << 20 };
-
 /* `asked` and `era` are the tree's clock and the volume's era when the listing was asked for. */
 void merge_listing(struct node *directory, const struct files_listing *listing, uint64_t asked,
                    uint64_t era);

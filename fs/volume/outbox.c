@@ -3,26 +3,25 @@
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "fs/store/salvage.h"
 #include "fs/store/shelf.h"
 #include "fs/volume/barrier.h"
 #include "fs/volume/collector.h"
 #include "fs/volume/content.h"
-#include "fs/volume/listing.h"
 #include "fs/volume/merge.h"
+#include "fs/volume/reach.h"
+#include "fs/volume/recovery.h"
 #include "fs/volume/uploader.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
-enum { SOURCE_LIMIT = 64, LOCK_MS = 10000, RENAMES_FOLLOWED = 1024 };
+enum { SOURCE_LIMIT = 64, LOCK_MS = 10000 };
 
 struct journal *outbox_journal(const struct volume *volume)
 {
     return volume->outbox->journal;
 }
 
-static struct change *new_change(void)
+struct change *outbox_new_change(void)
 {
     struct change *change = MEM_NEW(struct change);
     change->source = -1;
@@ -31,45 +30,10 @@ static struct change *new_change(void)
 
 static void free_change(struct change *change)
 {
-    journal_record_free(&change->record);
+    record_free(&change->record);
     file_close(&change->source);
     free(change->source_path);
     free(change);
-}
-
-static void take_recovered(void *context, struct journal_record *record)
-{
-    struct outbox *outbox = context;
-    struct change *change = new_change();
-    change->record = *record;
-    change->order = ++outbox->last_order;
-    change->recovered = true;
-    outbox->recovering += !record->collecting;
-    outbox->may_adopt = true;
-    list_append(record->collecting ? &outbox->collecting : &outbox->changes, &change->link);
-}
-
-static bool has_whole_body(const struct journal *journal, const struct journal_record *record)
-{
-    struct stat status;
-    char *path = journal_body_path(journal, record->body);
-    const bool whole =
-        stat(path, &status) == 0 && (uint64_t)status.st_size == record->operation.size;
-    free(path);
-    return whole;
-}
-
-static int recover(struct volume *volume, struct error *error)
-{
-    struct outbox *outbox = volume->outbox;
-    int result = salvage_revisions(conflicts_owner(volume->sandbox), outbox->journal, error);
-    if (result == 0)
-        result = journal_read(outbox->journal, take_recovered, outbox, error);
-    /* A power cut can leave a body short, and that must not replace a good file. */
-    LIST_EACH (change, &outbox->changes, struct change, link)
-        if (result == 0 && change->record.body && !has_whole_body(outbox->journal, &change->record))
-            result = outbox_give_up(volume, change, error);
-    return result;
 }
 
 int outbox_open(struct volume *volume, struct error *error)
@@ -79,7 +43,7 @@ int outbox_open(struct volume *volume, struct error *error)
     if (result == 0)
         result = journal_open(outbox->folder, &outbox->journal, error);
     if (result == 0)
-        result = recover(volume, error);
+        result = recovery_load(volume, error);
     if (result < 0)
         outbox_close(volume);
     return result;
@@ -106,27 +70,9 @@ void outbox_close(struct volume *volume)
     volume->outbox = NULL;
 }
 
-void outbox_adopt(struct volume *volume)
-{
-    struct outbox *outbox = volume->outbox;
-    if (!outbox->may_adopt || outbox_pending(volume) || volume->writers || volume->revisions.first)
-        return;
-    outbox->may_adopt = false;
-    struct journal *abandoned = NULL;
-    struct error error = {0};
-    if (journal_open_abandoned(outbox->folder, &abandoned, NULL) < 0 || !abandoned)
-        return;
-    journal_close(outbox->journal);
-    outbox->journal = abandoned;
-    outbox->may_adopt = true;
-    if (recover(volume, &error) < 0)
-        volume_note_problem(volume, &error);
-    condition_signal(&outbox->collectable);
-}
-
 struct change *outbox_prepare(enum file_operation_kind kind, struct dentry *name, struct node *node)
 {
-    struct change *change = new_change();
+    struct change *change = outbox_new_change();
     change->name = name;
     change->node = node;
     change->record.operation = (struct file_operation){
@@ -275,55 +221,6 @@ void outbox_remove(struct volume *volume, struct change *change)
     volume_advance(volume);
 }
 
-static void forget_local_version(struct change *change)
-{
-    struct node *node = change->node;
-    if (!node)
-        return;
-    node->stamp = 0;
-    node->own_time = false;
-    if (node->file && change->record.operation.kind == FILE_PUT)
-        node->file->given_up = tree_tick(node->tree);
-    if (node->file && node->file->place == CONTENT_SAVED &&
-        node->file->key == change->record.body) {
-        content_drop(node);
-        node->file->seen = change->record.operation.expected;
-    }
-    volume_stale(node);
-}
-
-int outbox_give_up(struct volume *volume, struct change *change, struct error *error)
-{
-    const struct journal_record *records[RENAMES_FOLLOWED];
-    size_t count = 0;
-    for (struct list_link *at = &change->link; at && count < COUNT_OF(records); at = at->next)
-        records[count++] = &CONTAINER_OF(at, struct change, link)->record;
-    const int result = salvage_record(conflicts_owner(volume->sandbox), outbox_journal(volume),
-                                      records, count, error);
-    if (result < 0)
-        return result;
-    change->record.row = 0;
-    forget_local_version(change);
-    const struct file_operation *operation = &change->record.operation;
-    if (volume->listings) {
-        listing_recheck_path(volume, operation->path);
-        if (operation->kind == FILE_RENAME)
-            listing_recheck_path(volume, operation->other);
-    }
-    outbox_remove(volume, change);
-    return 0;
-}
-
-int outbox_give_up_held(struct volume *volume, struct error *error)
-{
-    int result = 0;
-    LIST_EACH (change, &volume->outbox->changes, struct change, link)
-        if (result == 0 && change->held && !change->sending && !change->record.operation.number)
-            result = outbox_give_up(volume, change, error);
-    condition_signal(&volume->outbox->work);
-    return result;
-}
-
 void outbox_hurry(struct volume *volume)
 {
     if (!volume->outbox)
@@ -376,7 +273,7 @@ int outbox_need_sent(const struct volume *volume, const struct node *node, uint6
         if (node && change->node == node && change->held)
             return -change->held;
         if (node ? change->node == node : !change->held)
-            return volume_wait_for_outbox(volume, demand);
+            return reach_wait_for_outbox(volume, demand);
     }
     return 0;
 }

@@ -44,12 +44,12 @@ struct outbox {
     struct condition work;
     struct condition collectable;
     bool hurried;
-    bool unsorted;          /* some change may still be marked as held */
-    bool stuck;             /* the journal cannot be written, so nothing can be sent */
-    bool may_adopt;         /* another abandoned journal may be waiting */
-    int64_t advanced_ms;    /* when a batch last went through */
+    bool unsorted;       /* some change may still be marked as held */
+    bool stuck;          /* the journal cannot be written, so nothing can be sent */
+    bool may_adopt;      /* another abandoned journal may be waiting */
+    int64_t advanced_ms; /* when a batch last went through */
     struct lock_run locks;
-    struct error problem;   /* why the first parked change is parked */
+    struct error problem; /* why the first parked change is parked */
 };
 
 int outbox_open(struct volume *volume, struct error *error);
@@ -57,9 +57,8 @@ void outbox_start(struct volume *volume);
 /* The tree has been freed. */
 void outbox_close(struct volume *volume);
 struct journal *outbox_journal(const struct volume *volume);
-/* Swaps an idle journal for one that a dead mount left, if there is one. */
-void outbox_adopt(struct volume *volume);
 
+NEVER_NULL struct change *outbox_new_change(void);
 /* A change of `name`, with the mode and time of `node`, which may be NULL. */
 NEVER_NULL struct change *outbox_prepare(enum file_operation_kind kind, struct dentry *name,
                                          struct node *node);
@@ -71,9 +70,6 @@ int outbox_add(struct volume *volume, struct change *change, struct error *error
 void outbox_unpin(struct volume *volume, struct change *change);
 /* Takes it out of the journal and of whichever list it is in, and frees it. */
 void outbox_remove(struct volume *volume, struct change *change);
-/* Removes it unsent. A save goes to the conflicts, and the tree back to what the sandbox has. */
-int outbox_give_up(struct volume *volume, struct change *change, struct error *error);
-int outbox_give_up_held(struct volume *volume, struct error *error);
 
 /* Ends any pause between attempts. */
 void outbox_hurry(struct volume *volume);

@@ -14,7 +14,6 @@ enum {
     BUNDLE_FILES = 1024,
     FILE_COST = 512, /* so that a window of tiny files is bounded too */
     STEP_LIMIT = 100000,
-    SHORT_BUDGET_PERCENT = 25,
 };
 
 struct prefetch {
@@ -118,8 +117,7 @@ static void take_from_scope(const struct prefetch *prefetch, struct node *from,
 static void fetch_window(struct prefetch *prefetch, struct node *from)
 {
     const struct volume *volume = volume_of(from);
-    if (!volume->traits.guest &&
-        provider_spare_percent(sandbox_provider(volume->sandbox)) < SHORT_BUDGET_PERCENT)
+    if (volume_is_short_of_budget(volume))
         return;
     const bool widens = volume->traits.guest && prefetch->misses > SCAN_FROM_MISSES;
     struct bundle *bundle = MEM_NEW(struct bundle);

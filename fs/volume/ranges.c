@@ -6,6 +6,7 @@
 #include "fs/volume/content.h"
 #include "fs/volume/fetch.h"
 #include "fs/volume/listing.h"
+#include "fs/volume/reach.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -128,7 +129,7 @@ static void run_job(struct task *task, void *argument)
 {
     struct job *job = argument;
     struct volume *volume = volume_of(job->claim.node);
-    const struct access access = volume_access(volume, job->intent);
+    const struct access access = reach_access(volume, job->intent);
     struct files_range range = {
         .path = job->claim.path,
         .offset = (uint64_t)job->first * BLOCK,
@@ -136,13 +137,13 @@ static void run_job(struct task *task, void *argument)
         .fd = job->partial->fd,
     };
     struct error error = {0};
-    int result = volume_contact(task, volume, &access, &error);
+    int result = reach_contact(task, volume, &access, &error);
     const bool possible = result == 0 && volume->traits.guest;
     if (possible)
         result = files_read(task, volume->files, &access, &range, &error);
     if (result == -ENOSPC)
         range.refusal = ENOSPC;
-    int failure = range.refusal ? range.refusal : volume_learn(volume, result, &error);
+    int failure = range.refusal ? range.refusal : reach_learn(volume, result, &error);
     for (size_t block = job->first; block < job->first + job->count; block++)
         if (job->partial->blocks[block] == BLOCK_COMING)
             job->partial->blocks[block] = BLOCK_MISSING;
@@ -215,7 +216,7 @@ int ranges_need_reach(struct node *node, const struct demand *demand)
     if (node->size > RANGES_SIZE_LIMIT)
         return -EFBIG;
     const struct volume *volume = volume_of(node);
-    return volume->reach == REACH_OFFLINE && !node->file->partial ? volume_wait(volume, demand) : 0;
+    return volume->reach == REACH_OFFLINE && !node->file->partial ? reach_wait(volume, demand) : 0;
 }
 
 static bool is_present(const struct partial *partial, size_t first, size_t past)
@@ -244,12 +245,12 @@ int ranges_need(struct node *node, const struct demand *demand, uint64_t offset,
         result = -file->failure;
     /* A file that keeps changing would otherwise be asked for again at each change. */
     if (result == 0 && file->range_jobs > partial->jobs)
-        result = volume_wait(volume, demand);
+        result = reach_wait(volume, demand);
     if (result != 0)
         return present ? 0 : result;
 
     if (!present)
-        volume_blame(volume, demand);
+        reach_blame(volume, demand);
     for (size_t block = first; block < past && (!whole || partial->jobs < JOBS_AHEAD); block++)
         if (partial->blocks[block] == BLOCK_MISSING)
             start_job(node, block,
@@ -258,5 +259,5 @@ int ranges_need(struct node *node, const struct demand *demand, uint64_t offset,
     if (!whole && partial->present < PRESENT_LIMIT && volume->reach == REACH_AWAKE &&
         clock_ms() - file->overtaken_ms > CALM_MS)
         read_ahead(node, first, past);
-    return present ? 0 : volume_wait(volume, demand);
+    return present ? 0 : reach_wait(volume, demand);
 }

@@ -20,7 +20,6 @@ struct revision {
     int spoiled;  /* the errno of a write that failed; then it is never published */
 };
 
-void revision_start(struct volume *volume);
 void revision_free(struct node *node);
 
 /* Gives the file a revision, unless it has one, that holds at least its first `keep` bytes. */
@@ -34,13 +33,5 @@ int revision_flush(struct node *node);
 int revision_protect(struct node *node);
 /* The file has another name now. */
 void revision_note_rename(struct node *node);
-/* Enters the revision, if there is one, in the journal. */
-int revision_publish(struct node *node);
-/* The last handle that could write has gone, or the last of all. */
-void revision_finish(struct node *node);
-/* Whether a revision that nobody can write to has failed to enter the journal. It tries again. */
-bool revision_any_stuck(struct volume *volume);
-/* The mount is ending. What is closed is published, and the rest is left for the conflicts. */
-void revision_leave_all(struct volume *volume, bool all_closed);
-/* Whether a close may be on its way. */
-bool revision_any_closing(const struct volume *volume);
+/* A new descriptor of its content, if a delta from that is worth having; else -1. */
+int revision_open_source(struct node *node);

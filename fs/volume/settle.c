@@ -2,8 +2,9 @@
 
 #include "fs/volume/barrier.h"
 #include "fs/volume/content.h"
-#include "fs/volume/listing.h"
+#include "fs/volume/giveup.h"
 #include "fs/volume/merge.h"
+#include "fs/volume/recheck.h"
 
 #include <string.h>
 
@@ -41,7 +42,7 @@ static void drop_overtaken(struct volume *volume, struct change *change, int ref
                  sandbox_title(volume->sandbox), verb_of(operation->kind), operation->path,
                  strerror(refusal));
     const bool matters = refusal != ENOENT || operation->kind == FILE_RENAME;
-    if (outbox_give_up(volume, change, &error) < 0)
+    if (giveup_change(volume, change, &error) < 0)
         outbox_remove(volume, change);
     if (matters)
         volume_note_problem(volume, &error);
@@ -88,7 +89,7 @@ static void take_stamp(struct volume *volume, const struct change *change,
         if (result->stamp_before == node->stamp || !result->entry.stamp)
             content_confirm(node, result->entry.stamp, 0);
         else
-            listing_recheck_path(volume, change->record.operation.path);
+            recheck_path(volume, change->record.operation.path);
     }
 }
 
@@ -98,9 +99,9 @@ static void update_tree(struct task *task, struct volume *volume, struct change 
     const struct file_operation *operation = &change->record.operation;
     struct node *node = change->node;
     if (!change->name || !node) {
-        listing_recheck_path(volume, operation->path);
+        recheck_path(volume, operation->path);
         if (operation->kind == FILE_RENAME)
-            listing_recheck_path(volume, operation->other);
+            recheck_path(volume, operation->other);
         return;
     }
     if (operation->kind != FILE_COMPARE)
@@ -116,11 +117,11 @@ static void update_tree(struct task *task, struct volume *volume, struct change 
 static void watch_again(struct node *node, struct node *parent, bool arrived)
 {
     if (arrived && node->directory && !tree_is_removed(node) && volume_is_live(volume_of(node)))
-        listing_recheck_below(node);
+        recheck_below(node);
     for (; parent && parent->directory->lost && !tree_is_removed(parent);
          parent = tree_parent(parent)) {
         parent->directory->lost = false;
-        listing_recheck(parent);
+        recheck_directory(parent);
     }
 }
 

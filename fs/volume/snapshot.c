@@ -3,7 +3,6 @@
 #include "core/base/file.h"
 #include "core/base/pack.h"
 #include "core/base/path.h"
-#include "fs/volume/listing.h"
 #include "fs/volume/merge.h"
 #include "fs/volume/outbox.h"
 
@@ -99,7 +98,7 @@ static void load_directory(struct volume *volume, struct unpack *in)
     for (size_t i = 0; i < listing.count; i++)
         unpack_child(in, &children[i]);
     listing.children = children;
-    struct node *node = listing_resolve(volume, path, UINT64_MAX);
+    struct node *node = tree_resolve(&volume->tree, path, UINT64_MAX);
     if (!in->failed && node && node->directory) {
         merge_listing(node, &listing, 0, 0);
         node->directory->checked_ms = 0;

@@ -3,9 +3,12 @@
 #include "core/base/map.h"
 #include "fs/store/delta.h"
 #include "fs/volume/barrier.h"
-#include "fs/volume/listing.h"
+#include "fs/volume/giveup.h"
 #include "fs/volume/outbox.h"
+#include "fs/volume/reach.h"
+#include "fs/volume/recovery.h"
 #include "fs/volume/settle.h"
+#include "fs/volume/survey.h"
 
 #include <string.h>
 
@@ -180,7 +183,7 @@ static void take_results(struct task *task, struct volume *volume, struct batch 
         settle_change(task, volume, batch->changes[i], &batch->results[i]);
     batch->limit = refused ? 1 : SMALLER(batch->limit * 4, (size_t)FILES_BATCH_MAX);
     volume->outbox->advanced_ms = clock_ms();
-    listing_tidy(volume);
+    survey_tidy(volume);
 }
 
 static int send_batch(struct task *task, struct volume *volume, struct batch *batch,
@@ -221,7 +224,7 @@ static int give_up_all(struct volume *volume, const char *why, struct error *err
     int result = 0;
     LIST_EACH (change, &volume->outbox->changes, struct change, link)
         if (result == 0)
-            result = outbox_give_up(volume, change, error);
+            result = giveup_change(volume, change, error);
     if (result == 0)
         error_format(error, EIO, "%s %s, so %zu changes were not made; see 'easel conflicts'",
                      sandbox_title(volume->sandbox), why, count);
@@ -234,8 +237,8 @@ static int attempt(struct task *task, struct volume *volume, struct batch *batch
     struct error error = {0};
     if (volume->reach == REACH_GONE)
         return give_up_all(volume, "is gone", &error);
-    const struct access access = volume_access(volume, batch->wakes ? ACCESS_WAKES : ACCESS_QUIET);
-    int result = volume_contact(task, volume, &access, &error);
+    const struct access access = reach_access(volume, batch->wakes ? ACCESS_WAKES : ACCESS_QUIET);
+    int result = reach_contact(task, volume, &access, &error);
     struct journal *journal = outbox_journal(volume);
     if (result == 0 && !journal_machine(journal))
         journal_set_machine(journal, volume->traits.machine, NULL);
@@ -251,7 +254,7 @@ static int attempt(struct task *task, struct volume *volume, struct batch *batch
         LIST_EACH (change, &volume->outbox->changes, struct change, link)
             change->due &= !change->patient;
     if (!volume->outbox->stuck)
-        volume_learn(volume, result, &error);
+        reach_learn(volume, result, &error);
     return result;
 }
 
@@ -271,7 +274,7 @@ void uploader_run(struct task *task, void *argument)
     batch->limit = FILES_BATCH_MAX;
     int64_t pause_ms = FIRST_PAUSE_MS, retry_ms = FIRST_RETRY_MS, retry_at = CLOCK_NEVER;
     while (!task_is_cancelled(task)) {
-        outbox_adopt(volume);
+        recovery_adopt(volume);
         if (!outbox->parked) {
             retry_ms = FIRST_RETRY_MS;
             retry_at = CLOCK_NEVER;

@@ -59,7 +59,10 @@ struct volume {
     struct task_group *tasks;
     int cache_folder;
     struct outbox *outbox;
-    struct listings *listings;
+    struct list surveys; /* under way, oldest first */
+    uint64_t expired;    /* the clock of the last listing_expire */
+    struct scan *scan;
+    struct recheck *recheck;
     struct prefetch *prefetch;
     struct list revisions;
     struct condition revised;
@@ -101,31 +104,19 @@ bool volume_has_returned(const struct volume *volume);
 bool volume_is_asleep(const struct volume *volume);
 /* Whether changes are being pushed. */
 bool volume_is_live(const struct volume *volume);
+/* Whether each listing and file costs a request, and few are to spare. */
+bool volume_is_short_of_budget(const struct volume *volume);
 /* Starts making the tree as new as the sandbox is now. It wakes nothing. */
 void volume_catch_up(struct volume *volume);
 bool volume_is_catching_up(const struct volume *volume);
 
 struct demand volume_demand(struct volume *volume, int32_t pid);
-/* For opening a file: wakes the sandbox if the settings say so, and never fails for lack of it. */
-int volume_need_awake(struct volume *volume, const struct demand *demand);
 /* The file is being read, so a save beside it may be a new version of it. */
 void volume_note_read(struct node *node);
 int volume_need_writable(struct volume *volume);
-/* DEMAND_WAIT, unless the sandbox is gone or is offline and has had its moment to come back. */
-int volume_wait(const struct volume *volume, const struct demand *demand);
-/* The same for a demand that depends on the journal being sent. */
-int volume_wait_for_outbox(const struct volume *volume, const struct demand *demand);
 
-/* For the jobs that talk to the sandbox. */
-
-/* Makes `demand` the one that `woken_by` names. */
-void volume_blame(struct volume *volume, const struct demand *demand);
-struct access volume_access(const struct volume *volume, enum access_intent intent);
-int volume_contact(struct task *task, struct volume *volume, const struct access *access,
-                   struct error *error);
-/* Learns from how a call ended. Returns the errno for whoever needed it, or 0 to try again. */
-int volume_learn(struct volume *volume, int result, const struct error *error);
 void volume_note_problem(struct volume *volume, const struct error *error);
 /* Lets waiting requests run again. */
 void volume_advance(struct volume *volume);
 void volume_stale(struct node *node);
+void volume_stale_all(struct volume *volume);

@@ -5,7 +5,15 @@
 
 #include <string.h>
 
+#define REPLACEMENT "\ufffd"
+
 enum { STORED_LIMIT = 16 * 1024 * 1024 };
+enum {
+    HIGH_SURROGATE = 0xd800,
+    LOW_SURROGATE = 0xdc00,
+    SURROGATES_END = 0xe000,
+    ESCAPE_LENGTH = 6
+};
 
 static size_t count_values(const char *text, size_t length)
 {
@@ -22,6 +30,42 @@ static size_t count_values(const char *text, size_t length)
     return count;
 }
 
+/* The half of a surrogate pair that is escaped at `text`, or 0. */
+static uint32_t surrogate_at(const char *text)
+{
+    char digits[5] = "";
+    if (text[0] != '\\' || text[1] != 'u' || strnlen(text + 2, 4) < 4)
+        return 0;
+    const unsigned long code = strtoul(memcpy(digits, text + 2, 4), NULL, 16);
+    return code >= HIGH_SURROGATE && code < SURROGATES_END ? (uint32_t)code : 0;
+}
+
+/*
+ * cJSON refuses a whole text for half a surrogate pair, which is how a server may write a byte of
+ * a name that is not UTF-8. That byte is put back, and any other half becomes U+FFFD. Returns the
+ * new length.
+ */
+static size_t mend_surrogates(char *text, size_t length)
+{
+    char *out = text;
+    for (const char *at = text; at < text + length;) {
+        const uint32_t half = surrogate_at(at);
+        size_t taken = half ? ESCAPE_LENGTH : 1 + (at[0] == '\\' && at[1]);
+        if (half && half < LOW_SURROGATE && surrogate_at(at + taken) >= LOW_SURROGATE)
+            taken += ESCAPE_LENGTH;
+        if (taken != ESCAPE_LENGTH)
+            for (size_t i = 0; i < taken; i++)
+                *out++ = at[i];
+        else if (half >= LOW_SURROGATE + 0x80 && half <= LOW_SURROGATE + 0xff)
+            *out++ = (char)(half - LOW_SURROGATE);
+        else
+            out = mempcpy(out, REPLACEMENT, strlen(REPLACEMENT));
+        at += taken;
+    }
+    *out = '\0';
+    return (size_t)(out - text);
+}
+
 cJSON *json_parse(const char *text, size_t length)
 {
     if (length == 0 || (length > JSON_VALUE_LIMIT && count_values(text, length) > JSON_VALUE_LIMIT))
@@ -29,6 +73,8 @@ cJSON *json_parse(const char *text, size_t length)
     /* cJSON 1.7.15 can read one byte past a text that ends inside an object. */
     char *ended = mem_copy(text, length);
     cJSON *value = cJSON_ParseWithLengthOpts(ended, length + 1, NULL, true);
+    if (!value)
+        value = cJSON_ParseWithLengthOpts(ended, mend_surrogates(ended, length) + 1, NULL, true);
     free(ended);
     return value;
 }

@@ -3,6 +3,7 @@
 #include "client/service/entries.h"
 #include "client/service/ledger.h"
 #include "client/service/verdict.h"
+#include "core/base/text.h"
 #include "tests/unit/client/quoted.h"
 
 #include <string.h>
@@ -67,6 +68,24 @@ static void json_of_too_many_values_is_not_parsed(void **state)
     buf_free(&text);
 }
 
+static void a_lone_surrogate_does_not_spoil_a_reply(void **state)
+{
+    const char *cases[][2] = {
+        {"\"a\\udcffb\\uDC80\"", "a\377b\200"},
+        {"\"\\ud83d\\udca9\"", "\U0001f4a9"},
+        {"\"\\ud83d\\u0041\\udc2f\\ud800\"", "\ufffdA\ufffd\ufffd"},
+        {"\"\\\\udcff\"", "\\udcff"},
+        {"\"\\udc", NULL},
+        {"\"\\", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cJSON *value = json_parse(cases[i][0], strlen(cases[i][0]));
+        if (cases[i][1] ? !text_equals(cJSON_GetStringValue(value), cases[i][1]) : value != NULL)
+            fail_msg("case %zu", i);
+        cJSON_Delete(value);
+    }
+}
+
 static void no_minute_holds_more_than_the_budget(void **state)
 {
     enum { BUDGET = 600, MOST = 8000 };
@@ -104,6 +123,7 @@ int main(void)
         cmocka_unit_test(replies_are_told_by_code_before_status),
         cmocka_unit_test(listings_with_unsafe_names_are_refused),
         cmocka_unit_test(json_of_too_many_values_is_not_parsed),
+        cmocka_unit_test(a_lone_surrogate_does_not_spoil_a_reply),
         cmocka_unit_test(no_minute_holds_more_than_the_budget),
         cmocka_unit_test(heavy_use_is_paced_and_leaves_room_for_waking),
     };

@@ -26,23 +26,14 @@ enum {
     FIRST_SEARCH_PAUSE_MS = 250,
 };
 
-int lifecycle_place(struct client *client, const char *typed, struct provider **provider,
-                    char **name, struct error *error)
-{
-    return client_provider_for(client, typed, PROVIDER_CREATE, provider, name, error);
-}
-
 /* Held from the check of the name to the create, so that two commands cannot both take it. */
 static int lock_names(struct task *task, struct provider *provider, int *fd, struct error *error)
 {
-    char *directory = NULL;
-    int result = provider_directory(provider, PLACE_RUNTIME, &directory, error);
-    if (result == 0) {
-        char *path = mem_format("%s/create.lock", directory);
+    char *path = provider_path(provider, PLACE_RUNTIME, "create.lock");
+    int result = provider_make_directory(provider, PLACE_RUNTIME, error);
+    if (result == 0)
         result = lock_acquire(task, path, clock_ms() + TRANSITION_MS, fd, error);
-        free(path);
-    }
-    free(directory);
+    free(path);
     return result;
 }
 

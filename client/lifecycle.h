@@ -17,9 +17,6 @@ struct sandbox_plan {
     bool trusted;
 };
 
-/* Splits NAME[@PROVIDER] and picks the provider: the one named, else the first that can create. */
-int lifecycle_place(struct client *client, const char *typed, struct provider **provider,
-                    char **name, struct error *error);
 /* Finds what is wrong with a plan without any request. lifecycle_create does this too. */
 int lifecycle_check(const struct provider *provider, const struct sandbox_plan *plan,
                     struct error *error);

@@ -65,12 +65,26 @@ int client_provider_for(const struct client *client, const char *typed,
     return result;
 }
 
-int provider_directory(const struct provider *provider, enum place place, char **path,
-                       struct error *error)
+static char *name_in_place(const struct provider *provider, const char *name)
 {
-    char *name = mem_format("providers/%s", provider_name(provider));
-    const int result = places_directory(place, name, path, error);
-    free(name);
+    return mem_format("providers/%s%s%s", provider_name(provider), *name ? "/" : "", name);
+}
+
+char *provider_path(const struct provider *provider, enum place place, const char *name)
+{
+    char *inside = name_in_place(provider, name);
+    char *path = places_path(place, inside);
+    free(inside);
+    return path;
+}
+
+int provider_make_directory(const struct provider *provider, enum place place, struct error *error)
+{
+    char *inside = name_in_place(provider, "");
+    char *path = NULL;
+    const int result = places_directory(place, inside, &path, error);
+    free(path);
+    free(inside);
     return result;
 }
 

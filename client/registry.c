@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define LISTING_FILE "listing.json"
+
 enum { LISTING_VERSION = 1, EVER_SEEN_LIMIT = 10 * PROVIDER_SANDBOX_LIMIT };
 
 uint64_t registry_now(void)
@@ -78,18 +80,9 @@ static char *origin_of(const struct provider_settings *settings)
                       settings->group ? settings->group : "");
 }
 
-static char *listing_path(const struct provider *provider)
-{
-    char *name = mem_format("providers/%s/listing.json", provider_name(provider));
-    char *path = places_path(PLACE_CACHE, name);
-    free(name);
-    return path;
-}
-
 static void store_listing(const struct provider *provider)
 {
-    char *path = listing_path(provider);
-    char *directory = NULL;
+    char *path = provider_path(provider, PLACE_CACHE, LISTING_FILE);
     char *origin = origin_of(provider->settings);
     cJSON *stored = NULL;
     const bool is_newer = json_load(path, LISTING_VERSION, &stored, NULL) == -EPROTONOSUPPORT;
@@ -103,11 +96,10 @@ static void store_listing(const struct provider *provider)
         if (report->label)
             cJSON_AddStringToObject(cJSON_AddObjectToObject(item, "labels"), "name", report->label);
     }
-    if (!is_newer && provider_directory(provider, PLACE_CACHE, &directory, NULL) == 0)
+    if (!is_newer && provider_make_directory(provider, PLACE_CACHE, NULL) == 0)
         json_store(path, LISTING_VERSION, stored, NULL);
     cJSON_Delete(stored);
     free(origin);
-    free(directory);
     free(path);
 }
 
@@ -220,7 +212,7 @@ int registry_bury(struct sandbox *sandbox, struct error *error)
 void registry_load(struct provider *provider)
 {
     provider->sandboxes = map_new();
-    char *path = listing_path(provider);
+    char *path = provider_path(provider, PLACE_CACHE, LISTING_FILE);
     char *origin = origin_of(provider->settings);
     cJSON *stored = NULL;
     json_load(path, LISTING_VERSION, &stored, NULL);

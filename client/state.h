@@ -68,9 +68,10 @@ struct sandbox {
 
 NEVER_NULL struct multi *client_multi(struct client *client);
 NEVER_NULL struct hub *client_hub(struct client *client);
-/* A private local directory for this provider's state in that place, made if missing. */
-int provider_directory(const struct provider *provider, enum place place, char **path,
-                       struct error *error);
+/* The path of one of this provider's local files in that place; nothing is made. */
+NEVER_NULL char *provider_path(const struct provider *provider, enum place place, const char *name);
+/* Makes the private directory for those files, if it is missing. */
+int provider_make_directory(const struct provider *provider, enum place place, struct error *error);
 /* The path of sandbox_directory; nothing is made. */
 NEVER_NULL char *sandbox_directory_path(const struct sandbox *sandbox, enum place place);
 void sandbox_close_parts(struct task *task, struct client *client);

@@ -131,7 +131,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     char *name = NULL;
     int result = context_client(task, call, &client, error);
     if (result == 0)
-        result = lifecycle_place(client, call->operands.items[0], &provider, &name, error);
+        result = client_provider_for(client, call->operands.items[0], PROVIDER_CREATE, &provider,
+                                     &name, error);
     struct sandbox_plan plan = {.name = name};
     if (result == 0)
         result = read_plan(call, provider, &plan, error);

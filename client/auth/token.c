@@ -73,12 +73,12 @@ static int mint(struct task *task, struct provider *provider, struct error *erro
     return 0;
 }
 
-static int renew(struct task *task, struct provider *provider, const char *directory,
-                 const char *refused, struct error *error)
+static int renew(struct task *task, struct provider *provider, const char *refused,
+                 struct error *error)
 {
-    char *path =
-        mem_format("%s/token-%016" PRIx64, directory, source_fingerprint(provider->settings));
-    char *lock = mem_format("%s/token.lock", directory);
+    char *name = mem_format("token-%016" PRIx64, source_fingerprint(provider->settings));
+    char *path = provider_path(provider, PLACE_RUNTIME, name);
+    char *lock = provider_path(provider, PLACE_RUNTIME, "token.lock");
     int fd = -1;
     const int64_t deadline = clock_ms() + 2 * (provider->settings->timeout_ms + LOCK_MS);
     int result = lock_acquire(task, lock, deadline, &fd, error);
@@ -91,6 +91,7 @@ static int renew(struct task *task, struct provider *provider, const char *direc
     file_close(&fd);
     free(lock);
     free(path);
+    free(name);
     return result == -ETIMEDOUT ? SANDBOX_UNREACHABLE : result;
 }
 
@@ -98,12 +99,10 @@ int token_get(struct task *task, struct provider *provider, const char *refused,
               struct error *error)
 {
     const struct token_cache *cache = &provider->token;
-    char *directory = NULL;
     int result = 0;
     if (!is_usable(cache, refused) &&
-        (result = provider_directory(provider, PLACE_RUNTIME, &directory, error)) == 0)
-        result = renew(task, provider, directory, refused, error);
-    free(directory);
+        (result = provider_make_directory(provider, PLACE_RUNTIME, error)) == 0)
+        result = renew(task, provider, refused, error);
     /* A refresh that fails early leaves a token that still works. */
     if (result < 0 && (refused || !cache->token || clock_wall_ms() >= cache->expires_at))
         return result;

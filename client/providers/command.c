@@ -29,7 +29,7 @@ static void *open_lockout(struct sandbox *sandbox)
 /* Listing must not run the command: that could take long, or ask for a second factor. */
 static bool is_up(const struct provider *provider)
 {
-    char *path = single_runtime_path(provider, FAILED_FILE);
+    char *path = provider_path(provider, PLACE_RUNTIME, FAILED_FILE);
     const bool has_failed = access(path, F_OK) == 0;
     free(path);
     return !has_failed;
@@ -37,16 +37,14 @@ static bool is_up(const struct provider *provider)
 
 static void note_outcome(struct task *task, struct sandbox *sandbox, bool succeeded)
 {
-    char *directory = NULL;
-    char *path = single_runtime_path(sandbox->provider, FAILED_FILE);
+    char *path = provider_path(sandbox->provider, PLACE_RUNTIME, FAILED_FILE);
     int fd = -1;
     if (succeeded)
         unlink(path);
-    else if (provider_directory(sandbox->provider, PLACE_RUNTIME, &directory, NULL) == 0)
+    else if (provider_make_directory(sandbox->provider, PLACE_RUNTIME, NULL) == 0)
         file_open_private(path, 0, &fd, NULL);
     file_close(&fd);
     free(path);
-    free(directory);
     gate_look(task, sandbox, NULL);
 }
 

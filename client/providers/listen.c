@@ -1,12 +1,13 @@
 #include "client/providers/listen.h"
 
 #include "client/providers/single.h"
+#include "client/state.h"
 #include "core/base/unix_socket.h"
 #include "core/task/lock.h"
 
 static bool is_up(const struct provider *provider)
 {
-    char *path = single_runtime_path(provider, LISTEN_GATEWAY_LOCK);
+    char *path = provider_path(provider, PLACE_RUNTIME, LISTEN_GATEWAY_LOCK);
     const bool is_connected = lock_is_held(path);
     free(path);
     return is_connected;
@@ -17,7 +18,7 @@ static int dial(struct task *task, struct sandbox *sandbox, const struct access 
 {
     (void)access;
     const char *name = provider_name(sandbox_provider(sandbox));
-    char *path = single_runtime_path(sandbox_provider(sandbox), LISTEN_SOCKET);
+    char *path = provider_path(sandbox_provider(sandbox), PLACE_RUNTIME, LISTEN_SOCKET);
     int fd = -1;
     int result = unix_socket_connect(path, &fd, NULL);
     free(path);

@@ -1,10 +1,8 @@
 #include "client/providers/listener.h"
 
 #include "client/providers/listen.h"
-#include "client/providers/single.h"
 #include "client/state.h"
 #include "core/base/file.h"
-#include "core/base/path.h"
 #include "core/base/unix_socket.h"
 #include "core/link/bridge.h"
 #include "core/link/summons.h"
@@ -48,7 +46,7 @@ static void count_connection(struct task *task, struct listener *listener, bool 
     if (listener->connections != is_new)
         return;
     client_notice(listener->provider->client, "the gateway has %s", is_new ? "connected" : "left");
-    char *path = single_runtime_path(listener->provider, LISTEN_GATEWAY_LOCK);
+    char *path = provider_path(listener->provider, PLACE_RUNTIME, LISTEN_GATEWAY_LOCK);
     file_close(&listener->gateway_lock);
     if (is_new)
         lock_acquire(task, path, clock_ms() + LOCK_MS, &listener->gateway_lock, NULL);
@@ -153,11 +151,10 @@ static void take_link(struct task *task, void *argument)
 
 static int open_local(struct task *task, struct listener *listener, struct error *error)
 {
-    char *directory = NULL;
-    char *lock = single_runtime_path(listener->provider, "listener.lock");
-    char *socket = single_runtime_path(listener->provider, LISTEN_SOCKET);
+    char *lock = provider_path(listener->provider, PLACE_RUNTIME, "listener.lock");
+    char *socket = provider_path(listener->provider, PLACE_RUNTIME, LISTEN_SOCKET);
     int fd = -1;
-    int result = provider_directory(listener->provider, PLACE_RUNTIME, &directory, error);
+    int result = provider_make_directory(listener->provider, PLACE_RUNTIME, error);
     if (result == 0 && (result = lock_try(lock, &listener->own_lock, error)) == -EAGAIN)
         result =
             error_set(error, EBUSY, "another 'easel listen %s' is running: use or end that one",
@@ -166,18 +163,15 @@ static int open_local(struct task *task, struct listener *listener, struct error
         listener->local = io_adopt(task_loop(task), fd);
     free(socket);
     free(lock);
-    free(directory);
     return result;
 }
 
 static int open_pairing(struct listener *listener, struct error *error)
 {
-    char *directory = NULL;
-    const int result = provider_directory(listener->provider, PLACE_STATE, &directory, error);
+    const int result = provider_make_directory(listener->provider, PLACE_STATE, error);
     if (result < 0)
         return result;
-    listener->key_path = path_join(directory, "pairing-key");
-    free(directory);
+    listener->key_path = provider_path(listener->provider, PLACE_STATE, "pairing-key");
     return pairing_open(&listener->pairing, listener->key_path, error);
 }
 

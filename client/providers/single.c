@@ -21,11 +21,3 @@ int single_look(struct task *task, struct sandbox *sandbox, struct report *repor
     describe(sandbox_provider(sandbox), report);
     return 0;
 }
-
-char *single_runtime_path(const struct provider *provider, const char *name)
-{
-    char *inside = mem_format("providers/%s/%s", provider_name(provider), name);
-    char *path = places_path(PLACE_RUNTIME, inside);
-    free(inside);
-    return path;
-}

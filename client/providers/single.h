@@ -8,5 +8,3 @@ int single_list(struct task *task, struct provider *provider, struct reports *re
                 struct error *error);
 int single_look(struct task *task, struct sandbox *sandbox, struct report *report,
                 struct error *error);
-/* The path of a file in the provider's runtime directory, which is not made. */
-NEVER_NULL char *single_runtime_path(const struct provider *provider, const char *name);

@@ -2,7 +2,6 @@
 
 #include "client/state.h"
 #include "core/base/file.h"
-#include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/task/lock.h"
 
@@ -13,15 +12,22 @@
 
 enum { LOCK_MS = 10000, JITTER_MS = 16 };
 
-static int ledger_path(struct provider *provider, char **path, struct error *error)
+/*
+ * Opened anew each time: a descriptor that was kept would go on counting alone once the runtime
+ * folder has been cleared, as it is at a logout.
+ */
+static int lock_ledger(struct task *task, struct provider *provider, int *fd, struct error *error)
 {
-    char *directory = NULL;
-    const int result = provider_directory(provider, PLACE_RUNTIME, &directory, error);
-    if (result < 0)
-        return result;
-    *path = path_join(directory, LEDGER_FILE);
-    free(directory);
-    return 0;
+    char *path = provider_path(provider, PLACE_RUNTIME, LEDGER_FILE);
+    const int64_t deadline = clock_ms() + LOCK_MS;
+    int result =
+        provider->budget.has_directory ? lock_acquire(task, path, deadline, fd, error) : -ENOENT;
+    if (result == -ENOENT &&
+        (result = provider_make_directory(provider, PLACE_RUNTIME, error)) == 0)
+        result = lock_acquire(task, path, deadline, fd, error);
+    provider->budget.has_directory = result == 0;
+    free(path);
+    return result;
 }
 
 static struct ledger read_ledger(int fd)
@@ -35,11 +41,8 @@ static struct ledger read_ledger(int fd)
 static int try_spending(struct task *task, struct provider *provider, enum budget_class class,
                         int64_t *wait, struct error *error)
 {
-    char *path = NULL;
     int fd = -1;
-    int result = ledger_path(provider, &path, error);
-    if (result == 0)
-        result = lock_acquire(task, path, clock_ms() + LOCK_MS, &fd, error);
+    int result = lock_ledger(task, provider, &fd, error);
     if (result == 0) {
         struct ledger ledger = read_ledger(fd);
         *wait = ledger_spend(&ledger, provider->settings->requests_per_minute, class, clock_ms());
@@ -47,7 +50,6 @@ static int try_spending(struct task *task, struct provider *provider, enum budge
             result = file_write_at(fd, &ledger, sizeof(ledger), 0, error);
     }
     file_close(&fd);
-    free(path);
     if (result < 0 && result != -ECANCELED)
         return error_prefix(error, SANDBOX_UNREACHABLE, "cannot keep the request budget");
     return result;
@@ -92,11 +94,11 @@ int budget_spend(struct task *task, struct provider *provider, enum budget_class
 
 uint32_t provider_spare_percent(struct provider *provider)
 {
-    char *path = NULL;
     if (clock_ms() < provider->budget.throttled_until)
         return 0;
-    if (provider->settings->requests_per_minute == 0 || ledger_path(provider, &path, NULL) < 0)
+    if (provider->settings->requests_per_minute == 0)
         return 100;
+    char *path = provider_path(provider, PLACE_RUNTIME, LEDGER_FILE);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     const struct ledger ledger = read_ledger(fd);
     file_close(&fd);

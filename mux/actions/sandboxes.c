@@ -80,7 +80,8 @@ static int create_sandbox(struct mux *mux, const struct action_call *call, struc
     if (call->count == 0)
         return error_set(error, EINVAL, "give it a name: create-sandbox NAME[@PROVIDER]");
     struct job job = {.mux = mux, .outcome = "created", .work = make};
-    int result = lifecycle_place(mux->client, call->operands[0], &job.provider, &job.name, error);
+    int result = client_provider_for(mux->client, call->operands[0], PROVIDER_CREATE, &job.provider,
+                                     &job.name, error);
     return result < 0 ? result : start(job, "creating");
 }
 

@@ -7,7 +7,6 @@ local_dep = declare_dependency(
         'api/stream.c',
         'common/control.c',
         'common/json.c',
-        'common/purge.c',
         'host/check.c',
         'host/claim.c',
         'host/daemon.c',

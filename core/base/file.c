@@ -2,9 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/random.h"
-#include "core/base/text.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -116,51 +114,6 @@ int file_make_directories(const char *path, struct error *error)
     if (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return 0;
     return error_errno(error, "cannot make the directory %s", path);
-}
-
-static int remove_entry(int parent, const char *name, dev_t device);
-
-/* Takes over `fd`. Removes what it can, and returns the first failure. */
-static int empty_directory(int fd, dev_t device)
-{
-    DIR *directory = mem_require(fdopendir(fd));
-    int result = 0;
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        if (text_equals(entry->d_name, ".") || text_equals(entry->d_name, ".."))
-            continue;
-        const int removed = remove_entry(fd, entry->d_name, device);
-        result = result < 0 ? result : removed;
-    }
-    closedir(directory);
-    return result;
-}
-
-static int remove_entry(int parent, const char *name, dev_t device)
-{
-    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
-        return 0;
-    struct stat status;
-    if (errno != EISDIR || fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return -errno;
-    if (status.st_dev != device)
-        return -EXDEV;
-    /* Build tools leave read-only directories behind. */
-    if ((status.st_mode & 0700) != 0700 && fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) < 0)
-        return -errno;
-    const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    const int result = fd < 0 ? -errno : empty_directory(fd, device);
-    return result == 0 && unlinkat(parent, name, AT_REMOVEDIR) < 0 ? -errno : result;
-}
-
-int file_remove_tree(const char *path, struct error *error)
-{
-    struct stat status;
-    const int result =
-        lstat(path, &status) < 0 ? -errno : remove_entry(AT_FDCWD, path, status.st_dev);
-    if (result == 0 || result == -ENOENT)
-        return 0;
-    errno = -result;
-    return error_errno(error, "cannot remove %s", path);
 }
 
 int file_make_open_directories(const char *path)

@@ -18,7 +18,10 @@ int file_open_private(const char *path, int flags, int *fd, struct error *error)
 int file_make_directories(const char *path, struct error *error);
 /* As `mkdir -p`, with the umask's modes: for the user's own files rather than easel's. */
 int file_make_open_directories(const char *path);
-/* Follows no link and crosses no mount. What is already missing is no error. */
+/*
+ * Removes what it can, however deep and whatever the modes. Follows no link and crosses no mount.
+ * What is already missing is no error.
+ */
 int file_remove_tree(const char *path, struct error *error);
 /* Closes `*fd` unless it is -1, and sets it to -1. */
 void file_close(int *fd);

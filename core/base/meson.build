@@ -4,6 +4,7 @@ core_sources += files(
     'clock.c',
     'error.c',
     'file.c',
+    'file_tree.c',
     'list.c',
     'map.c',
     'mem.c',

@@ -1,8 +1,8 @@
 #include "local/inside/files.h"
 
+#include "core/base/file.h"
 #include "core/base/mem.h"
 #include "local/common/json.h"
-#include "local/common/purge.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -29,13 +29,9 @@ static int apply_mode(const cJSON *arguments)
 /* Whatever goes wrong here shows when the path itself is made. */
 static void make_parents(const char *path)
 {
-    char *prefix = mem_string(path);
-    for (char *slash = prefix; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        (void)mkdir(prefix, 0755);
-        *slash = '/';
-    }
-    free(prefix);
+    char *parent = mem_copy(path, (size_t)(strrchr(path, '/') - path));
+    file_make_open_directories(parent);
+    free(parent);
 }
 
 static int answer_with(struct control_message *answer, int fd)
@@ -146,7 +142,9 @@ int files_mkdir(const cJSON *arguments, struct control_message *answer)
 int files_delete(const cJSON *arguments, struct control_message *answer)
 {
     (void)answer;
-    if (json_flag(arguments, "recursive"))
-        return purge_tree(path_of(arguments));
-    return remove(path_of(arguments)) < 0 ? -errno : 0;
+    if (remove(path_of(arguments)) == 0)
+        return 0;
+    if (errno == ENOTEMPTY && json_flag(arguments, "recursive"))
+        return file_remove_tree(path_of(arguments), NULL);
+    return -errno;
 }

@@ -4,7 +4,6 @@
 #include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
-#include "local/common/purge.h"
 #include "local/sandbox/record.h"
 
 #include <ctype.h>
@@ -91,9 +90,9 @@ static int load(struct store *store, const char *id, struct error *error)
 
 static void purge(void *path)
 {
-    const int result = purge_tree(path);
-    if (result < 0 && result != -ENOENT)
-        fprintf(stderr, "cannot remove %s: %s\n", (const char *)path, strerror(-result));
+    struct error error;
+    if (file_remove_tree(path, &error) < 0)
+        fprintf(stderr, "%s\n", error.text);
 }
 
 int store_open(struct task *task, const char *folder, struct store **store, struct error *error)

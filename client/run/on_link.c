@@ -40,6 +40,7 @@ static int open_channel(struct task *task, struct linked *linked, struct error *
     struct buf opening = {0};
     pack_number(&opening, linked->number);
     pack_number(&opening, (uint64_t)request->timeout_ms);
+    pack_number(&opening, (uint64_t)sandbox_settings(linked->job->sandbox)->timeout_ms);
     pack_text(&opening, request->directory);
     pack_strings(&opening, request->arguments);
     pack_strings(&opening, request->variables);

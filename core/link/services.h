@@ -2,9 +2,10 @@
 #pragma once
 
 /*
- * Runs a command. Opening: a random job number, a time limit in ms or 0, the directory, the count
- * of arguments and each, the count of NAME=VALUE variables and each. The client's messages are the
- * command's input. The guest's begin with a byte of enum exec_message.
+ * Runs a command. Opening: a random job number, a time limit in ms or 0, how many ms of an outage
+ * the client sits out, the directory, the count of arguments and each, the count of NAME=VALUE
+ * variables and each. The client's messages are the command's input. The guest's begin with a byte
+ * of enum exec_message.
  */
 #define SERVICE_EXEC "exec"
 

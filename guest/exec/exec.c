@@ -17,6 +17,7 @@
 enum {
     READ_SIZE = 64 * 1024,
     LOOK_EVERY_MS = 250,
+    NOTICING_MS = WIRE_SILENCE_MS + 3000, /* until the client counts a lost pipe as an outage */
     LAST_OUTPUT_MS = 500, /* for what a killed command had already written */
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
@@ -33,6 +34,7 @@ struct job {
     struct process *process;
     struct io *input;
     struct output outputs[2];
+    int64_t patience_ms;
     int status;
 };
 
@@ -76,16 +78,22 @@ static void post_kind(struct channel *channel, enum exec_message kind, int statu
     channel_post(channel, message, kind == EXEC_EXITED ? 2 : 1);
 }
 
-/* A command that somebody waits for is work, however quiet it is. */
+/*
+ * A command that somebody waits for is work, however quiet it is. An outage is counted in looks,
+ * because the clock runs on while the sandbox is frozen.
+ */
 static int await_end(struct task *task, struct guest *guest, const struct job *job,
                      struct task_group *ending, int64_t deadline)
 {
-    for (;;) {
+    for (int64_t outage_ms = 0;;) {
         work_note(guest->work);
         const int64_t look_at = clock_ms() + LOOK_EVERY_MS;
         const int result = task_group_wait(task, ending, 0, SMALLER(deadline, look_at));
+        outage_ms = guest->has_pipe ? 0 : outage_ms + LOOK_EVERY_MS;
         if (channel_has_ended(job->channel))
             return -EPIPE;
+        if (result == -ETIMEDOUT && outage_ms > job->patience_ms + NOTICING_MS)
+            return -ECONNRESET;
         if (result != -ETIMEDOUT || clock_ms() >= deadline)
             return result;
     }
@@ -160,6 +168,7 @@ static void run(struct task *task, struct guest *guest, struct channel *channel,
 {
     struct job job = {
         .channel = channel,
+        .patience_ms = request->patience_ms,
         .outputs = {{channel, NULL, EXEC_STDOUT}, {channel, NULL, EXEC_STDERR}},
     };
     struct error failure = {0};

@@ -80,8 +80,10 @@ static void use_pipe(struct task *task, struct holder *holder, const struct hand
         byte_pipe_from_fds(task_loop(task), handover->read_fd, handover->write_fd);
     struct buf input = {0};
     int result = welcome_client(holder, pipe, handover->received);
+    holder->guest.has_pipe = true;
     if (result == 0)
         result = session_read(task, holder->session, &input, CLOCK_NEVER, NULL);
+    holder->guest.has_pipe = false;
     session_detach(task, holder->session);
     pipe->close(task, pipe);
     buf_free(&input);

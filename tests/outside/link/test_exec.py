@@ -106,6 +106,13 @@ def test_a_reader_that_leaves_ends_the_command(world, service, box, mode):
     wait_for(lambda: sleepers(service) == 0, "the command to die")
 
 
+def test_a_command_does_not_outlive_a_killed_easel_for_long(world, service, box):
+    service.configure(timeout=2)
+    start(world, "sleep 300 & echo ready; wait").kill()
+    wait_for(lambda: sleepers(service) == 1, "the command")
+    wait_for(lambda: sleepers(service) == 0, "the command to die", timeout=30)
+
+
 def test_closed_streams_do_no_harm(world, box, mode):
     world.run("sh", "-c", "easel exec box -- sh -c 'cat; touch ran' <&- >&- 2>&-")
     assert (box / "ran").exists()

@@ -10,6 +10,12 @@
 /* Real tokens pass the default header room of 4 KB, and the library then fails without a word. */
 enum { BUFFER_SIZE = 64 * 1024, HEADER_ROOM = 32 * 1024, CLOSING_TURNS = 3 };
 
+/*
+ * By default the library pings after 5 minutes and hangs up 10 s later, even where it is we who
+ * have stopped reading. websocket.c watches for silence itself.
+ */
+static const lws_retry_bo_t never_hang_up = {0};
+
 struct hub {
     void *loops[1];
     struct lws_context *context;
@@ -119,6 +125,7 @@ int hub_prepare(struct task *task, struct hub *hub, const struct route *route,
                                                 route->ca_file, proxy)))
         result = error_set(error, EINVAL, "cannot set up a WebSocket: check ca_file and the proxy");
     info->context = hub->context;
+    info->retry_and_idle_policy = &never_hang_up;
     info->local_protocol_name = hub->protocols[0].name;
     free(proxy);
     return result;
@@ -139,6 +146,7 @@ static int open_door(struct hub *hub, const struct hub_door *door, const char *a
         .ssl_private_key_filepath = door->key_file,
         .alpn = "http/1.1",
         .http_proxy_address = "",
+        .retry_and_idle_policy = &never_hang_up,
         .user = owner,
     };
     *host = lws_create_vhost(hub->context, &info);

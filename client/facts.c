@@ -8,6 +8,9 @@
 #include "core/base/units.h"
 
 #include <string.h>
+#include <unistd.h>
+
+#define FACTS_FILE "facts.json"
 
 enum { FACTS_VERSION = 1 };
 
@@ -153,7 +156,7 @@ int facts_get(struct task *task, struct sandbox *sandbox, const struct access *a
     int result = sandbox_directory(sandbox, PLACE_STATE, &directory, error);
     if (result < 0)
         return result;
-    char *path = path_join(directory, "facts.json");
+    char *path = path_join(directory, FACTS_FILE);
     known->is_probing = true;
     result = recall_or_probe(task, sandbox, access, path, &known->facts, error);
     known->is_probing = false;
@@ -162,4 +165,14 @@ int facts_get(struct task *task, struct sandbox *sandbox, const struct access *a
     free(path);
     free(directory);
     return result;
+}
+
+bool facts_are_known(const struct sandbox *sandbox)
+{
+    char *directory = sandbox_directory_path(sandbox, PLACE_STATE);
+    char *path = path_join(directory, FACTS_FILE);
+    const bool is_stored = access(path, F_OK) == 0;
+    free(path);
+    free(directory);
+    return is_stored;
 }

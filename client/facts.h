@@ -15,3 +15,5 @@ struct facts {
 /* Finding them out also makes `root` if it is missing, owned by the user. Needs the endpoints. */
 int facts_get(struct task *task, struct sandbox *sandbox, const struct access *access,
               const struct facts **facts, struct error *error);
+/* Whether they are on disk, which means that this computer has used the sandbox. */
+bool facts_are_known(const struct sandbox *sandbox);

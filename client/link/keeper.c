@@ -1,6 +1,7 @@
 /* The one way in which a link connects: the first time, after a drop, and after a sleep. */
 #include "client/gate.h"
 #include "client/link/state.h"
+#include "core/base/text.h"
 
 enum {
     GRACE_MS = 2000,     /* a drop shorter than this is shown to nobody */
@@ -123,9 +124,12 @@ static int64_t attempt(struct task *task, struct keeper *keeper)
 static struct error describe_failure(const struct keeper *keeper)
 {
     struct error problem = keeper->error;
+    char *name = mem_format("%s: ", sandbox_title(keeper->link->sandbox));
+    const char *cause = keeper->error.text;
     if (!sandbox_is_trouble(keeper->result) || keeper->result == SANDBOX_UNSURE)
-        error_format(&problem, SANDBOX_UNREACHABLE, "no link to %s: %s",
-                     sandbox_title(keeper->link->sandbox), keeper->error.text);
+        error_format(&problem, SANDBOX_UNREACHABLE, "no link to %s%s",
+                     text_starts_with(cause, name) ? "" : name, cause);
+    free(name);
     return problem;
 }
 

@@ -177,6 +177,14 @@ def test_a_garbled_frame_ends_in_a_clean_reconnect(world, service, box):
     assert service.count("stream") == 3
 
 
+def test_a_link_that_cannot_be_made_names_the_sandbox_once(world, service, box):
+    service.configure(timeout=2)
+    shell(world, "true")
+    service.inject("stream", faults.frames(), times=None)
+    errors = shell(world, "true", status=125).stderr
+    assert "no link to box" in errors and errors.count("box:") == 1
+
+
 def test_a_lost_guest_fails_the_command_and_runs_nothing_twice(world, box):
     done = shell(world, "echo run >>runs; kill -KILL $PPID", status=125)
     assert "not run again" in done.stderr

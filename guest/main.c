@@ -5,6 +5,7 @@
 #include "guest/link/front.h"
 #include "guest/terminals/daemon.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -22,6 +23,14 @@ const char *__ubsan_default_options(void)
     return "log_path=/tmp/easel-sanitizer:halt_on_error=1:print_stacktrace=1";
 }
 #endif
+
+/* libuv mentions getpwuid_r, which cannot work in a static program. The guest never calls it. */
+int __wrap_getpwuid_r(void); /* NOLINT: the linker's name */
+
+int __wrap_getpwuid_r(void) /* NOLINT: the linker's name */
+{
+    return ENOSYS;
+}
 
 static const struct {
     const char *name;

@@ -28,7 +28,7 @@ guest_libraries = [
     dependency('libutf8proc', static: not sanitized),
     dependency('libzstd', static: not sanitized),
 ]
-guest_link_args = sanitized ? ['-Wl,--strip-debug'] : ['-static', '-s']
+guest_link_args = sanitized ? ['-Wl,--strip-debug'] : ['-static', '-s', '-Wl,--wrap=getpwuid_r']
 # Linking with core_lib itself would bring in its shared libraries.
 guest_lib = static_library('guest', guest_sources, include_directories: top,
                            objects: core_lib.extract_all_objects(recursive: false),

@@ -17,6 +17,21 @@ static bool is_outage(enum link_state state)
     return state >= LINK_ASLEEP;
 }
 
+static const char *state_name(enum link_state state)
+{
+    static const char *const names[] = {
+        [LINK_UNUSED] = "unused",
+        [LINK_CONNECTING] = "connecting",
+        [LINK_UP] = "up",
+        [LINK_RECONNECTING] = "reconnecting",
+        [LINK_ASLEEP] = "asleep",
+        [LINK_OFFLINE] = "offline",
+        [LINK_NO_GUEST] = "no guest",
+        [LINK_GONE] = "gone",
+    };
+    return names[state];
+}
+
 void link_set_state(struct link *link, enum link_state state, const struct error *problem)
 {
     link->problem = problem ? *problem : (struct error){0};
@@ -31,7 +46,7 @@ void link_set_state(struct link *link, enum link_state state, const struct error
     if (state == LINK_NO_GUEST || state == LINK_GONE)
         session_lose(link->session);
     client_log(sandbox_client(link->sandbox), "the link to %s is %s", sandbox_title(link->sandbox),
-               link_state_name(state));
+               state_name(state));
     condition_signal(&link->changed);
 }
 
@@ -142,21 +157,6 @@ void link_note_use(struct link *link)
 enum link_state link_state(const struct link *link)
 {
     return link->state;
-}
-
-const char *link_state_name(enum link_state state)
-{
-    static const char *const names[] = {
-        [LINK_UNUSED] = "unused",
-        [LINK_CONNECTING] = "connecting",
-        [LINK_UP] = "up",
-        [LINK_RECONNECTING] = "reconnecting",
-        [LINK_ASLEEP] = "asleep",
-        [LINK_OFFLINE] = "offline",
-        [LINK_NO_GUEST] = "no guest",
-        [LINK_GONE] = "gone",
-    };
-    return names[state];
 }
 
 const char *link_problem(const struct link *link)

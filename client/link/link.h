@@ -40,7 +40,6 @@ int link_open(struct task *task, struct link *link, const struct access *access,
               struct channel **channel, struct error *error);
 
 enum link_state link_state(const struct link *link);
-const char *link_state_name(enum link_state state);
 
 /* Why the link is offline, without a guest or gone; else "". */
 const char *link_problem(const struct link *link);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void random_fill(void *bytes, size_t length)
+static void fill(void *bytes, size_t length)
 {
     if (uv_random(NULL, NULL, bytes, length, 0, NULL) < 0) {
         fputs("easel: the kernel gives no random numbers\n", stderr);
@@ -16,13 +16,13 @@ void random_fill(void *bytes, size_t length)
 uint64_t random_u64(void)
 {
     uint64_t value = 0;
-    random_fill(&value, sizeof(value));
+    fill(&value, sizeof(value));
     return value;
 }
 
 void random_hex(char *text, size_t size)
 {
-    random_fill(text, size - 1);
+    fill(text, size - 1);
     for (size_t i = 0; i + 1 < size; i++)
         text[i] = "0123456789abcdef"[text[i] & 15];
     text[size - 1] = '\0';

@@ -4,7 +4,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-void random_fill(void *bytes, size_t length);
 uint64_t random_u64(void);
 /* Fills `text` with `size` - 1 hex digits and a NUL. */
 void random_hex(char *text, size_t size);

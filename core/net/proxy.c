@@ -36,7 +36,7 @@ static bool in_domain(const char *domain, const char *host)
            (host_length == length || host[host_length - length - 1] == '.');
 }
 
-bool proxy_exempts(const char *list, const struct url *url)
+static bool exempts(const char *list, const struct url *url)
 {
     struct strings entries = {0};
     strings_split(&entries, list, ',');
@@ -71,7 +71,7 @@ static char *proxy_of(const struct url *url)
     if (!given)
         given = first_set("all_proxy", "ALL_PROXY");
     const char *exempt = first_set("no_proxy", "NO_PROXY");
-    if (!given || (exempt && proxy_exempts(exempt, url)))
+    if (!given || (exempt && exempts(exempt, url)))
         return NULL;
     char *proxy = mem_format("%s%s", strstr(given, "://") ? "" : "http://", given);
     if (secure || is_on_loopback(proxy))

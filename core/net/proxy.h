@@ -8,5 +8,3 @@
  * goes through a proxy only if that is on loopback too.
  */
 char *proxy_for(const char *target);
-/* Whether a no_proxy list exempts `url`. */
-bool proxy_exempts(const char *list, const struct url *url);

@@ -15,5 +15,3 @@ void vt_row_encode(const struct vt_row *row, struct buf *bytes);
  * the row has what came before the fault. The row's stamp is left 0.
  */
 bool vt_row_decode(struct vt_row *row, const void *data, size_t size, int columns);
-
-bool vt_row_encoding_is_wrapped(const void *data, size_t size);

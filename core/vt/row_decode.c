@@ -187,11 +187,6 @@ static bool take_op(struct decoder *decoder)
     }
 }
 
-bool vt_row_encoding_is_wrapped(const void *data, size_t size)
-{
-    return size > 0 && *(const uint8_t *)data == VT_OP_WRAPPED;
-}
-
 bool vt_row_decode(struct vt_row *row, const void *data, size_t size, int columns)
 {
     vt_row_clear(row);
@@ -199,7 +194,7 @@ bool vt_row_decode(struct vt_row *row, const void *data, size_t size, int column
         return true;
     struct decoder decoder = {.row = row, .columns = columns, .next = data};
     decoder.end = decoder.next + size;
-    row->wrapped = vt_row_encoding_is_wrapped(data, size);
+    row->wrapped = *decoder.next == VT_OP_WRAPPED;
     decoder.next += row->wrapped;
     bool valid = true;
     while (valid && decoder.next < decoder.end) {

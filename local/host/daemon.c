@@ -9,6 +9,7 @@
 #include "local/sandbox/store.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -18,6 +19,7 @@
 enum {
     TOKEN_DIGITS = 64,
     LINGER_MS = 5000,
+    LARGE_BLOCK = 512 * 1024,
     LOOK_INTERVAL_MS = 1000,
     CLAIM_PATIENCE_MS = 10000,
     CLAIM_PAUSE_US = 10000,
@@ -83,6 +85,9 @@ static void detach(const struct claim *claim)
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = SMALLER(files.rlim_max, DESCRIPTOR_LIMIT);
     setrlimit(RLIMIT_NOFILE, &files);
+    /* The host may sit idle for days right after a large body, so that goes back at once. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK);
 
     char *path = path_join(claim_runtime_folder(claim), "host.log");
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);

@@ -1,5 +1,8 @@
 """`easel term`, as a script uses it."""
+import os
 import shutil
+import socket
+import struct
 
 import pytest
 
@@ -130,6 +133,21 @@ def test_a_client_with_another_guest_keeps_the_daemons_terminals(world, box):
     uploads = box.service.count("write")
     world.run(newer / "easel", "term", "send", "box:t", "still there")
     assert box.service.count("write") > uploads
+    box.expect(b"still there")
+
+
+def test_the_daemon_refuses_a_newer_protocol_and_keeps_its_terminals(box):
+    box.record()
+    [path] = box.files.parent.glob("tmp/.easel-*/*/terminals.socket")
+    folder = os.open(path.parent, os.O_PATH)  # The whole path is too long for a socket.
+    with socket.socket(socket.AF_UNIX) as daemon:
+        daemon.settimeout(30)
+        daemon.connect(f"/proc/self/fd/{folder}/{path.name}")
+        os.close(folder)
+        for message in [b"\x01/", b"\x02\x02"]:  # The directory; a listing, in version 2.
+            daemon.sendall(struct.pack("<I", len(message)) + message)
+        assert b"held by an older easel" in daemon.recv(4096)
+    box.term("send", "still there")
     box.expect(b"still there")
 
 

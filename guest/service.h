@@ -18,7 +18,7 @@ struct guest {
     uint64_t machine;          /* see folders_machine */
     struct notifier *notifier; /* NULL unless the client listens for changes to files */
     int64_t expire_kept_at;
-    bool has_pipe; /* false from the end of a connection until the next */
+    bool has_pipe;              /* false from the end of a connection until the next */
     struct condition heartbeat; /* see session_new */
 };
 

@@ -18,7 +18,7 @@ enum {
     READ_SIZE = 64 * 1024,
     LOOK_EVERY_MS = 250,
     NOTICING_MS = WIRE_SILENCE_MS + 3000, /* until the client counts a lost pipe as an outage */
-    LAST_OUTPUT_MS = 500, /* for what a killed command had already written */
+    LAST_OUTPUT_MS = 500,                 /* for what a killed command had already written */
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
 };

@@ -43,7 +43,7 @@ static int move_to(struct walk *walk, int parent, const char *name, struct stat 
 {
     int fd = openat(parent, name, OPEN_DIRECTORY);
     if (fd < 0 || fstat(fd, status) < 0) {
-        const int result = -errno;
+        const int result = error_errno(NULL, "cannot open");
         file_close(&fd);
         return result;
     }
@@ -60,7 +60,7 @@ static int descend(struct walk *walk, int parent, const char *name)
     (void)fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
     struct stat status = {0};
     const int result = move_to(walk, parent, name, &status);
-    if (result != 0)
+    if (result < 0)
         return result;
     struct level *level = MEM_NEW(struct level);
     *level = (struct level){.above = walk->level, .status = status};

@@ -3,6 +3,7 @@
 #include "cli/sandbox/sandbox.h"
 #include "cli/term/term.h"
 #include "client/directory.h"
+#include "client/facts.h"
 #include "client/terminals/roster.h"
 
 #include <cjson/cJSON.h>
@@ -11,6 +12,7 @@ struct listing {
     struct sandbox **sandboxes;
     struct roster **rosters;
     size_t count;
+    size_t left_alone;
     struct condition changed;
 };
 
@@ -42,16 +44,30 @@ static int find_sandboxes(struct task *task, struct invocation *call, struct lis
     return context_sandbox(task, call, name, &listing->sandboxes[0], error);
 }
 
-/* Returns whether all that run have answered. */
-static bool ask_all(struct task *task, struct listing *listing)
+/* Only a group is shared. Asking starts the guest, which a colleague's sandbox must be spared. */
+static bool is_own(const struct sandbox *sandbox)
+{
+    return sandbox_settings(sandbox)->type != PROVIDER_AZURE_SANDBOXES ||
+           facts_are_known(sandbox) || roster_is_known(sandbox);
+}
+
+static void open_rosters(struct listing *listing, bool named)
 {
     while (listing->sandboxes[listing->count])
         listing->count++;
     listing->rosters = mem_alloc(listing->count + 1, sizeof(struct roster *));
     for (size_t i = 0; i < listing->count; i++) {
-        bool runs = sandbox_state(listing->sandboxes[i]) == SANDBOX_RUNNING;
-        listing->rosters[i] = roster_open(listing->sandboxes[i], runs, note_change, listing);
+        struct sandbox *sandbox = listing->sandboxes[i];
+        const bool runs = sandbox_state(sandbox) == SANDBOX_RUNNING;
+        const bool asks = runs && (named || is_own(sandbox));
+        listing->left_alone += runs && !asks;
+        listing->rosters[i] = roster_open(sandbox, asks, note_change, listing);
     }
+}
+
+/* Returns whether all that were asked have answered. */
+static bool await_all(struct task *task, struct listing *listing)
+{
     bool complete = true;
     int64_t start = clock_ms();
     for (size_t i = 0; i < listing->count; i++) {
@@ -112,6 +128,10 @@ static void print(const struct listing *listing, bool json)
         output_json(array);
     else if (cells.count > columns)
         output_table(&cells, columns);
+    if (!json && listing->left_alone > 0)
+        output_notice("left alone: %zu running sandbox%s that you have not used here; `easel term "
+                      "ls NAME` asks one",
+                      listing->left_alone, listing->left_alone == 1 ? "" : "es");
     strings_free(&cells);
 }
 
@@ -120,7 +140,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct listing listing = {0};
     int result = find_sandboxes(task, call, &listing, error);
     if (result == 0) {
-        result = ask_all(task, &listing) ? 0 : STATUS_FAILED;
+        open_rosters(&listing, invocation_operand(call, 0) != NULL);
+        result = await_all(task, &listing) ? 0 : STATUS_FAILED;
         print(&listing, invocation_has(call, "json"));
     }
     for (size_t i = 0; i < listing.count; i++)
@@ -133,8 +154,9 @@ static int run(struct task *task, struct invocation *call, struct error *error)
 const struct command command_term_list = {
     .name = "ls",
     .operands = "[NAME]",
-    .summary = "List the terminals of all sandboxes, or of one, and what each is doing",
-    .details = "It wakes nothing: a suspended sandbox's terminals are listed as last seen.",
+    .summary = "List the terminals of your sandboxes, or of one, and what each is doing",
+    .details = "It wakes nothing: a suspended sandbox's terminals are listed as last seen.\n"
+               "Without NAME, it leaves alone those of a group that you have not used here.",
     .options =
         (const struct command_option[]){
             {.name = "json", .help = "print [{\"sandbox\", \"name\", \"activity\"}]"},

@@ -185,3 +185,17 @@ def test_failures_name_their_cause(world, box):
 ])
 def test_wrong_usage(world, arguments, cause):
     assert cause in world.easel("term", *arguments, status=2).stderr
+
+
+def test_ls_leaves_a_colleague_s_sandbox_alone_unless_it_is_named(world, box):
+    colleague = box.service.host.create("colleague")
+    box.start("exec sleep 1000")
+    shutil.rmtree(world.cache / "easel")
+    listed = world.easel("term", "ls")
+    assert "box:t" in listed.stdout and "left alone: 1 running sandbox " in listed.stderr
+    assert box.activities().keys() == {"t"}
+    assert not [request for request in box.service.seen() if colleague in request.path]
+
+    shutil.rmtree(world.cache / "easel")
+    shutil.rmtree(world.state / "easel")
+    assert [entry["name"] for entry in world.easel_json("term", "ls", "box")] == ["t"]

@@ -123,9 +123,7 @@ static void explain_detach(const struct mux *mux, struct strings *farewell)
         strings_add(farewell, "detached; temporary terminals end with the screen");
     if (mux->current)
         strings_adopt(farewell,
-                      mem_format("%swith no screen or mount open, only `easel hold %s --for "
-                                 "DURATION` keeps a sandbox awake",
-                                 ends ? "" : "detached; ",
+                      mem_format("%s" MUX_AWAKE_ADVICE, ends ? "" : "detached; ",
                                  sandbox_title(lasting ? lasting : mux_pane(mux)->sandbox)));
 }
 

@@ -5,6 +5,11 @@
 
 struct mux;
 
+/* A format for the name of a sandbox in which the user leaves a program running. */
+#define MUX_AWAKE_ADVICE                                                                           \
+    "an open mount or screen keeps a working sandbox awake; without one, only `easel hold %s "     \
+    "--for DURATION` does"
+
 struct mux_options {
     bool bare;      /* one terminal, no bar and no stored layout */
     bool takes_log; /* the lines of --verbose join the messages */

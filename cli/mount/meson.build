@@ -2,6 +2,7 @@ cli_sources += files(
     'background.c',
     'conflicts.c',
     'kept.c',
+    'lookout.c',
     'mount.c',
     'mounts.c',
     'status.c',

@@ -2,6 +2,7 @@
 
 #include "cli/context.h"
 #include "cli/mount/background.h"
+#include "cli/mount/lookout.h"
 #include "cli/mount/mounts.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -19,6 +20,7 @@ struct launch {
     struct client *client;
     struct mount_options options;
     struct background *background; /* NULL in the foreground */
+    struct task_group *lookout;
 };
 
 static bool shows_anything(const struct client *client)
@@ -103,9 +105,17 @@ static void warn_of_sessions(const struct launch *launch)
     }
 }
 
+static void look_out(struct task *task, void *argument)
+{
+    const struct launch *launch = argument;
+    lookout_run(task, launch->client, launch->options.sandbox);
+}
+
 static void on_ready(void *context)
 {
-    const struct launch *launch = context;
+    struct launch *launch = context;
+    if (launch->options.use_guest)
+        task_group_spawn(launch->lookout, look_out, launch);
     tell_of_guards(launch);
     warn_of_sessions(launch);
     if (launch->background)
@@ -134,8 +144,10 @@ static int serve(struct task *task, struct invocation *call, const char *point,
     const char *name = invocation_value(call, "sandbox");
     result = name ? find_sandbox(task, launch.client, name, &launch.options.sandbox, error)
                   : list_providers(task, launch.client, error);
+    launch.lookout = task_group_new(task_loop(task));
     if (result == 0)
         result = mount_run(task, launch.client, &launch.options, error);
+    task_group_close(task, launch.lookout);
     client_on_notice(launch.client, NULL, NULL);
     client_on_log(launch.client, NULL, NULL);
     return result;

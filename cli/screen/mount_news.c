@@ -47,6 +47,7 @@ void mount_news_tell(void *news)
 void mount_news_stop(struct task *task, struct mount_news *news)
 {
     task_group_close(task, news->sampler);
+    mount_news_tell(news); /* they take over the watch on its terminals */
     task_group_wait(task, news->tellers, 0, clock_ms() + PARTING_MS);
     task_group_close(task, news->tellers);
 }

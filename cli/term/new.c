@@ -1,6 +1,9 @@
+#include "cli/mount/lookout.h"
 #include "cli/output.h"
 #include "cli/term/target.h"
 #include "cli/term/term.h"
+#include "fs/control/control.h"
+#include "mux/mux.h"
 
 static int create(struct task *task, struct target *target, char *const *command,
                   struct error *error)
@@ -19,9 +22,7 @@ static int create(struct task *task, struct target *target, char *const *command
 
 static void explain_sleep(const struct sandbox *sandbox)
 {
-    output_notice(
-        "with no screen or mount open, only `easel hold %s --for DURATION` keeps it awake",
-        sandbox_title(sandbox));
+    output_notice(MUX_AWAKE_ADVICE, sandbox_title(sandbox));
 }
 
 int term_start_program(struct task *task, struct sandbox *sandbox, char *const *command,
@@ -42,6 +43,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
 {
     struct target target = {0};
     int result = target_find(task, call, false, &target, error);
+    const bool was_watched = result == 0 && lookout_is_needed(target.sandbox);
     if (result == 0)
         result = create(task, &target, call->program.items, error);
     if (result == 0) {
@@ -50,6 +52,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
             explain_sleep(target.sandbox);
     }
     target_close(task, &target);
+    if (result == 0 && !was_watched)
+        control_refresh(task, sandbox_provider(target.sandbox));
     return result;
 }
 

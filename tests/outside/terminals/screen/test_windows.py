@@ -88,7 +88,7 @@ def test_two_sandboxes_side_by_side_come_back_after_a_detach(world, box, attach)
     user.wait_for_bar("1:web:1")
     user.wait_for_bar("web running +box running")
     user.detach()
-    user.wait_for_output(rb"only `easel hold web --for DURATION` keeps")
+    user.wait_for_output(rb"only `easel hold web --for DURATION` does")
 
     user = attach()
     user.type("echo $x-again\r")

@@ -1,0 +1,13 @@
+/*
+ * A mount watches the sandboxes in which the user has left programs running, whether or not their
+ * files are used. Otherwise the service would freeze a working agent soon after a detach.
+ */
+#pragma once
+
+#include "client/sandbox.h"
+
+/* Whether it can fall asleep, and a terminal of this user's ran there when last seen. */
+bool lookout_is_needed(const struct sandbox *sandbox);
+
+/* Looks again after each listing, until it is cancelled. It wakes nothing. `only` may be NULL. */
+void lookout_run(struct task *task, struct client *client, const struct sandbox *only);

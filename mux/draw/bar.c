@@ -64,16 +64,16 @@ static void add_window(const struct window *window, const struct window *last, e
     buf_free(&name);
 }
 
-/* Returns the column at which the current window ends. */
+/* Stops once `room` is passed. Returns the column at which the current window ends, else `room`. */
 static int list_windows(const struct mux *mux, const struct list_link *first, enum detail detail,
-                        struct line *line)
+                        int room, struct line *line)
 {
     const struct window *last = window_last(mux);
-    int end = 0;
+    int end = room;
     line_free(line);
     if (first && first->previous)
         line_add(line, TONE_BAR, "<");
-    for (const struct list_link *link = first; link; link = link->next) {
+    for (const struct list_link *link = first; link && line->width <= room; link = link->next) {
         const struct window *window = CONTAINER_OF(link, struct window, link);
         add_window(window, last, detail, line);
         end = window == mux->current ? line->width : end;
@@ -86,7 +86,7 @@ static void add_windows(const struct mux *mux, int room, struct line *line)
     const struct list_link *first = mux->windows.first;
     int end = 0;
     for (enum detail detail = DETAIL_WORDS; detail <= DETAIL_NUMBERS; detail++) {
-        end = list_windows(mux, first, detail, line);
+        end = list_windows(mux, first, detail, room, line);
         if (line->width <= room)
             return;
     }
@@ -95,7 +95,7 @@ static void add_windows(const struct mux *mux, int room, struct line *line)
         /* Those before it get half of the room. */
         for (int left = room / 2; first->previous && left >= NUMBER_COLUMNS; left -= NUMBER_COLUMNS)
             first = first->previous;
-        list_windows(mux, first, DETAIL_NUMBERS, line);
+        list_windows(mux, first, DETAIL_NUMBERS, room, line);
     }
     if (line->width > room) {
         line_cut(line, room - 1);

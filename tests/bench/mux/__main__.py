@@ -3,7 +3,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterable
 
-from . import cost, latency
+from . import cost, latency, many
 from .figure import Figure
 
 PARTS: dict[str, Callable[[], Iterable[Figure]]] = {
@@ -14,6 +14,7 @@ PARTS: dict[str, Callable[[], Iterable[Figure]]] = {
     "throughput": cost.throughput,
     "memory": cost.memory,
     "idle": cost.idle,
+    "terminals": many.terminals,
 }
 
 

@@ -27,7 +27,7 @@ def _sleeps(peer: Peer) -> int:
     return sum(map(int, re.findall(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)))
 
 
-def _anonymous_mib(peer: Peer) -> float:
+def anonymous_mib(peer: Peer) -> float:
     status = "".join(Path(f"/proc/{pid}/status").read_text() for pid in peer.pids())
     return sum(map(int, re.findall(r"RssAnon:\s*(\d+)", status))) / 1024
 
@@ -58,10 +58,10 @@ def throughput() -> Iterator[Figure]:
 def _added_mib(name: str, text: bytes) -> float:
     with attached(name) as (peer, tty):
         (peer.folder / "text").write_bytes(text)
-        before = _anonymous_mib(peer)
+        before = anonymous_mib(peer)
         tty.run("cat text")
         tty.drain(0.5)
-        return _anonymous_mib(peer) - before
+        return anonymous_mib(peer) - before
 
 
 def memory() -> Iterator[Figure]:

@@ -1,0 +1,77 @@
+"""The manual's shell examples: all must parse, and those that need no person are run."""
+import re
+import shlex
+
+import pytest
+
+from support.build import SOURCE
+
+PAGES = {page.name: page for page in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md")]}
+
+# These install easel, take the terminal or never return. Each has tests of its own.
+NOT_RUN = re.compile(r"packaging/|tests/|sudo |export PATH|easel( attach| forward| *(#|$))")
+
+PROJECT = """
+mkdir -p ~/src/api src project api results bin
+printf 'all test:\\n\\ttrue\\n' | tee Makefile >~/src/api/Makefile
+printf '#!/bin/sh\\n' >api/check
+printf '#!/bin/sh\\nwhile printf "> "; read -r line; do echo "$line"; done\\n' >bin/claude
+chmod +x api/check bin/claude
+echo text | tee notes.md key.txt src/a project/b results/c
+vim() { echo note >"$1"; }
+"""
+
+# What each page takes for granted.
+GIVEN = {
+    "README.md": "easel new canvas; easel mount",
+    "azure.md": "",
+    "commands.md": "",
+    "emulator.md": "easel new box --copy . --env PATH=/workspace/bin:/usr/bin:/bin",
+    "filesystem.md": "easel new dev; git init -q",
+    "link.md": "easel new box --copy .",
+    "security.md": "",
+}
+
+
+def example_lines(page):
+    blocks = re.findall(r"```(sh|console)\n(.*?)```", page.read_text(), re.DOTALL)
+    for kind, block in blocks:
+        for line in block.replace("\\\n", " ").splitlines():
+            if kind == "sh" or line.startswith("$ "):
+                yield kind, line.strip().removeprefix("$ ")
+
+
+def easel_commands(line):
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    commands = [[]]
+    for word in lexer:
+        if set(word) <= set(lexer.punctuation_chars):
+            commands.append([])
+        else:
+            commands[-1].append(word)
+    return [words for words in commands if words[:1] == ["easel"]]
+
+
+def test_every_command_in_an_example_is_good_usage(world):
+    """With settings that are refused, none gets far enough to do anything."""
+    world.write_settings("[nonsense]\n")
+    commands = [words for page in PAGES.values() for _, line in example_lines(page)
+                for words in easel_commands(line)]
+    assert len(commands) > 40
+    for words in commands:
+        done = world.easel(*words[1:], status=None)
+        assert done.returncode in (0, 1, 125), (words, done.stderr)
+
+
+@pytest.mark.parametrize("name", GIVEN)
+def test_the_examples_of_a_page_run_in_order(world, request, name):
+    if name in ("azure.md", "security.md"):
+        world.write_settings(request.getfixturevalue("service").section("azure"))
+    lines = [line for kind, line in example_lines(PAGES[name])
+             if kind == "sh" and not NOT_RUN.match(line)]
+    assert lines
+    project = world.home / "project"
+    project.mkdir()
+    world.run("bash", "-exo", "pipefail", "-c", "\n".join([PROJECT, GIVEN[name], *lines]),
+              cwd=project)

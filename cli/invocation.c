@@ -25,10 +25,11 @@ static int take_option(struct invocation *call, char *const **at, struct error *
     const struct command_option *option = find_in(call->command->options, word);
     if (!option)
         option = find_in(help_common_options, word);
+    const bool may_be_program = call->command->takes_program && call->operands.count > 1;
     /* Only the name is quoted: a value may be a secret. */
     if (!option)
-        return invocation_misuse(call, error, "there is no option %.*s", (int)strcspn(word, "="),
-                                 word);
+        return invocation_misuse(call, error, "there is no option %.*s%s", (int)strcspn(word, "="),
+                                 word, may_be_program ? "; put -- before a program to run" : "");
     const char *value = strchr(word, '=');
     if (value && !option->value)
         return invocation_misuse(call, error, "--%s takes no value", option->name);
@@ -66,7 +67,7 @@ static int check_complete(struct invocation *call, struct error *error)
     if (!command->run)
         return invocation_misuse(call, error, "a command is missing");
     if (call->operands.count < command->least_operands)
-        return invocation_misuse(call, error, "it takes %s", command->operands);
+        return invocation_misuse(call, error, "too few arguments: it takes %s", command->operands);
     if (call->operands.count > command->most_operands)
         return invocation_misuse(call, error, "too many arguments: it takes %s",
                                  command->operands ? command->operands : "none");

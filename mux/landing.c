@@ -1,6 +1,7 @@
 #include "mux/landing.h"
 
 #include "client/directory.h"
+#include "client/trust.h"
 #include "mux/dialog/picker.h"
 #include "mux/state.h"
 #include "mux/window.h"
@@ -38,12 +39,17 @@ static void greet(struct mux *mux)
 {
     if (!mux->options.mount_point || messages_current(mux))
         return;
-    struct buf keys = {0};
+    const struct sandbox *sandbox = mux_pane(mux) ? mux_pane(mux)->sandbox : NULL;
+    const char *name = sandbox ? sandbox_title(sandbox) : "NAME";
+    struct buf text = {0}, keys = {0};
     if (keys_append_for(mux, "list-keys", &keys))
-        buf_append_text(&keys, " lists the keys.");
-    messages_show(mux, "Your files are in %s/%s. %s", mux->options.mount_point,
-                  mux_pane(mux) ? sandbox_title(mux_pane(mux)->sandbox) : "NAME", buf_text(&keys));
+        buf_printf(&text, "Keys: %s   ", buf_text(&keys));
+    buf_printf(&text, "Files: %s/%s", mux->options.mount_point, name);
+    if (!sandbox || !trust_holds(sandbox))
+        buf_printf(&text, ", where git needs `easel trust %s`", name);
+    messages_show(mux, "%s", buf_text(&text));
     buf_free(&keys);
+    buf_free(&text);
 }
 
 int landing_start(struct task *task, struct mux *mux, struct sandbox *sandbox, const char *terminal,

@@ -3,12 +3,15 @@
 #include "cli/run/cp.h"
 #include "cli/sandbox/sandbox.h"
 #include "cli/term/term.h"
+#include "client/trust.h"
+#include "core/base/path.h"
 #include "core/base/units.h"
 #include "core/task/interrupt.h"
 #include "fs/control/control.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static int read_cpu(const char *text, int64_t *thousandths, struct error *error)
 {
@@ -105,6 +108,17 @@ static int furnish(struct task *task, const struct invocation *call, struct sand
     return result;
 }
 
+/* git's own refusal advises `safe.directory`, which is the wrong mend. */
+static void tell_of_git(const struct invocation *call, const struct sandbox *sandbox)
+{
+    const char *directory = invocation_value(call, "copy");
+    char *repository = directory ? path_join(directory, ".git") : NULL;
+    if (repository && access(repository, F_OK) == 0 && !trust_holds(sandbox))
+        output_notice("in a mount, git declines to work there until `easel trust %s`",
+                      sandbox_title(sandbox));
+    free(repository);
+}
+
 static int make(struct task *task, struct invocation *call, struct provider *provider,
                 const struct sandbox_plan *plan, struct error *error)
 {
@@ -117,6 +131,7 @@ static int make(struct task *task, struct invocation *call, struct provider *pro
     if (result < 0)
         return result;
     control_refresh(task, provider);
+    tell_of_git(call, sandbox);
     if (invocation_has(call, "json"))
         output_json(ls_entry(sandbox));
     else

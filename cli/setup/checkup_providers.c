@@ -33,9 +33,10 @@ static void check_listing(struct task *task, struct checkup *checkup, struct pro
         count++;
     const struct error *problem = provider_problem(provider);
     char *subject = mem_format("%s: service", provider_name(provider));
+    const bool has_roles = provider_settings(provider)->type != PROVIDER_LOCAL;
     checkup_note(checkup, subject, problem ? problem->code : 0, problem,
-                 "reachable, and the role allows listing: %zu sandbox%s", count,
-                 count == 1 ? "" : "es");
+                 "reachable%s: %zu sandbox%s", has_roles ? ", and the role allows listing" : "",
+                 count, count == 1 ? "" : "es");
     free(subject);
 }
 

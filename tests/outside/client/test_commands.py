@@ -112,6 +112,8 @@ def test_an_id_that_could_bend_a_url_is_never_used(world, service):
     (["new"], "NAME"),
     (["suspend"], "--all"),
     (["ls", "a", "b"], "too many"),
+    (["rm"], "too few"),
+    (["exec", "box", "ls", "-l"], "put -- before"),
     (["list"], "no command"),
 ])
 def test_wrong_usage_is_one_line_and_does_nothing(world, arguments, words):

@@ -12,8 +12,14 @@ def test_the_same_against_a_service(world, service):
     assert len(service.host.sandboxes()) == 1
 
 
+def test_a_copied_repository_comes_with_the_mend_for_git(world):
+    (world.work / ".git").mkdir()
+    assert "`easel trust a`" in world.easel("new", "a", "--copy", ".").stderr
+    assert world.easel("new", "b", "--copy", ".", "--trust").stderr == ""
+
+
 def test_no_sandbox_is_made_where_there_is_one(world):
     world.easel("new", "mine")
     with Screen(world, "easel") as screen:
-        screen.wait_for(r"files are in ~/easel/mine\. C-b \? lists the keys")
+        screen.wait_for(r"Keys: C-b \? +Files: ~/easel/mine, where git needs `easel trust mine`")
     assert [entry["name"] for entry in world.easel_json("ls")] == ["mine"]

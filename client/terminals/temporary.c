@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 enum { WRITE_MAX = 8 * 1024, BACKLOG = 64 * 1024, DRAIN_MS = 200 };
+enum { OUTPUT_PIECE = 1024, TURN_MS = 10 };
 
 #define LOGIN_SHELL                                                                                \
     "[ -n \"$LC_ALL$LC_CTYPE$LANG\" ] || export LANG=C.UTF-8; "                                    \
@@ -117,18 +118,34 @@ static void watch_for_suspend(struct task *task, void *argument)
         task_cancel(temporary->reader);
 }
 
+/* A few bytes can ask for much work, and keys and other panes share this loop. */
+static void take_output(struct task *task, struct temporary *temporary,
+                        const struct exec_event *event, int64_t *yielded_at)
+{
+    for (size_t at = 0; at < event->length && !task_is_cancelled(task); at += OUTPUT_PIECE) {
+        int64_t now = clock_ms();
+        console_output(temporary->console, event->bytes + at,
+                       SMALLER(event->length - at, OUTPUT_PIECE), now);
+        condition_signal(&temporary->attention);
+        if (now - *yielded_at >= TURN_MS) {
+            task_yield(task);
+            *yielded_at = clock_ms();
+        }
+    }
+}
+
 static void read_output(struct task *task, void *argument)
 {
     struct temporary *temporary = argument;
     int64_t deadline = CLOCK_NEVER;
+    int64_t yielded_at = clock_ms();
     struct exec_event event;
     while (exec_stream_next(task, temporary->stream, deadline, &event, NULL) == 0) {
         if (event.kind == EXEC_EXIT) {
             temporary->exit_status = event.status & UINT8_MAX;
             deadline = clock_ms() + DRAIN_MS;
         } else {
-            console_output(temporary->console, event.bytes, event.length, clock_ms());
-            condition_signal(&temporary->attention);
+            take_output(task, temporary, &event, &yielded_at);
         }
     }
     temporary->reader = NULL;

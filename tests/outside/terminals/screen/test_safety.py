@@ -1,4 +1,5 @@
 """A screen that a sandbox cannot drive, and that always gives the terminal back."""
+import base64
 import re
 import signal
 import termios
@@ -181,3 +182,14 @@ def test_refusals_name_their_cause(world, box, arguments, term, status, cause):
 
 def test_it_needs_a_terminal(world):
     assert "needs a terminal" in world.easel("attach", status=1).stderr
+
+
+def test_costly_output_without_the_guest_does_not_freeze_the_screen(world, service, box, attach):
+    """Each of these sequences fills the pane, so together they take minutes."""
+    service.configure(guest="off")
+    flood = base64.b64encode(b"\033#8" * 3_000_000).decode()
+    service.inject("stream", faults.frames({"type": "stdout", "data": flood}, pause=60))
+    user = attach("box", columns=300, rows=100)
+    user.wait_for("E{300}")
+    user.press(":still-here")
+    user.wait_for_bar("still-here")

@@ -102,7 +102,8 @@ static int64_t await_carrier(struct task *task, struct keeper *keeper)
         keeper->stuck_dials = SMALLER(keeper->stuck_dials + 1, (uint32_t)STUCK_DOUBLINGS_MAX);
     task_group_close(task, keeper->attempt);
     if (keeper->result == -ECANCELED)
-        error_format(&keeper->error, SANDBOX_UNREACHABLE, "the sandbox does not answer");
+        error_format(&keeper->error, SANDBOX_UNREACHABLE, "%s does not answer",
+                     sandbox_title(link->sandbox));
     return link->state == LINK_UP ? clock_ms() - link->state_since : -1;
 }
 

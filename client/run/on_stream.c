@@ -144,7 +144,7 @@ static int judge_end(struct streamed *streamed, int code, struct error *error)
     if (code == SANDBOX_IS_ASLEEP)
         return code;
     return error_prefix(error, -ECONNRESET,
-                        "the command's outcome in %s is unknown, and it is not run again", title);
+                        "the command's outcome is unknown, and it is not run again");
 }
 
 static int receive_all(struct task *task, struct streamed *streamed, struct error *error)

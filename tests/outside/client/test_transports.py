@@ -41,6 +41,13 @@ def test_tls_with_a_token_of_real_size(world, service):
     assert service.count("stream", status=101) > 0
 
 
+def test_a_certificate_is_checked_against_the_name_and_not_its_address(world, service):
+    service.use_tls(certified_address="localhost")
+    service.configure(endpoint=f"https://localhost:{service.port}")
+    world.easel("new", "box")
+    assert world.easel("exec", "box", "--", "cat", input="linked").stdout == "linked"
+
+
 @pytest.mark.parametrize("wrong", [{"trusted": False}, {"certified_address": "127.0.0.2"}])
 def test_an_unverified_server_gets_no_request(world, service, wrong):
     service.use_tls(**wrong)

@@ -50,6 +50,8 @@ static void poll_providers(struct task *task, void *argument)
 {
     struct top *top = argument;
     while (task_sleep(task, POLL_MS) == 0) {
+        for (size_t i = 0; i < top->count && !top->only; i++)
+            volume_retire(task, top->volumes[i]);
         bool in_use = false;
         for (size_t i = 0; i < top->count; i++)
             in_use |= volume_is_active(top->volumes[i]) && top_shows(top->volumes[i]);

@@ -28,6 +28,7 @@ static void begin_handle(struct call *call, struct node *node)
     file->pages_valid = true;
     file->shrank &= file->opens > 0;
     file->opens++;
+    volume_of(node)->handles++;
     file->writers += writes;
     volume_of(node)->writers += writes;
 }
@@ -37,6 +38,7 @@ static void end_handle(struct node *node, uint64_t handle)
     struct file *file = node->file;
     const bool writes = handle & HANDLE_WRITES;
     file->opens--;
+    volume_of(node)->handles--;
     file->writers -= writes;
     volume_of(node)->writers -= writes;
     publish_finish(node);

@@ -57,6 +57,7 @@ struct kernel *kernel_new(uv_loop_t *loop, struct volume_host *host)
     kernel->calls = task_group_new(loop);
     host->stale = on_stale;
     host->happened = replay_event;
+    host->gone = replay_note_gone;
     host->context = kernel;
     return kernel;
 }

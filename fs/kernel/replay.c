@@ -83,12 +83,13 @@ static enum replayer_action action_of(const struct job *job)
     return job->event == EVENT_WRITTEN ? REPLAYER_WRITE : REPLAYER_ATTRIBUTES;
 }
 
-static int perform(struct task *task, struct io *io, const struct job *job)
+static int perform(struct task *task, struct io *io, enum replayer_action action, const char *path,
+                   const char *from)
 {
     struct buf message = {0};
-    buf_append_byte(&message, (uint8_t)action_of(job));
-    buf_append(&message, job->at.path, strlen(job->at.path) + 1);
-    buf_append_text(&message, job->from.path ? job->from.path : "");
+    buf_append_byte(&message, (uint8_t)action);
+    buf_append(&message, path, strlen(path) + 1);
+    buf_append_text(&message, from ? from : "");
     int result = 0;
     if (message.length < REPLAYER_MESSAGE_LIMIT) {
         result = io_write(task, io, message.data, message.length, CLOCK_NEVER, NULL);
@@ -106,7 +107,7 @@ static int serve(struct task *task, struct replay *replay, struct io *io)
     if (hello.length == sizeof replay->pid)
         memcpy(&replay->pid, hello.data, hello.length);
     buf_free(&hello);
-    while (result == 0 && replay->pid > 0) {
+    while (result == 0 && replay->pid > 0 && replay->volume->reach != REACH_GONE) {
         struct job *job = replay->current = LIST_ITEM(list_shift(&replay->jobs), struct job, link);
         if (!job) {
             result = condition_wait(task, &replay->queued, CLOCK_NEVER);
@@ -114,10 +115,13 @@ static int serve(struct task *task, struct replay *replay, struct io *io)
         }
         job->node->replaying = false;
         if (job->event == EVENT_REMOVED || occupant(&job->at) == job->node)
-            result = perform(task, io, job);
+            result = perform(task, io, action_of(job), job->at.path, job->from.path);
         replay->current = NULL;
         free_job(job);
     }
+    /* When the kernel finds that the sandbox has gone, it lets go of all its nodes. */
+    if (result == 0 && replay->pid > 0 && !replay->kernel->top->only)
+        result = perform(task, io, REPLAYER_LOOK, sandbox_title(replay->volume->sandbox), NULL);
     return result;
 }
 
@@ -144,7 +148,7 @@ static void run_replayer(struct task *task, void *argument)
     } else {
         file_close(&ends[0]);
     }
-    if (result != -ECANCELED)
+    if (result != -ECANCELED && replay->volume->reach != REACH_GONE)
         client_notice(replay->kernel->top->client, "%s: file watchers will miss its changes. %s",
                       sandbox_title(replay->volume->sandbox), error.text);
     process_close(task, process);
@@ -191,6 +195,12 @@ void replay_event(void *context, enum volume_event event, struct node *node,
     node->replaying = event == EVENT_WRITTEN;
     list_append(&replay->jobs, &job->link);
     condition_signal(&replay->queued);
+}
+
+void replay_note_gone(struct volume *volume)
+{
+    if (volume->replay)
+        condition_signal(&volume->replay->queued);
 }
 
 void replay_prepare(struct kernel *kernel, struct volume *volume)

@@ -11,6 +11,8 @@
 /* The `happened` of a volume_host whose context is the kernel. */
 void replay_event(void *context, enum volume_event event, struct node *node,
                   const struct dentry *name, const struct dentry *from);
+/* And its `gone`, which ends that sandbox's helper. */
+void replay_note_gone(struct volume *volume);
 /* Starts the helper ahead of the first event. */
 void replay_prepare(struct kernel *kernel, struct volume *volume);
 /* Ends the helpers and drops their events. No more are taken until `replays_off` is cleared. */

@@ -85,6 +85,8 @@ static int replay(int mount, int directory, enum replayer_action action, const c
         return unlinkat(directory, name, action == REPLAYER_RMDIR ? AT_REMOVEDIR : 0);
     case REPLAYER_ATTRIBUTES:
         return utimensat(directory, name, NULL, AT_SYMLINK_NOFOLLOW);
+    case REPLAYER_LOOK:
+        return fstatat(directory, name, &(struct stat){0}, AT_SYMLINK_NOFOLLOW);
     }
     return -1;
 }

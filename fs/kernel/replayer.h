@@ -17,6 +17,7 @@ enum replayer_action {
     REPLAYER_RENAME,
     REPLAYER_WRITE,
     REPLAYER_ATTRIBUTES,
+    REPLAYER_LOOK,
 };
 
 enum { REPLAYER_MESSAGE_LIMIT = 9000 };

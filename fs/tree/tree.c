@@ -301,6 +301,21 @@ struct dentry *tree_walk(const struct node *top, const struct dentry *name, bool
     return name ? tree_next_sibling(name) : NULL;
 }
 
+void tree_clear(struct tree *tree)
+{
+    struct dentry **names = NULL;
+    size_t count = 0, capacity = 0;
+    for (struct dentry *name = NULL; (name = tree_walk(tree->root, name, true));) {
+        names = mem_grow(names, &capacity, count + 1, sizeof(void *));
+        names[count++] = name;
+    }
+    while (count-- > 0)
+        if (names[count]->node)
+            tree_unbind(names[count]);
+    free(names);
+    tree_sweep(tree, UINT64_MAX);
+}
+
 struct node *tree_parent(const struct node *node)
 {
     return node->names ? node->names->parent : NULL;

@@ -90,6 +90,8 @@ struct dentry {
 void tree_init(struct tree *tree, uint32_t slot, void (*free_file)(struct node *node));
 /* Frees every node, whatever still refers to it. */
 void tree_free(struct tree *tree);
+/* Removes every name. None may be pinned. */
+void tree_clear(struct tree *tree);
 uint64_t tree_tick(struct tree *tree);
 
 /* Makes a node under a free name. `inode` is the sandbox's number for it, or 0. */

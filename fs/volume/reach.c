@@ -55,8 +55,10 @@ void reach_set(struct volume *volume, enum volume_reach reach)
         volume->probing = true;
         task_group_spawn(volume->tasks, probe_until_reached, volume);
     }
-    if (reach == REACH_GONE)
+    if (reach == REACH_GONE) {
         volume_stale_all(volume);
+        volume->host->gone(volume);
+    }
     if (reach == REACH_GONE || before == REACH_OFFLINE)
         outbox_hurry(volume);
     volume_advance(volume);
@@ -151,12 +153,14 @@ static void wake(struct task *task, void *argument)
 
 int reach_need_awake(struct volume *volume, const struct demand *demand)
 {
+    if (volume->reach == REACH_GONE)
+        return 0;
     if (demand->started - volume->used_ms > NOTE_USE_EVERY_MS) {
         volume->used_ms = demand->started;
         files_note_use(volume->files);
     }
     if (!volume_is_asleep(volume) || !sandbox_settings(volume->sandbox)->wake_on_access ||
-        volume->woke > demand->since || volume->reach == REACH_GONE)
+        volume->woke > demand->since)
         return 0;
     if (!volume->waking) {
         volume->waking = true;

@@ -23,8 +23,6 @@ struct recheck *recheck_new(void)
 
 void recheck_free(struct recheck *recheck)
 {
-    if (!recheck)
-        return;
     strings_free(&recheck->early_changes);
     free(recheck->queue);
     free(recheck);

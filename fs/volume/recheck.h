@@ -4,7 +4,6 @@
 #include "fs/volume/volume.h"
 
 NEVER_NULL struct recheck *recheck_new(void);
-/* NULL is allowed. */
 void recheck_free(struct recheck *recheck);
 
 /* Where changes are pushed, fetches a listing again, and meanwhile believes it briefly. */

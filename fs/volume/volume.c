@@ -40,17 +40,41 @@ struct volume *volume_new(const struct volume_host *host, struct sandbox *sandbo
     return volume;
 }
 
-void volume_free(struct task *task, struct volume *volume)
+static void stop(struct task *task, struct volume *volume)
 {
-    if (volume_is_active(volume)) {
-        task_group_close(task, volume->tasks);
-        volume->tasks = NULL;
-        files_close(task, volume->files);
-        snapshot_save(volume);
-    }
+    task_group_close(task, volume->tasks);
+    volume->tasks = NULL;
+    struct files *files = volume->files;
+    volume->files = NULL;
+    files_close(task, files);
     scan_free(volume->scan);
     recheck_free(volume->recheck);
     prefetch_close(volume);
+}
+
+void volume_retire(struct task *task, struct volume *volume)
+{
+    if (!volume_is_active(volume) || volume->reach != REACH_GONE || volume->handles ||
+        volume->revisions.first || outbox_pending(volume))
+        return;
+    volume->state = FILES_STATE_GONE;
+    stop(task, volume);
+    for (struct dentry *name = NULL; (name = tree_walk(volume->tree.root, name, true));)
+        if (name->node)
+            content_drop(name->node);
+    tree_clear(&volume->tree);
+    outbox_close(volume);
+    file_close(&volume->cache_folder);
+    map_free(volume->departed, free);
+    volume->departed = map_new();
+}
+
+void volume_free(struct task *task, struct volume *volume)
+{
+    if (volume_is_active(volume)) {
+        stop(task, volume);
+        snapshot_save(volume);
+    }
     tree_free(&volume->tree);
     outbox_close(volume);
     file_close(&volume->cache_folder);

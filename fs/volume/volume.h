@@ -29,6 +29,8 @@ enum volume_event {
     EVENT_MOVED,
 };
 
+struct volume;
+
 /* What all volumes of a mount have in common. */
 struct volume_host {
     bool use_guest;
@@ -39,6 +41,8 @@ struct volume_host {
     /* The sandbox did this to `node`, at `name`. Only a move has `from`. */
     void (*happened)(void *context, enum volume_event event, struct node *node,
                      const struct dentry *name, const struct dentry *from);
+    /* The sandbox has been deleted, so nothing more will happen. */
+    void (*gone)(struct volume *volume);
     void *context;
 };
 
@@ -66,6 +70,7 @@ struct volume {
     struct prefetch *prefetch;
     struct list revisions;
     struct condition revised;
+    size_t handles;
     size_t writers; /* handles and jobs that may make a revision */
 
     struct files_traits traits; /* size_max is 0 until the first contact */
@@ -96,6 +101,8 @@ struct volume *volume_of(const struct node *node);
 
 /* Opens its journal and cache, unless they are open, and sends what the journal holds. */
 int volume_activate(struct volume *volume, struct error *error);
+/* Gives back all that it holds for a sandbox that has gone, once nothing is open or unsent. */
+void volume_retire(struct task *task, struct volume *volume);
 bool volume_is_active(const struct volume *volume);
 /* Follows the sandbox's last reported state, and the user's trust. */
 void volume_follow(struct volume *volume);

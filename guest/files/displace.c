@@ -15,7 +15,6 @@ enum {
     ATTEMPTS = 8, /* against a writer in the sandbox that gets in between each time */
     READ_SIZE = 128 * 1024,
     JUDGED_ON_LOOP = 1024 * 1024,
-    BILLION = 1000000000,
 };
 
 struct trial {
@@ -51,8 +50,9 @@ static bool is_expected(const struct trial *trial)
         return false;
     if (expected->kind == EXPECT_CONTENT)
         return has_digest(trial);
-    return expected->mtime % BILLION == 0 ? trial->status.st_mtime == expected->mtime / BILLION
-                                          : entry.mtime == expected->mtime;
+    return expected->mtime % FILE_SECOND == 0
+               ? trial->status.st_mtime == expected->mtime / FILE_SECOND
+               : entry.mtime == expected->mtime;
 }
 
 static bool equals_successor(const struct trial *trial)

@@ -7,15 +7,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { READ_ATTEMPTS = 4, COPY_SIZE = 256 * 1024, BILLION = 1000000000 };
-
-static int64_t nanoseconds(struct timespec time)
-{
-    const int64_t most = INT64_MAX / BILLION - 1;
-    if (time.tv_sec > most || time.tv_sec < -most)
-        return time.tv_sec > 0 ? INT64_MAX : INT64_MIN;
-    return time.tv_sec * BILLION + time.tv_nsec;
-}
+enum { READ_ATTEMPTS = 4, COPY_SIZE = 256 * 1024 };
 
 static enum file_type type_of(mode_t mode)
 {
@@ -33,8 +25,8 @@ struct file_entry look_describe(const struct stat *status)
         .mode = status->st_mode & ALLPERMS,
         .links = (uint32_t)status->st_nlink,
         .size = (uint64_t)status->st_size,
-        .mtime = nanoseconds(status->st_mtim),
-        .ctime = nanoseconds(status->st_ctim),
+        .mtime = file_time(status->st_mtim),
+        .ctime = file_time(status->st_ctim),
         .inode = status->st_ino,
     };
     const uint64_t marks[] = {status->st_dev, entry.inode, entry.size, (uint64_t)entry.mtime,

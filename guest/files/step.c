@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BILLION = 1000000000, PARENT_MODE = 0755 };
+enum { PARENT_MODE = 0755 };
 
 static int checked(int status)
 {
@@ -77,13 +77,6 @@ static int rename_over(struct task *task, struct step *step, const char *from)
     return result;
 }
 
-static void fill_times(int64_t mtime, struct timespec times[2])
-{
-    const int64_t nanoseconds = (mtime % BILLION + BILLION) % BILLION;
-    times[0] = (struct timespec){.tv_nsec = UTIME_OMIT};
-    times[1] = (struct timespec){mtime / BILLION - (mtime % BILLION < 0), nanoseconds};
-}
-
 /* The owner goes first, since changing it clears the set-id bits. */
 static int dress(const struct step *step, int fd)
 {
@@ -94,8 +87,8 @@ static int dress(const struct step *step, int fd)
             fchown(fd, old.st_uid, old.st_gid) == 0 || fchown(fd, (uid_t)-1, old.st_gid) == 0;
         (void)is_allowed;
     }
-    struct timespec times[2];
-    fill_times(step->operation->mtime, times);
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
+                                     file_timespec(step->operation->mtime)};
     return fchmod(fd, step->operation->mode) < 0 ? -errno : checked(futimens(fd, times));
 }
 
@@ -226,9 +219,7 @@ static int touch(struct task *task, struct step *step)
     if (fstatat(step->root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return -errno;
     step->result.stamp_before = look_describe(&status).stamp;
-    struct timespec times[2];
-    fill_times(step->operation->mtime, times);
-    times[0] = status.st_atim;
+    const struct timespec times[] = {status.st_atim, file_timespec(step->operation->mtime)};
     return checked(utimensat(step->root, path, times, AT_SYMLINK_NOFOLLOW));
 }
 

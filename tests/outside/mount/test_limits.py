@@ -91,3 +91,28 @@ def test_an_ordinary_user_is_held_to_the_modes(plain):
     os.unlink(at / "fixed")
     plain.sync()
     assert plain.remote("stat -c %a new; cat new") == "444\nmade read-only"
+
+
+def test_a_deleted_sandbox_leaves_no_process_descriptor_or_content_in_the_mount(live, world):
+    def leftovers():
+        pid = live.process.pid
+        held = [os.path.realpath(fd) for fd in Path(f"/proc/{pid}/fd").iterdir()]
+        return ([path for path in held if "/journals/" in path or "/content-1/" in path],
+                Path(f"/proc/{pid}/task/{pid}/children").read_text().split(),
+                list(world.cache.glob("easel/content-1/*/*/*")))
+
+    live.remote("mkdir d; echo text >d/f")
+    folder = os.open(live.mount().here / "d", os.O_PATH)
+    path = os.open(live.here / "d/f", os.O_PATH)
+    with open(live.here / "d/f") as file:
+        wait_for(lambda: all(leftovers()), lambda: f"something of each kind: {leftovers()}")
+        world.easel("rm", "box", "--yes")
+        wait_for(lambda: not leftovers()[1], "the end of the helper")
+        assert file.read() == "text\n"
+    wait_for(lambda: not any(leftovers()), lambda: f"nothing, not {leftovers()}", timeout=30)
+    fails_with(errno.ESTALE, open, f"/proc/self/fd/{path}")
+    fails_with(errno.ESTALE, lambda: os.mkdir("new", dir_fd=folder))
+    os.close(path)
+    os.close(folder)
+    live.sync()
+    live.unmount()

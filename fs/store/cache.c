@@ -205,3 +205,23 @@ int cache_copy(int from, int to, uint64_t offset, uint64_t size)
     free(piece);
     return result;
 }
+
+struct copy {
+    int from;
+    int to;
+    uint64_t size;
+    int result;
+};
+
+static void run_copy(void *argument)
+{
+    struct copy *copy = argument;
+    copy->result = cache_copy(copy->from, copy->to, 0, copy->size);
+}
+
+int cache_copy_off_loop(struct task *task, int from, int to, uint64_t size)
+{
+    struct copy copy = {.from = from, .to = to, .size = size};
+    task_offload(task, run_copy, &copy);
+    return copy.result;
+}

@@ -37,3 +37,4 @@ void cache_remove(int folder, uint64_t key);
 
 /* Copies `size` bytes at `offset` to the same offset of another file. It blocks. */
 int cache_copy(int from, int to, uint64_t offset, uint64_t size);
+int cache_copy_off_loop(struct task *task, int from, int to, uint64_t size);

@@ -26,7 +26,6 @@ struct search {
     size_t source_size;
     const uint8_t *body;
     size_t body_size;
-    bool mapped;
     size_t block_size;
     struct slot *table; /* the source's blocks by their rolling hash; made when first needed */
     struct file_piece *pieces;
@@ -38,7 +37,7 @@ struct search {
 /* Keeps a large file from becoming resident as it is passed over. */
 static void release_pages(const struct search *search, size_t position)
 {
-    if (search->mapped && position % RELEASE_EVERY == 0 && position > 0) {
+    if (position % RELEASE_EVERY == 0 && position > 0) {
         madvise((void *)search->source, search->source_size, MADV_DONTNEED);
         madvise((void *)search->body, search->body_size, MADV_DONTNEED);
     }
@@ -137,14 +136,6 @@ static struct file_piece *run_search(struct search *search, size_t *count)
     return search->pieces;
 }
 
-struct file_piece *delta_between(const uint8_t *source, size_t source_size, const uint8_t *body,
-                                 size_t body_size, size_t *count)
-{
-    struct search search = {
-        .source = source, .source_size = source_size, .body = body, .body_size = body_size};
-    return run_search(&search, count);
-}
-
 static const uint8_t *map_file(int fd, size_t *size)
 {
     struct stat status;
@@ -155,10 +146,10 @@ static const uint8_t *map_file(int fd, size_t *size)
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-struct file_piece *delta_between_files(int source, const char *body, size_t *count)
+struct file_piece *delta_between(int source, const char *body, size_t *count)
 {
     int fd = open(body, O_RDONLY | O_CLOEXEC);
-    struct search search = {.mapped = true};
+    struct search search = {0};
     search.source = map_file(source, &search.source_size);
     search.body = map_file(fd, &search.body_size);
     file_close(&fd);

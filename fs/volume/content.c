@@ -216,29 +216,14 @@ int content_need_whole(struct node *node, struct demand *demand)
     return content_need_range(node, demand, 0, node->size);
 }
 
-struct cache_copy {
-    int from;
-    int to;
-    uint64_t size;
-    int result;
-};
-
-static void run_copy(void *argument)
-{
-    struct cache_copy *copy = argument;
-    copy->result = cache_copy(copy->from, copy->to, 0, copy->size);
-}
-
 /* The journal and the cache may lie on different file systems. */
 static int copy_to_cache(struct task *task, struct node *node, uint64_t key)
 {
-    struct cache_copy copy = {.from = content_open(node), .size = node->size, .result = -EIO};
-    copy.to = cache_create(volume_of(node)->cache_folder, key);
-    if (copy.from >= 0 && copy.to >= 0)
-        task_offload(task, run_copy, &copy);
-    close(copy.from);
-    close(copy.to);
-    return copy.result;
+    int from = content_open(node), to = cache_create(volume_of(node)->cache_folder, key);
+    const int result = from < 0 || to < 0 ? -EIO : cache_copy_off_loop(task, from, to, node->size);
+    file_close(&from);
+    file_close(&to);
+    return result;
 }
 
 void content_note_delivered(struct task *task, struct node *node)

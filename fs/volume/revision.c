@@ -61,27 +61,20 @@ struct copy_job {
     int from;
     int to;
     uint64_t size;
-    int result;
 };
-
-static void copy_content(void *argument)
-{
-    struct copy_job *job = argument;
-    job->result = cache_copy(job->from, job->to, 0, job->size);
-}
 
 static void run_copy(struct task *task, void *argument)
 {
     struct copy_job *job = argument;
     struct volume *volume = volume_of(job->node);
     struct file *file = job->node->file;
-    task_offload(task, copy_content, job);
+    const int result = cache_copy_off_loop(task, job->from, job->to, job->size);
     file->copying = false;
-    if (job->result < 0) {
-        file->failure = -job->result;
+    if (result < 0) {
+        file->failure = -result;
         file->failed = tree_tick(&volume->tree);
     }
-    if (job->result == 0 && file->generation == job->generation && !file->revision)
+    if (result == 0 && file->generation == job->generation && !file->revision)
         file->spare_body = job->body;
     else
         journal_remove_body(outbox_journal(volume), job->body);
@@ -97,7 +90,7 @@ static int start_copy(struct node *node, uint64_t body, int fd)
 {
     struct volume *volume = volume_of(node);
     const struct copy_job job = {
-        tree_hold(node), node->file->generation, body, content_open(node), fd, node->size, 0};
+        tree_hold(node), node->file->generation, body, content_open(node), fd, node->size};
     node->file->copying = true;
     volume->writers++;
     task_group_spawn(volume->tasks, run_copy, mem_copy(&job, sizeof job));

@@ -152,7 +152,7 @@ static void find_delta(void *argument)
 {
     const struct delta_job *job = argument;
     struct file_delta *delta = &job->operation->delta;
-    delta->pieces = delta_between_files(job->source, job->operation->body, &delta->count);
+    delta->pieces = delta_between(job->source, job->operation->body, &delta->count);
 }
 
 static void describe(struct task *task, struct volume *volume, struct batch *batch)

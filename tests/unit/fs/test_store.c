@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,12 +25,23 @@ static void append_noise(struct buf *out, uint64_t *seed, size_t length)
         buf_append_byte(out, (uint8_t)unit_random(seed, 256));
 }
 
+static int file_of(const struct buf *content)
+{
+    const int fd = memfd_create("content", MFD_CLOEXEC);
+    assert_int_equal(file_write_all(fd, content->data, content->length, NULL), 0);
+    return fd;
+}
+
 /* Returns how many bytes the delta sends, having checked that it makes the body. */
 static size_t check_delta(const struct buf *source, const struct buf *body)
 {
     size_t count = 0, literal = 0;
-    struct file_piece *pieces =
-        delta_between(source->data, source->length, body->data, body->length, &count);
+    const int source_fd = file_of(source), body_fd = file_of(body);
+    char *body_path = mem_format("/proc/self/fd/%d", body_fd);
+    struct file_piece *pieces = delta_between(source_fd, body_path, &count);
+    free(body_path);
+    close(source_fd);
+    close(body_fd);
     if (!pieces)
         return body->length;
     struct buf made = {0};

@@ -54,7 +54,7 @@ def _measure(count: int, each: int) -> dict[str, float]:
             tty.drain(1)
             memory = anonymous_mib(peer)
         return {
-            "opening them, ms": opening,
+            "opening them, ms": opening / (count - 1) * count,  # the first was there
             "attaching again, ms": _reattach_ms(world, count),
             "screen and guests, MiB": memory,
             "`term ls`, ms": _list_ms(world, count),

@@ -1,5 +1,6 @@
 """Ten times the terminals, in one sandbox and over ten: time and memory must grow no faster."""
 import contextlib
+import statistics
 import time
 from collections.abc import Iterator
 
@@ -49,12 +50,14 @@ def _measure(count: int, each: int) -> dict[str, float]:
             world.easel("exec", name, "--", "true")
         with contextlib.closing(peer.attach()) as tty:
             tty.await_text(PROMPT)
-            opening = sum(_open_ms(tty, window, sandboxes[window // each])
-                          for window in range(1, count))
+            opening = [(window, _open_ms(tty, window, sandboxes[window // each]))
+                       for window in range(1, count)]
             tty.drain(1)
             memory = anonymous_mib(peer)
+        # A sandbox's first window also opens its link, which the first of all has had done.
+        each_ms = statistics.mean(taken for window, taken in opening if window % each)
         return {
-            "opening them, ms": opening / (count - 1) * count,  # the first was there
+            "opening them, ms": each_ms * count,
             "attaching again, ms": _reattach_ms(world, count),
             "screen and guests, MiB": memory,
             "`term ls`, ms": _list_ms(world, count),

@@ -4,6 +4,7 @@
 #include "cli/term/term.h"
 #include "client/directory.h"
 #include "client/facts.h"
+#include "client/link/install.h"
 #include "client/terminals/roster.h"
 
 #include <cjson/cJSON.h>
@@ -12,7 +13,6 @@ struct listing {
     struct sandbox **sandboxes;
     struct roster **rosters;
     size_t count;
-    size_t left_alone;
     struct condition changed;
 };
 
@@ -44,25 +44,42 @@ static int find_sandboxes(struct task *task, struct invocation *call, struct lis
     return context_sandbox(task, call, name, &listing->sandboxes[0], error);
 }
 
-/* Only a group is shared. Asking starts the guest, which a colleague's sandbox must be spared. */
-static bool is_own(const struct sandbox *sandbox)
+struct question {
+    struct listing *listing;
+    size_t index;
+    bool named;
+};
+
+/* Asking installs the guest. Only a group is shared, and there that might be a colleague's. */
+static bool may_have_terminals(struct task *task, struct sandbox *sandbox)
 {
     return sandbox_settings(sandbox)->type != PROVIDER_AZURE_SANDBOXES ||
-           facts_are_known(sandbox) || roster_is_known(sandbox);
+           facts_are_known(sandbox) || roster_is_known(sandbox) ||
+           install_is_present(task, sandbox);
 }
 
-static void open_rosters(struct listing *listing, bool named)
+static void open_roster(struct task *task, void *argument)
+{
+    struct question *question = argument;
+    struct listing *listing = question->listing;
+    struct sandbox *sandbox = listing->sandboxes[question->index];
+    const bool asks = sandbox_state(sandbox) == SANDBOX_RUNNING &&
+                      (question->named || may_have_terminals(task, sandbox));
+    listing->rosters[question->index] = roster_open(sandbox, asks, note_change, listing);
+    free(question);
+}
+
+static void open_rosters(struct task *task, struct listing *listing, bool named)
 {
     while (listing->sandboxes[listing->count])
         listing->count++;
     listing->rosters = mem_alloc(listing->count + 1, sizeof(struct roster *));
-    for (size_t i = 0; i < listing->count; i++) {
-        struct sandbox *sandbox = listing->sandboxes[i];
-        const bool runs = sandbox_state(sandbox) == SANDBOX_RUNNING;
-        const bool asks = runs && (named || is_own(sandbox));
-        listing->left_alone += runs && !asks;
-        listing->rosters[i] = roster_open(sandbox, asks, note_change, listing);
-    }
+    struct task_group *openings = task_group_new(task_loop(task));
+    for (size_t i = 0; i < listing->count; i++)
+        task_group_spawn(openings, open_roster,
+                         mem_copy(&(struct question){listing, i, named}, sizeof(struct question)));
+    task_group_wait(task, openings, 0, CLOCK_NEVER);
+    task_group_close(task, openings);
 }
 
 /* Returns whether all that were asked have answered. */
@@ -128,10 +145,6 @@ static void print(const struct listing *listing, bool json)
         output_json(array);
     else if (cells.count > columns)
         output_table(&cells, columns);
-    if (!json && listing->left_alone > 0)
-        output_notice("left alone: %zu running sandbox%s that you have not used here; `easel term "
-                      "ls NAME` asks one",
-                      listing->left_alone, listing->left_alone == 1 ? "" : "es");
     strings_free(&cells);
 }
 
@@ -140,7 +153,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct listing listing = {0};
     int result = find_sandboxes(task, call, &listing, error);
     if (result == 0) {
-        open_rosters(&listing, invocation_operand(call, 0) != NULL);
+        open_rosters(task, &listing, invocation_operand(call, 0) != NULL);
         result = await_all(task, &listing) ? 0 : STATUS_FAILED;
         print(&listing, invocation_has(call, "json"));
     }
@@ -156,7 +169,7 @@ const struct command command_term_list = {
     .operands = "[NAME]",
     .summary = "List the terminals of your sandboxes, or of one, and what each is doing",
     .details = "It wakes nothing: a suspended sandbox's terminals are listed as last seen.\n"
-               "Without NAME, it leaves alone those of a group that you have not used here.",
+               "Without NAME, it passes over those of a group that no easel has used.",
     .options =
         (const struct command_option[]){
             {.name = "json", .help = "print [{\"sandbox\", \"name\", \"activity\"}]"},

@@ -107,6 +107,18 @@ int install_guest(struct task *task, struct sandbox *sandbox, const struct acces
     return result;
 }
 
+bool install_is_present(struct task *task, struct sandbox *sandbox)
+{
+    struct strings folders = {0};
+    struct endpoints_entry entry = {0};
+    install_folders(sandbox, &(struct facts){0}, &folders);
+    const struct access quiet = {.intent = ACCESS_QUIET};
+    const int result = endpoints_stat(task, sandbox, &quiet, folders.items[0], &entry, NULL);
+    endpoints_entry_free(&entry);
+    strings_free(&folders);
+    return result == 0;
+}
+
 static char *record_path(const struct sandbox *sandbox)
 {
     char *folder = NULL;

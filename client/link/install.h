@@ -11,6 +11,9 @@ void install_folders(const struct sandbox *sandbox, const struct facts *facts,
 int install_guest(struct task *task, struct sandbox *sandbox, const struct access *access,
                   const struct guest_binary *binary, const char *folder, struct error *error);
 
+/* Whether any easel has put a guest in the usual place. It takes one request, and wakes nothing. */
+bool install_is_present(struct task *task, struct sandbox *sandbox);
+
 /* The path that this guest last started from, or NULL. */
 char *install_recall(const struct sandbox *sandbox, const struct guest_binary *binary);
 void install_remember(const struct sandbox *sandbox, const char *path);

@@ -1,6 +1,7 @@
 #include "fs/control/server.h"
 
 #include "client/directory.h"
+#include "client/link/link.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/base/unix_socket.h"
@@ -68,7 +69,7 @@ static const char *link_name(const struct volume *volume)
     if (volume->reach == REACH_GONE)
         return "gone";
     if (!volume_is_active(volume))
-        return "unused";
+        return link_state(link_of(volume->sandbox)) == LINK_UP ? "up" : "unused";
     if (volume->reach == REACH_OFFLINE)
         return "offline";
     if (volume_is_asleep(volume))

@@ -52,6 +52,7 @@ def test_files_are_served_over_a_link_that_the_watch_opened(world, box):
     wait_for(lambda: box.service.open_streams() == 0, "the command's link to end")
     world.easel("mount")
     wait_for(box.service.open_streams, "the mount's link")
+    wait_for(lambda: world.easel_json("status")[0]["link"] == "up", "status to show it")
     note = world.home / "easel/box/note"
     note.write_text("mine")
     box.expect(b"mine", "note")

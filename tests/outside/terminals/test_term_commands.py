@@ -187,15 +187,11 @@ def test_wrong_usage(world, arguments, cause):
     assert cause in world.easel("term", *arguments, status=2).stderr
 
 
-def test_ls_leaves_a_colleague_s_sandbox_alone_unless_it_is_named(world, box):
+def test_ls_from_another_computer_finds_terminals_and_installs_no_guest(world, box):
     colleague = box.service.host.create("colleague")
     box.start("exec sleep 1000")
     shutil.rmtree(world.cache / "easel")
-    listed = world.easel("term", "ls")
-    assert "box:t" in listed.stdout and "left alone: 1 running sandbox " in listed.stderr
-    assert box.activities().keys() == {"t"}
-    assert not [request for request in box.service.seen() if colleague in request.path]
-
-    shutil.rmtree(world.cache / "easel")
     shutil.rmtree(world.state / "easel")
+    assert box.activities().keys() == {"t"}
+    assert [request.verb for request in box.service.seen() if colleague in request.path] == ["stat"]
     assert [entry["name"] for entry in world.easel_json("term", "ls", "box")] == ["t"]

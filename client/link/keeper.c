@@ -1,6 +1,7 @@
 /* The one way in which a link connects: the first time, after a drop, and after a sleep. */
 #include "client/gate.h"
 #include "client/link/state.h"
+#include "client/transition.h"
 #include "core/base/text.h"
 
 enum {
@@ -155,8 +156,9 @@ static void set_asleep(struct link *link)
 static void set_gone(struct link *link)
 {
     struct error problem;
-    error_format(&problem, SANDBOX_IS_GONE, "%s was deleted or has failed",
-                 sandbox_title(link->sandbox));
+    if (transition_check_alive(link->sandbox, &problem) == 0)
+        error_format(&problem, SANDBOX_IS_GONE, "%s was deleted or has failed: see 'easel ls'",
+                     sandbox_title(link->sandbox));
     link_set_state(link, LINK_GONE, &problem);
 }
 

@@ -184,18 +184,32 @@ static void free_watcher(uv_handle_t *handle)
     free(handle);
 }
 
-static void close_if_orphan(uv_handle_t *handle, void *wsi)
+struct search {
+    const struct lws *wsi;
+    uv_poll_t *watcher;
+};
+
+static void match_watcher(uv_handle_t *handle, void *argument)
 {
-    if (handle->type == UV_POLL && handle->data == wsi && !uv_is_closing(handle))
-        uv_close(handle, free_watcher);
+    struct search *search = argument;
+    if (handle->type == UV_POLL && handle->data == search->wsi && !uv_is_closing(handle))
+        search->watcher = (uv_poll_t *)handle;
+}
+
+uv_poll_t *hub_watcher(struct lws *wsi)
+{
+    const struct hub *hub = lws_context_user(lws_get_context(wsi));
+    struct search search = {.wsi = wsi};
+    uv_walk(hub->loops[0], match_watcher, &search);
+    return search.watcher;
 }
 
 /* When connect() itself fails, as it does without a network, version 4.1 forgets its watcher. */
 void hub_release(struct lws *wsi)
 {
-    const struct hub *hub = lws_context_user(lws_get_context(wsi));
-    if (lws_get_socket_fd(wsi) < 0)
-        uv_walk(hub->loops[0], close_if_orphan, wsi);
+    uv_poll_t *orphan = lws_get_socket_fd(wsi) < 0 ? hub_watcher(wsi) : NULL;
+    if (orphan)
+        uv_close((uv_handle_t *)orphan, free_watcher);
 }
 
 /* On a foreign loop the first call closes the handles, and one after their end frees the rest. */

@@ -25,6 +25,9 @@ struct hub_door {
     const char *key_file;
 };
 
+/* The library's watcher of this connection's socket, or NULL. */
+uv_poll_t *hub_watcher(struct lws *wsi);
+
 /* A virtual host that listens until hub_close. lws_vhost_user gives `owner`. */
 int hub_listen(struct task *task, struct hub *hub, const struct hub_door *door, void *owner,
                struct lws_vhost **host, struct error *error);

@@ -8,6 +8,7 @@ net_sources = files(
     'websocket.c',
     'websocket_dial.c',
     'websocket_pipe.c',
+    'websocket_reset.c',
     'websocket_server.c',
 )
 

@@ -48,6 +48,7 @@ void websocket_note_closed(struct websocket *socket, int code, const char *reaso
 {
     if (socket->failure.code == 0)
         error_format(&socket->failure, code, "%s", reason);
+    websocket_unguard_reset(socket);
     if (socket->wsi)
         lws_set_opaque_user_data(socket->wsi, NULL);
     socket->wsi = NULL;
@@ -100,6 +101,7 @@ void websocket_note_open(struct websocket *socket)
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_LIMIT}, sizeof(int));
     fcntl(fd, F_SETFD, FD_CLOEXEC);
+    websocket_guard_reset(socket);
     socket->status = 101;
     note_heard(socket);
     condition_signal(&socket->changed);

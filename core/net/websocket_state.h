@@ -25,6 +25,7 @@ struct websocket {
     int64_t heard_at;
     int64_t pinged_at; /* 0: no ping since it was last heard */
     bool owes_ping;
+    struct reset_guard *reset_guard;
     struct list_link unaccepted;
 };
 
@@ -32,6 +33,10 @@ lws_callback_function websocket_on_event;
 void websocket_note_open(struct websocket *socket);
 void websocket_note_closed(struct websocket *socket, int code, const char *reason);
 void websocket_hang_up(struct websocket *socket, int code, const char *reason);
+
+/* From its opening to its closing, what arrived before a TCP reset is still read. */
+void websocket_guard_reset(struct websocket *socket);
+void websocket_unguard_reset(struct websocket *socket);
 
 /* The events that only one way has. */
 int websocket_dial_event(struct websocket *socket, struct lws *wsi,

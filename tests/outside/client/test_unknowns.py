@@ -1,8 +1,13 @@
 """Where the service's behaviour is not published, the other ways it may turn out."""
 import asyncio
+import base64
+import os
+import signal
+import subprocess
 import time
 
 import pytest
+from aiohttp import web
 
 from support.service import faults
 from support.wait import wait_for
@@ -122,3 +127,39 @@ def test_output_may_come_long_after_the_exit_status(world, service):
     service.inject("stream", faults.frames(
         {"type": "exit_code", "exitCode": 3}, {"type": "stdout", "data": "bGF0ZQ=="}, pause=0.4))
     assert world.easel("exec", "box", "--", "true", status=3).stdout == "late"
+
+
+@pytest.mark.parametrize("secure", [False, True], ids=["plain", "tls"])
+def test_a_reset_may_come_right_behind_the_last_frames(world, service, secure):
+    async def answer_and_reset(call):
+        socket = web.WebSocketResponse(compress=False)
+        await socket.prepare(call.incoming)
+        await socket.receive()
+        command.send_signal(signal.SIGSTOP)  # so that it finds the frames and the reset at once
+        os.waitid(os.P_PID, command.pid, os.WSTOPPED)
+        for _ in range(8):
+            await socket.send_json({"type": "stdout", "data": base64.b64encode(piece).decode()})
+        await socket.send_json({"type": "exit_code", "exitCode": 3})
+        try:
+            call.cut()
+        finally:
+            asyncio.get_running_loop().call_soon(command.send_signal, signal.SIGCONT)
+
+    piece = b"x" * 1500
+    if secure:
+        service.use_tls()
+    service.configure(guest="off")
+    service.inject("exec", faults.reply(200, {"exitCode": 127}), times=None)
+    world.easel("new", "box")
+    service.inject("stream", answer_and_reset)
+    command = world.start("easel", "exec", "box", "--", "true", stdout=subprocess.PIPE)
+    assert command.communicate(timeout=20)[0] == piece * 8
+    assert command.returncode == 3
+
+
+def test_a_failed_sandbox_is_called_so_with_the_mend(world, service):
+    service.host.create("box")
+    service.inject("list", faults.rewrite(lambda all: [dict(one, state="Failed") for one in all]),
+                   times=None)
+    service.inject("get", faults.rewrite(lambda one: dict(one, state="Failed")), times=None)
+    assert "easel rm" in world.easel("exec", "box", "--", "true", status=125).stderr

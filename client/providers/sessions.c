@@ -6,10 +6,13 @@
 #include "core/link/summons.h"
 #include "core/net/websocket_pipe.h"
 
+#include <string.h>
+
 enum {
     ALLOCATION_MS = 45000,
     SETTLING_MS = 300, /* a stopped session's socket may close before the pool forgets it */
     DYING_MS = 60000,
+    SAFE_LENGTH = 4,
 };
 
 /* What this process knows of the container behind an identifier. */
@@ -31,6 +34,19 @@ static struct container *container_of(struct sandbox *sandbox)
     return sandbox_part(sandbox, &kind);
 }
 
+/* What a pool takes is documented in two ways, so it is left to judge, and this is the safe part.
+ */
+static int explain_refusal(const char *identifier, const struct call *call, int code,
+                           struct error *error)
+{
+    const bool is_doubtful = strlen(identifier) < SAFE_LENGTH || strpbrk(identifier, "_.");
+    if (code != -EINVAL || call->status != 400 || !is_doubtful)
+        return code;
+    return error_prefix(error, code,
+                        "the identifier '%s' is refused (use %d or more letters, digits or '-')",
+                        identifier, SAFE_LENGTH);
+}
+
 /* SANDBOX_IS_GONE where the identifier has no session. Management calls allocate none. */
 static int manage(struct task *task, struct provider *provider, const char *verb,
                   const char *identifier, cJSON **reply, struct error *error)
@@ -43,7 +59,8 @@ static int manage(struct task *task, struct provider *provider, const char *verb
     *reply = call.reply;
     cJSON_Delete(empty);
     free(path);
-    return result < 0 && call.status == 404 ? SANDBOX_IS_GONE : result;
+    return result < 0 && call.status == 404 ? SANDBOX_IS_GONE
+                                            : explain_refusal(identifier, &call, result, error);
 }
 
 /* The pool may go on listing a container that has said goodbye; a dial would allocate a new one. */

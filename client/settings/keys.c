@@ -172,9 +172,10 @@ static int read_identifiers(void *field, const char *value, struct error *error)
     int result = 0;
     for (size_t i = 0; i < given.count && result == 0; i++) {
         const char *each = given.items[i];
-        if (strlen(each) < 4 || !text_is_word(each, "-", SETTINGS_NAME_LIMIT))
-            result = error_set(error, EINVAL, "'%s' must be 4 to %d letters, digits or '-'", each,
-                               SETTINGS_NAME_LIMIT);
+        if (!text_is_word(each, "-_.", SETTINGS_NAME_LIMIT))
+            result =
+                error_set(error, EINVAL, "'%s' must be 1 to %d letters, digits, '-', '_' or '.'",
+                          each, SETTINGS_NAME_LIMIT);
         else if (!strings_contain(field, each))
             strings_add(field, each);
     }

@@ -27,6 +27,7 @@ class Pool:
         self.token = "token-of-the-test-pool"
         self.ceiling = None
         self.full_for = 0
+        self.shortest_identifier = 4
         self.remembers_the_dead = False
         self.programs = None
         self.entrypoint = ["easel-gateway", "serve"]
@@ -82,6 +83,8 @@ class Pool:
         identifier = request.query["identifier"]
         if request.headers.get("Authorization") != f"Bearer {self.token}":
             return web.Response(status=403)
+        if len(identifier) < self.shortest_identifier:
+            return web.json_response({"error": {"code": "InvalidRequest"}}, status=400)
         if not request.path.startswith("/.management/"):
             return await self._forward(request, identifier)
         self.looks += 1

@@ -27,6 +27,15 @@ def test_only_access_allocates_and_identifiers_are_apart(world, pool):
     assert pool.allocated == ["first", "second"]
 
 
+def test_the_pool_judges_which_identifiers_it_takes(world, pool):
+    world.write_settings(pool.section("a, b_c.d"))
+    assert "'a' is refused (use 4 or more" in world.easel("ls", status=1).stderr
+    pool.shortest_identifier = 1
+    assert states(world) == {"a": "suspended", "b_c.d": "suspended"}
+    world.write_settings(pool.section("one&two"))
+    assert "'one&two' must be" in world.easel("ls", status=1).stderr
+
+
 def test_what_a_pool_cannot_do_is_refused_by_name(world, pool):
     for arguments, words in [(["new", "other"], "cannot make"), (["suspend", "canvas"], "suspend"),
                              (["secret", "ls"], "secrets")]:

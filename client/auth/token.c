@@ -7,6 +7,7 @@
 #include "core/task/lock.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 enum {
     CACHE_VERSION = 1,
@@ -73,11 +74,18 @@ static int mint(struct task *task, struct provider *provider, struct error *erro
     return 0;
 }
 
-static int renew(struct task *task, struct provider *provider, const char *refused,
-                 struct error *error)
+static char *shared_path(const struct provider *provider)
 {
     char *name = mem_format("token-%016" PRIx64, source_fingerprint(provider->settings));
     char *path = provider_path(provider, PLACE_RUNTIME, name);
+    free(name);
+    return path;
+}
+
+static int renew(struct task *task, struct provider *provider, const char *refused,
+                 struct error *error)
+{
+    char *path = shared_path(provider);
     char *lock = provider_path(provider, PLACE_RUNTIME, "token.lock");
     int fd = -1;
     const int64_t deadline = clock_ms() + 2 * (provider->settings->timeout_ms + LOCK_MS);
@@ -91,7 +99,6 @@ static int renew(struct task *task, struct provider *provider, const char *refus
     file_close(&fd);
     free(lock);
     free(path);
-    free(name);
     return result == -ETIMEDOUT ? SANDBOX_UNREACHABLE : result;
 }
 
@@ -108,4 +115,14 @@ int token_get(struct task *task, struct provider *provider, const char *refused,
         return result;
     *token = mem_string(cache->token);
     return 0;
+}
+
+void token_unshare(struct provider *provider)
+{
+    char *path = shared_path(provider);
+    struct token_cache shared = {0};
+    if (load(path, &shared) == 0 && text_equals(shared.token, provider->token.token))
+        unlink(path);
+    free(shared.token);
+    free(path);
 }

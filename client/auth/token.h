@@ -14,3 +14,6 @@ struct token_cache {
 /* A copy to free. `refused`, if not NULL, is one that the service turned down: it is replaced. */
 int token_get(struct task *task, struct provider *provider, const char *refused, char **token,
               struct error *error);
+
+/* Stops sharing the token, so that the next command gets its own: the login may have changed. */
+void token_unshare(struct provider *provider);

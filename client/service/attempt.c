@@ -116,6 +116,17 @@ static bool may_quote(const struct call *call, const char *token, const char *te
     return safe;
 }
 
+static const char *mend_for(const struct call *call, const struct verdict *verdict)
+{
+    if (call->status == 429)
+        return " (lower requests_per_minute, or try again)";
+    if (verdict->outcome == OUTCOME_UNKNOWN)
+        return " (try again later)";
+    return text_equals(verdict->code, "SandboxAdminDisabled")
+               ? " (have the group's owner enable the sandbox)"
+               : "";
+}
+
 static int explain_refusal(const struct provider_settings *settings, const struct call *call,
                            const char *token, const struct verdict *verdict, struct error *error)
 {
@@ -136,8 +147,7 @@ static int explain_refusal(const struct provider_settings *settings, const struc
         text_shorten(detail, sizeof(detail), verdict->detail);
     const char *code = may_quote(call, token, verdict->code) ? verdict->code : "";
     return error_set(error, verdict->failure, "the service answered %d%s%s%s%s%s", call->status,
-                     *code ? " " : "", code, *detail ? ": " : "", detail,
-                     call->status == 429 ? " (lower requests_per_minute, or try again)" : "");
+                     *code ? " " : "", code, *detail ? ": " : "", detail, mend_for(call, verdict));
 }
 
 static int judge(const struct provider *provider, struct call *call, struct attempt *attempt,

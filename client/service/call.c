@@ -123,6 +123,8 @@ int call_send(struct task *task, struct provider *provider, struct call *call, s
             break;
         }
     }
+    if (result == SANDBOX_NO_ENTRY && call->status == 403 && provider->token.token)
+        token_unshare(provider);
     free(course.refused_token);
     return result;
 }

@@ -107,3 +107,11 @@ def test_an_unreachable_service_is_one_line(world, service):
     service.offline()
     said = world.easel("ls", status=1, timeout=10).stderr
     assert "cannot reach" in said and len(said.splitlines()) == 1
+
+
+@pytest.mark.parametrize("fault, mend", [(faults.server_error(), "try again"),
+                                         (faults.error(409, "SandboxAdminDisabled"), "enable")])
+def test_a_refusal_in_the_service_s_own_words_gets_a_mend(world, service, fault, mend):
+    service.configure(timeout=1)
+    service.inject("list", fault, times=None)
+    assert mend in world.easel("ls", status=1).stderr

@@ -51,6 +51,14 @@ def test_a_401_refreshes_once(world, service, mints):
     assert (mints(), service.count("list")) == (2, 2)
 
 
+def test_a_token_without_the_role_does_not_outlast_a_new_login(world, service, mints):
+    service.inject("list", faults.error(403, "Forbidden"))
+    world.easel("ls", status=1)
+    assert mints() == 1
+    world.easel("ls")
+    assert mints() == 2
+
+
 @pytest.mark.parametrize("claims, fault, words", [
     ({"aud": "https://management.azure.com/"}, faults.unauthorized(), "management.azure.com"),
     ({"aud": "https://management.azure.com/"}, faults.empty_403(), AUDIENCE),

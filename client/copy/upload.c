@@ -62,6 +62,16 @@ static int plan_link(struct plan *plan, const FTSENT *entry, const char *path)
     return 0;
 }
 
+/* A tree's socket holds nothing, and must not undo `new --copy`: git's file monitor leaves one. */
+static int plan_special(const struct plan *plan, const FTSENT *entry)
+{
+    if (!S_ISSOCK(entry->fts_statp->st_mode) || entry->fts_level == FTS_ROOTLEVEL)
+        return ENODEV;
+    client_notice(sandbox_client(plan->transfer->sandbox), "the socket %.300s is left out",
+                  entry->fts_path);
+    return 0;
+}
+
 /* A directory stays writable until it has been filled. */
 static int plan_entry(struct plan *plan, const FTSENT *entry, const char *path)
 {
@@ -82,7 +92,7 @@ static int plan_entry(struct plan *plan, const FTSENT *entry, const char *path)
             add_operation(plan, FILE_CHMOD, path, entry->fts_statp);
         return 0;
     case FTS_DEFAULT:
-        return ENODEV;
+        return plan_special(plan, entry);
     default:
         return entry->fts_errno != 0 ? entry->fts_errno : ELOOP;
     }

@@ -93,6 +93,14 @@ def test_no_set_id_bit_arrives_and_a_fifo_does_not_hang(world, box, mode):
     assert stat.S_IMODE((world.work / "all/program").stat().st_mode) == 0o755
 
 
+def test_a_socket_in_the_tree_does_not_undo_a_new_sandbox(world):
+    (world.work / "note").write_text("kept")
+    os.mknod(world.work / "monitor.ipc", stat.S_IFSOCK | 0o600)
+    assert "monitor.ipc" in world.easel("new", "box", "--copy", ".").stderr
+    assert world.easel("exec", "box", "--", "cat", "note").stdout == "kept"
+    world.easel("cp", "monitor.ipc", "box:", status=1)
+
+
 def test_without_the_guest_the_cap_is_exact(world, service, box):
     service.configure(guest="off")
     blob = random.Random(4).randbytes(32 * MIB)

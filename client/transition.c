@@ -6,6 +6,8 @@
 #include "client/state.h"
 #include "core/base/text.h"
 
+#include <string.h>
+
 enum {
     FIRST_POLL_MS = 50,
     LONGEST_POLL_MS = 1000,
@@ -59,12 +61,12 @@ static int journey_step(struct task *task, struct journey *journey, struct error
     struct sandbox *sandbox = journey->sandbox;
     for (;;) {
         if (clock_ms() >= journey->deadline)
-            return error_set(error, SANDBOX_UNREACHABLE,
-                             "%s did not %s within %d s: its state is %s%s%s; try again",
-                             sandbox_title(sandbox), journey->goal, TRANSITION_MS / 1000,
-                             sandbox->report.state_word,
-                             journey->refusal.code ? ", and at last " : "",
-                             journey->refusal.code ? journey->refusal.text : "");
+            return error_set(
+                error, SANDBOX_UNREACHABLE, "%s did not %s within %d s: its state is %s%s%s%s",
+                sandbox_title(sandbox), journey->goal, TRANSITION_MS / 1000,
+                sandbox->report.state_word, journey->refusal.code ? ", and at last " : "",
+                journey->refusal.code ? journey->refusal.text : "",
+                strstr(journey->refusal.text, "try again") ? "" : "; try again");
         if (task_sleep(task, journey->poll_ms) < 0)
             return error_set(error, ECANCELED, "interrupted");
         journey->poll_ms = SMALLER(journey->poll_ms * 3 / 2, LONGEST_POLL_MS);

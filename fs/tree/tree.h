@@ -77,8 +77,7 @@ struct dentry {
     uint64_t cookie;
     uint64_t touched;     /* the clock of the last thing learnt or done */
     uint64_t arrived;     /* the clock when the sandbox came to have this node here */
-    uint64_t own_stamp;   /* left by our last change */
-    uint64_t doubt_stamp; /* reported while `pins` made us ignore it */
+    uint64_t doubt_stamp; /* the last report that local work made us ignore */
     uint32_t pins;        /* changes in the journal that concern this name */
     uint32_t moves;       /* those of them that bring the node here */
     bool doubted;

@@ -43,10 +43,9 @@ static void turn_into_removal(struct volume *volume, struct change *change)
 static struct node *make_node(struct dentry *name, uint32_t mode, const struct file_entry *entry)
 {
     struct node *node = edit_new_node(name, FILE_REGULAR, mode);
-    node->stamp = name->own_stamp = entry->stamp;
+    node->stamp = entry->stamp;
     node->inode = entry->inode;
     name->placed = true;
-    name->doubted &= name->doubt_stamp != entry->stamp;
     name->parent->directory->has_locks = true;
     seen_note(node, -1, true);
     return node;

@@ -38,12 +38,28 @@ static bool is_guarded(const struct dentry *name)
     return name->pins || (file && (file->revision || file->serving));
 }
 
+/* What tells one version from another, 0 for nothing. A directory's stamp never rests. */
+static uint64_t identity(enum file_type type, uint64_t inode, uint32_t mode, uint64_t stamp)
+{
+    return type == FILE_DIRECTORY ? inode ^ mode : stamp;
+}
+
+/* Most ignored reports are the echo of our own change, and then the tree says the same by now. */
+static bool agrees_with_doubt(const struct dentry *name)
+{
+    const struct node *node = name->node;
+    if (!node || !name->doubt_stamp)
+        return !node && !name->doubt_stamp;
+    return name->doubt_stamp == identity(node->type, node->inode, node->mode, node->stamp);
+}
+
 void merge_settle_doubt(struct dentry *name)
 {
     if (!name->doubted || is_guarded(name))
         return;
     name->doubted = false;
-    if (!tree_is_removed(name->parent) && name->parent->directory->listed)
+    if (!agrees_with_doubt(name) && !tree_is_removed(name->parent) &&
+        name->parent->directory->listed)
         recheck_directory(name->parent);
 }
 
@@ -209,18 +225,13 @@ static void add_name(struct dentry *name, const struct report *report)
     }
 }
 
-uint64_t merge_identity(const struct file_entry *entry)
-{
-    return entry->type == FILE_DIRECTORY ? entry->inode ^ entry->mode : entry->stamp;
-}
-
 /* Returns whether the tree now agrees with the report. */
 static bool merge_name(struct dentry *name, const struct report *report)
 {
     const struct file_entry *entry = report->entry;
     if (is_guarded(name)) {
-        name->doubt_stamp = merge_identity(entry);
-        name->doubted = name->doubt_stamp != name->own_stamp;
+        name->doubt_stamp = identity(entry->type, entry->inode, entry->mode, entry->stamp);
+        name->doubted = true;
         return false;
     }
     if (name->touched > report->asked)

@@ -9,7 +9,5 @@ void merge_listing(struct node *directory, const struct files_listing *listing, 
 void merge_change(struct volume *volume, const struct files_change *change);
 /* Asks again about a name whose news was ignored, if the reason for that has passed. */
 void merge_settle_doubt(struct dentry *name);
-/* What tells the echo of our own change from somebody else's. A directory's stamp never rests. */
-uint64_t merge_identity(const struct file_entry *entry);
 /* A regular file turned out to be as `entry` says when it was read. */
 void merge_read_file(struct node *node, const struct file_entry *entry);

@@ -3,7 +3,6 @@
 #include "fs/volume/barrier.h"
 #include "fs/volume/content.h"
 #include "fs/volume/giveup.h"
-#include "fs/volume/merge.h"
 #include "fs/volume/recheck.h"
 
 #include <string.h>
@@ -64,15 +63,6 @@ static void park(struct volume *volume, struct change *change, int refusal)
     change->due = false;
 }
 
-static void note_own_stamp(struct dentry *name, uint64_t stamp)
-{
-    if (!name)
-        return;
-    name->own_stamp = stamp;
-    if (name->doubt_stamp == stamp)
-        name->doubted = false;
-}
-
 /* The node takes the sandbox's new stamp, unless that would hide a change by somebody else. */
 static void take_stamp(struct volume *volume, const struct change *change,
                        const struct file_result *result)
@@ -104,9 +94,6 @@ static void update_tree(struct task *task, struct volume *volume, struct change 
             recheck_path(volume, operation->other);
         return;
     }
-    if (operation->kind != FILE_COMPARE)
-        note_own_stamp(change->name, merge_identity(&result->entry));
-    note_own_stamp(change->from, 0);
     take_stamp(volume, change, result);
     if (operation->kind == FILE_PUT && node->file->place == CONTENT_SAVED &&
         node->file->key == change->record.body)

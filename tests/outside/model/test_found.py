@@ -97,3 +97,17 @@ def test_a_directory_that_the_mount_shows_as_gone_is_gone_for_every_call(world, 
     assert os.listdir(box.here) == ["d"] and os.listdir(box.here / "d") == []
     fails_with(errno.ENOENT, os.rename, box.here / "d/s", box.here / "d")
     (box.here / "e").write_text("a file now")
+
+
+def test_a_rename_that_moved_the_sandboxs_newer_version_shows_that(world, service):
+    """The refusal ends a batch, so the name is listed while a later change still concerns it."""
+    box = Mounted(world, service, guest=True)
+    box.remote("mkdir d; echo first >old")
+    box.mount().sh("cat old; ls d")
+    service.offline()
+    box.sh("mv old new; echo mine >d/refused; seq 1000000 >slow; echo mine >old")
+    box.remote("echo theirs >old; mkdir d/refused")
+    service.online()
+    box.sync("--give-up", status=None)
+    box.await_same_trees()
+    assert box.sh("cat new") == "theirs\n"

@@ -111,7 +111,6 @@ int view_reply_entry(struct call *call, struct node *node)
     return 0;
 }
 
-/* Behind a lock, a name that the sandbox has just made must be found at once. */
 static bool is_lock_territory(const struct node *directory)
 {
     for (const struct node *at = directory; at; at = tree_parent(at))
@@ -120,10 +119,19 @@ static bool is_lock_territory(const struct node *directory)
     return false;
 }
 
+/*
+ * The kernel cannot be made to forget a miss before a lock or a sync returns, so it may keep only
+ * those that `git status` repeats in every directory.
+ */
+static bool is_worth_missing(const char *name)
+{
+    return strcmp(name, ".gitignore") == 0 || strcmp(name, ".gitattributes") == 0;
+}
+
 int view_reply_missing(struct call *call)
 {
-    if (call->replay || call->kernel->host->read_only || !listing_lease(call->node) ||
-        is_lock_territory(call->node))
+    if (call->replay || call->kernel->host->read_only || !is_worth_missing(call->name) ||
+        !listing_lease(call->node))
         return -ENOENT;
     fuse_reply_entry(call->request,
                      &(struct fuse_entry_param){.entry_timeout = MISSING_LEASE_SECONDS});

@@ -139,6 +139,7 @@ def test_a_lock_file_is_made_in_the_sandbox_behind_all_changes_both_ways(box):
     box.remote("echo 2 >d/theirs; echo 3 >new")
     (box.here / "mine").write_text("4")
     with open(box.here / "x.lock", "x"):
+        assert (box.here / "new").exists()
         assert (box.there / "x.lock").exists() and (box.there / "mine").read_text() == "4"
         assert box.sh("cat d/theirs new") == "2\n3\n"
     (box.there / "y.lock").touch()

@@ -69,7 +69,8 @@ enum file_kept {
 enum file_operation_kind {
     /*
      * +! Replaces `path` in one rename by a new file with the body, `mode` and `mtime`, and with
-     * the owner and group of the file it replaces where that is allowed. EISDIR on a directory.
+     * the owner and group of the file it replaces where that is allowed, or else of `other`, if
+     * that is given: the old version, which an editor has renamed away. EISDIR on a directory.
      * Again: the content is the body (`mode` and `mtime` are still applied).
      */
     FILE_PUT,
@@ -90,7 +91,11 @@ enum file_operation_kind {
      * Again: they are one file.
      */
     FILE_LINK,
-    /* +! rename(2) of `other` to `path`. Again: `other` is missing and `path` is not. */
+    /*
+     * +! rename(2) of `other` to `path`. A file of the user's own, with one name and no set-id bit,
+     * takes the owner and group of a file that it replaces, where that is allowed.
+     * Again: `other` is missing and `path` is not.
+     */
     FILE_RENAME,
     /* ! Removes anything but a directory (EISDIR). Again: nothing is there. */
     FILE_UNLINK,

@@ -56,6 +56,7 @@ void content_free_file(struct node *node)
     revision_free(node);
     let_go(node, node->file->key == node->stamp && !volume_of(node)->tasks);
     free(node->file->lost_path);
+    free(node->file->backup_path);
     free(node->file);
 }
 

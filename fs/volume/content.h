@@ -19,6 +19,7 @@ struct file {
     struct change *last_save;  /* while it is in the journal and nothing has followed it */
     uint64_t spare_body;       /* a copy of the content that is ready to become a revision */
     char *lost_path;           /* where the sandbox took it from while it was open for writing */
+    char *backup_path;         /* where an editor moved the old version to make way for this */
     uint32_t opens;
     uint32_t writers;
     uint64_t generation; /* rises whenever the content is another */

@@ -57,8 +57,11 @@ static void forget_vacated(struct volume *volume)
     volume->vacated_path = NULL;
 }
 
-/* An editor saves by renaming the old version away, and that is still a save over the path. */
-static void compare_if_vacated(const struct dentry *name)
+/*
+ * An editor saves by renaming the old version away, and that is still a save over the path, by
+ * `successor` if that has yet to be published.
+ */
+static void compare_if_vacated(const struct dentry *name, struct node *successor)
 {
     struct volume *volume = volume_of(name->parent);
     struct node *old = volume->vacated;
@@ -71,6 +74,8 @@ static void compare_if_vacated(const struct dentry *name)
         change->record.operation.other = mem_string(path);
         change->record.operation.expected = seen_expectation(old, false);
         add(change);
+        if (successor && !successor->file->backup_path)
+            successor->file->backup_path = tree_path(old);
         forget_vacated(volume);
     }
     free(path);
@@ -101,11 +106,11 @@ int edit_create(struct dentry *name, uint32_t mode, struct demand *demand)
     int result = check_length(name);
     if (result < 0)
         return result;
-    compare_if_vacated(name);
     struct node *node = edit_new_node(name, FILE_REGULAR, mode);
     node->unborn = true;
     content_file(node)->seen.kind = EXPECT_ABSENT;
     node->file->pages_valid = true;
+    compare_if_vacated(name, node);
     if ((result = revision_need(node, demand, 0)) < 0)
         tree_unbind(name);
     return result;
@@ -237,7 +242,7 @@ int edit_rename(struct dentry *from, struct dentry *to)
         result = revision_protect(node);
     if (result < 0)
         return result;
-    compare_if_vacated(to);
+    compare_if_vacated(to, alone ? node : NULL);
     if (to->node)
         content_secure(to->node);
     if (!alone)

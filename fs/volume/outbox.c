@@ -149,6 +149,8 @@ int outbox_add(struct volume *volume, struct change *change, struct error *error
     struct change *superseded = find_superseded(outbox, change);
     if (superseded) {
         change->record.operation.expected = superseded->record.operation.expected;
+        if (!change->record.operation.other)
+            change->record.operation.other = mem_string(superseded->record.operation.other);
         file_close(&change->source);
     }
     const int result = write_to_journal(outbox->journal, change, superseded, error);

@@ -68,6 +68,32 @@ static char *claim_temporary_path(const struct step *step)
     return path;
 }
 
+/* As far as that is allowed. Returns whether `model` is a regular file. */
+static bool copy_owner(const struct step *step, const char *model, int fd)
+{
+    struct stat old, now;
+    if (fstatat(step->root, model, &old, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(old.st_mode))
+        return false;
+    if (fstat(fd, &now) == 0 && (now.st_uid != old.st_uid || now.st_gid != old.st_gid)) {
+        const bool is_allowed =
+            fchown(fd, old.st_uid, old.st_gid) == 0 || fchown(fd, (uid_t)-1, old.st_gid) == 0;
+        (void)is_allowed;
+    }
+    return true;
+}
+
+/* A program that saves by renaming would give its new file the owner itself, if it could see it. */
+static void inherit_owner(const struct step *step)
+{
+    int fd = -1;
+    struct stat status;
+    if (look_open(step->root, step->operation->other, &fd) == 0 && fstat(fd, &status) == 0 &&
+        status.st_uid == geteuid() && status.st_nlink == 1 &&
+        !(status.st_mode & (S_ISUID | S_ISGID)))
+        copy_owner(step, step->operation->path, fd);
+    file_close(&fd);
+}
+
 static int rename_over(struct task *task, struct step *step, const char *from)
 {
     int successor = -1;
@@ -80,13 +106,8 @@ static int rename_over(struct task *task, struct step *step, const char *from)
 /* The owner goes first, since changing it clears the set-id bits. */
 static int dress(const struct step *step, int fd)
 {
-    struct stat old;
-    if (fstatat(step->root, step->operation->path, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
-        S_ISREG(old.st_mode)) {
-        const bool is_allowed =
-            fchown(fd, old.st_uid, old.st_gid) == 0 || fchown(fd, (uid_t)-1, old.st_gid) == 0;
-        (void)is_allowed;
-    }
+    if (!copy_owner(step, step->operation->path, fd))
+        copy_owner(step, step->operation->other, fd);
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
                                      file_timespec(step->operation->mtime)};
     return fchmod(fd, step->operation->mode) < 0 ? -errno : checked(futimens(fd, times));
@@ -175,6 +196,7 @@ static int move(struct task *task, struct step *step)
     free(claim_temporary_path(step));
     if (source.type == FILE_ABSENT)
         return look_briefly(step, step->operation->path).type == FILE_ABSENT ? -ENOENT : 0;
+    inherit_owner(step);
     const int result = step_make_parents(step->root, step->operation->path);
     return result < 0 ? result : rename_over(task, step, step->operation->other);
 }

@@ -143,12 +143,12 @@ static void append_operation(struct buf *script, const struct job *job, size_t i
         buf_printf(script, " %d", job->body_refusal);
     else if (kind == FILE_PUT)
         buf_printf(script, " %" PRIu64 " %" PRIu32, operation->size, job->cksums[index]);
-    if (operation->other)
-        append_word(script, kind == FILE_SYMLINK_TO ? "" : "./", operation->other);
     if (kind == FILE_PUT || kind == FILE_CREATE || kind == FILE_MKDIR || kind == FILE_CHMOD)
         buf_printf(script, " %05" PRIo32, operation->mode);
     if (kind == FILE_PUT || kind == FILE_TOUCH)
         append_time(script, operation->mtime);
+    if (operation->other)
+        append_word(script, kind == FILE_SYMLINK_TO ? "" : "./", operation->other);
     buf_append_byte(script, '\n');
 }
 
@@ -184,6 +184,9 @@ static int upload_bodies(struct task *task, struct plain *plain, const struct ac
         result = endpoints_write(task, plain->sandbox, access, path, &source, 0644, error);
     }
     if (result < 0 && !sandbox_is_trouble(result)) {
+        /* A refusal is only an errno, and these two say nothing. */
+        if (error && (result == -EINVAL || result == -EIO))
+            client_notice(sandbox_client(plain->sandbox), "%s", error->text);
         endpoints_delete(task, plain->sandbox, access, path, NULL);
         refuse_first_body(job, -result);
         result = 0;

@@ -171,15 +171,22 @@ set_time() {
     fi
 }
 
-keep_owner() {
-    is_file "$1" || return 0
+# copy_owner MODEL FILE fails if MODEL is no regular file.
+copy_owner() {
+    is_file "$1" || return
     [ -O "$1" ] && [ -G "$1" ] && return 0
     set -f
-    set -- $(ls -ldn "$1")
-    chown "$3:$4" "$part" 2>/dev/null || chgrp "$4" "$part" 2>/dev/null || :
+    set -- "$2" $(ls -ldn "$1")
+    chown "$4:$5" "$1" 2>/dev/null || chgrp "$5" "$1" 2>/dev/null || :
 }
 
-# put PATH SIZE CKSUM MODE ISO_TIME TOUCH_TIME
+inherit_owner() {
+    is_file "$1" && ! { [ -O "$1" ] && [ -G "$1" ]; } || return 0
+    is_file "$2" && [ -O "$2" ] && [ ! -u "$2" ] && [ ! -g "$2" ] || return 0
+    [ -z "$(find "$2" -links 1)" ] || copy_owner "$1" "$2"
+}
+
+# put PATH SIZE CKSUM MODE ISO_TIME TOUCH_TIME [BACKUP]
 put() {
     make_parents "$1"
     umask 077
@@ -190,7 +197,7 @@ put() {
         dd bs="$2" count=1 <&3 >"$part" || exit
         [ "$(cksum <"$part")" = "$3 $2" ] || exit 99
     fi
-    keep_owner "$1"
+    copy_owner "$1" "$part" || copy_owner "${7-}" "$part"
     chmod "$4" "$part" && set_time "$part" "$5" "$6" && replace "$part" "$1"
 }
 
@@ -226,6 +233,7 @@ move() {
     # rename(2) leaves two names of one file alone, where mv complains.
     ! { is_file "$1" && is_file "$2" && [ "$1" -ef "$2" ]; } || return 0
     make_parents "$1"
+    inherit_owner "$1" "$2"
     replace "$2" "$1"
 }
 

@@ -192,3 +192,10 @@ def test_progress_shows_on_a_terminal(world, service, box):
         wait_for(lambda: b"0.5 MiB of 2.5" in (terminal.read() or b""), "progress")
         release.set()
         assert process.wait(20) == 0
+
+
+def test_the_services_reason_for_refusing_an_upload_is_shown(world, service, box):
+    service.configure(guest="off")
+    (world.work / "a").write_text("a")
+    service.inject("write", faults.error(400, "BlockedByPolicy"))
+    assert "BlockedByPolicy" in world.easel("cp", "a", "box:", status=1).stderr

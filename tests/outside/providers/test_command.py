@@ -4,7 +4,11 @@ import shlex
 
 import pytest
 
+from support.build import SOURCE
 from support.machines import Machine
+
+# Only root can give a file away. Another user tries a second group, if there is one.
+ANOTHER_OWNER = (os.getuid(), min([os.getgid(), *os.getgroups()])) if os.getuid() else (1234, 5678)
 
 
 def use(world, command, **settings):
@@ -62,15 +66,30 @@ def test_what_a_command_cannot_do_is_refused_by_name(world):
         assert "(type command) cannot" in world.easel(*arguments, status=1).stderr
 
 
-def test_a_save_keeps_the_owner(world):
-    """Only root can give a file away. Another user tries a second group, if there is one."""
+@pytest.mark.parametrize("save", [
+    "printf new >f", "sed -i s/old/new/ f", "cat f; mv f f~; printf new >f; rm f~"])
+def test_a_save_keeps_the_owner(world, save):
     machine = Machine(world, world.top / "far")
     use(world, shlex.join(machine.enter))
     file = machine.workspace / "f"
     file.write_text("old")
-    owner = (1234, 5678) if os.getuid() == 0 else (os.getuid(), min([os.getgid(), *os.getgroups()]))
-    os.chown(file, *owner)
+    os.chown(file, *ANOTHER_OWNER)
     world.easel("mount")
-    (world.home / "easel/canvas/f").write_text("new")
+    world.run("sh", "-ec", f"cd ~/easel/canvas; {save}")
     world.easel("unmount")
-    assert (file.read_text(), file.stat().st_uid, file.stat().st_gid) == ("new", *owner)
+    assert (file.read_text(), file.stat().st_uid, file.stat().st_gid) == ("new", *ANOTHER_OWNER)
+
+
+@pytest.mark.parametrize("operation", [
+    "put ./f 0 0 644 2020-01-01T00:00:00Z 202001010000", "move ./f ./new",
+    "put ./g 0 0 644 2020-01-01T00:00:00Z 202001010000 ./f"])
+def test_the_script_that_stands_in_for_the_guest_keeps_the_owner_too(world, operation):
+    root, script = world.work / "root", SOURCE / "client/files/endpoints/apply.sh"
+    root.mkdir()
+    (root / "f").write_text("old")
+    (root / "new").touch()
+    os.chown(root / "f", *ANOTHER_OWNER)
+    world.run("sh", "-c", f"root={root} store={world.work} journal=1 first=1; . {script}; "
+              f"begin; run 1 any {operation}; finish")
+    saved = (root / operation.split()[1]).stat()
+    assert (saved.st_size, saved.st_uid, saved.st_gid) == (0, *ANOTHER_OWNER)

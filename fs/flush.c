@@ -31,7 +31,7 @@ static void await_releases(struct task *task, struct kernel *kernel, const struc
 
 static int fail_pending(const struct volume *volume, const char *why, struct error *error)
 {
-    return error_set(error, EIO, "%s; %zu changes wait in the journal", why,
+    return error_set(error, EIO, "%s; changes waiting in the journal: %zu", why,
                      outbox_pending(volume));
 }
 

@@ -34,6 +34,11 @@ static void heed_signals(struct task *task, void *argument)
     }
 }
 
+int mux_check_terminal(struct error *error)
+{
+    return tty_check(error);
+}
+
 int mux_open(struct client *client, const struct mux_options *options, struct mux **mux,
              struct error *error)
 {

@@ -25,6 +25,8 @@ struct mux_options {
 /* Fails on a wrong key or value in the [mux] section, and names its line. */
 int mux_check_settings(const struct settings *settings, struct error *error);
 
+/* For a caller that has things to do before the screen opens. */
+int mux_check_terminal(struct error *error);
 /* Fails without a usable terminal. It shows nothing yet. Close `*mux` whatever the result. */
 int mux_open(struct client *client, const struct mux_options *options, struct mux **mux,
              struct error *error);

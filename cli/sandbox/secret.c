@@ -40,8 +40,10 @@ static int run_set(struct task *task, struct invocation *call, struct error *err
     char *name = NULL;
     struct buf value = {0};
     int result = locate(task, call, &provider, &name, error);
-    if (result == 0)
+    if (result == 0) {
         result = egress_check_secret_name(name, error);
+        call->wrong_usage = result < 0;
+    }
     if (result == 0)
         result = read_value(&value, error);
     if (result == 0)

@@ -7,6 +7,7 @@
 #include "client/directory.h"
 #include "core/task/interrupt.h"
 #include "fs/control/control.h"
+#include "mux/mux.h"
 
 #define FIRST_NAME "canvas"
 
@@ -48,6 +49,8 @@ int start_run(struct task *task, struct invocation *call, struct error *error)
 {
     struct client *client = NULL;
     int result = context_client(task, call, &client, error);
+    if (result == 0)
+        result = mux_check_terminal(error);
     if (result == 0)
         result = ls_refresh(task, client, error);
     if (result == 0)

@@ -27,7 +27,7 @@ int transfer_end(struct task *task, struct transfer *transfer, int result, struc
     if (transfer->failures == 1)
         client_notice(sandbox_client(transfer->sandbox), "%s", transfer->first_failure.text);
     if (transfer->failures > 1 && result == 0)
-        return error_set(error, EIO, "%zu entries were not copied", transfer->failures);
+        return error_set(error, EIO, "entries not copied: %zu", transfer->failures);
     return result;
 }
 

@@ -12,7 +12,7 @@ static bool stays_inside(const char *target, size_t climbs_left)
         if (length == 2 && part[0] == '.' && part[1] == '.') {
             if (climbs_left-- == 0)
                 return false;
-        } else if (length != 1 || part[0] != '.') {
+        } else {
             climbs_left = 0;
         }
         part += length;

@@ -226,7 +226,7 @@ static int give_up_all(struct volume *volume, const char *why, struct error *err
         if (result == 0)
             result = giveup_change(volume, change, error);
     if (result == 0)
-        error_format(error, EIO, "%s %s, so %zu changes were not made; see 'easel conflicts'",
+        error_format(error, EIO, "%s %s; changes not made: %zu; see 'easel conflicts'",
                      sandbox_title(volume->sandbox), why, count);
     volume_note_problem(volume, error);
     return result;

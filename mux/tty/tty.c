@@ -27,13 +27,25 @@ enum {
     SMALL_FRAME = 512, /* bytes that arrive together, so that the cursor is not seen to jump */
 };
 
-int tty_open(uv_loop_t *loop, struct tty *tty, struct error *error)
+static int read_modes(struct termios *modes, struct error *error)
 {
-    *tty = (struct tty){0};
-    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &tty->modes) < 0)
+    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, modes) < 0)
         return error_set(error, ENOTTY,
                          "the screen needs a terminal; in a script use `easel term` or "
                          "`easel exec`");
+    return 0;
+}
+
+int tty_check(struct error *error)
+{
+    return read_modes(&(struct termios){0}, error);
+}
+
+int tty_open(uv_loop_t *loop, struct tty *tty, struct error *error)
+{
+    *tty = (struct tty){0};
+    if (read_modes(&tty->modes, error) < 0)
+        return -ENOTTY;
     const char *term = getenv("TERM");
     if (!term || !*term)
         return error_set(error, EINVAL, "TERM is not set: try TERM=xterm-256color");

@@ -34,6 +34,8 @@ struct tty {
     enum tty_mouse mouse;
 };
 
+/* Fails unless the standard streams are a terminal. */
+int tty_check(struct error *error);
 /* Fails unless the standard streams are a terminal that can show a screen. It writes nothing. */
 int tty_open(uv_loop_t *loop, struct tty *tty, struct error *error);
 void tty_close(struct tty *tty);

@@ -17,6 +17,7 @@ def widen(sandbox):
 def test_injections_come_first_and_a_denial_last(world, service):
     world.easel("secret", "set", "anthropic", input=CANARY + "\n")
     world.easel("secret", "set", "my-key", input="other")
+    world.easel("secret", "set", "no/name", input="other", status=2)
     assert service.secrets["anthropic"] == {"value": CANARY}
     assert world.easel("secret", "ls").stdout == "anthropic\nmy-key\n"
     world.easel("new", "box", "--egress", "PyPI.test", "--inject", "anthropic",

@@ -23,3 +23,8 @@ def test_no_sandbox_is_made_where_there_is_one(world):
     with Screen(world, "easel") as screen:
         screen.wait_for(r"Keys: C-b \? +Files: ~/easel/mine, where git needs `easel trust mine`")
     assert [entry["name"] for entry in world.easel_json("ls")] == ["mine"]
+
+
+def test_without_a_terminal_nothing_is_made_or_mounted(world):
+    assert "needs a terminal" in world.easel(status=1).stderr
+    assert not world.mounts() and world.easel_json("ls") == []

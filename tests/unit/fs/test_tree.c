@@ -15,23 +15,12 @@ static void links_read_as_the_rules_say(void **state)
         size_t depth;
         const char *shown;
     } cases[] = {
-        {"a/b", 0, "a/b"},
-        {"../a", 1, "../a"},
-        {"./.././/..", 2, "./.././/.."},
-        {"..a/b..", 0, "..a/b.."},
-        {"/w", 0, "."},
-        {"/w/", 2, "../.."},
-        {"/w//a", 0, "a"},
-        {"/w/a/b", 1, "../a/b"},
-        {"..", 0, NULL},
-        {"../..", 1, NULL},
-        {"a/../b", 5, NULL},
-        {"../a/..", 5, NULL},
-        {"/", 0, NULL},
-        {"/wx", 0, NULL},
-        {"/w/../w/a", 3, NULL},
-        {"/w/a/..", 3, NULL},
-        {"//etc", 0, NULL},
+        {"a/b", 0, "a/b"},         {"../a", 1, "../a"},     {"..//../.", 2, "..//../."},
+        {"..a/b..", 0, "..a/b.."}, {"/w", 0, "."},          {"/w/", 2, "../.."},
+        {"/w//a", 0, "a"},         {"/w/a/b", 1, "../a/b"}, {"..", 0, NULL},
+        {"../..", 1, NULL},        {"./../b", 5, NULL},     {"a/../b", 5, NULL},
+        {"../a/..", 5, NULL},      {"/", 0, NULL},          {"/wx", 0, NULL},
+        {"/w/../w/a", 3, NULL},    {"/w/a/..", 3, NULL},    {"//etc", 0, NULL},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *shown = contain_target("/w", cases[i].target, cases[i].depth);

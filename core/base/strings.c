@@ -44,6 +44,19 @@ void strings_split(struct strings *strings, const char *text, char separator)
     }
 }
 
+void strings_set_variable(struct strings *environment, char *setting)
+{
+    const size_t name_length = strcspn(setting, "=");
+    for (size_t i = 0; i < environment->count; i++) {
+        if (strncmp(environment->items[i], setting, name_length + 1) == 0) {
+            free(environment->items[i]);
+            environment->items[i] = setting;
+            return;
+        }
+    }
+    strings_adopt(environment, setting);
+}
+
 bool strings_contain(const struct strings *strings, const char *text)
 {
     for (size_t i = 0; i < strings->count; i++) {

@@ -19,6 +19,8 @@ void strings_adopt(struct strings *strings, char *text);
 void strings_add_all(struct strings *strings, char *const *texts);
 /* Adds each piece of `text`, trimmed; empty pieces too. */
 void strings_split(struct strings *strings, const char *text, char separator);
+/* Takes over `setting`, a NAME=VALUE, which replaces any other of that name. */
+void strings_set_variable(struct strings *environment, char *setting);
 bool strings_contain(const struct strings *strings, const char *text);
 void strings_sort(struct strings *strings);
 NEVER_NULL char *strings_join(const struct strings *strings, const char *separator);

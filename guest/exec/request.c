@@ -6,19 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static void set_variable(struct strings *environment, char *setting)
-{
-    const size_t name_length = strcspn(setting, "=");
-    for (size_t i = 0; i < environment->count; i++) {
-        if (strncmp(environment->items[i], setting, name_length + 1) == 0) {
-            free(environment->items[i]);
-            environment->items[i] = setting;
-            return;
-        }
-    }
-    strings_adopt(environment, setting);
-}
-
 static int check_directory(const char *directory, struct error *error)
 {
     char *inside = path_join(directory, ".");
@@ -42,9 +29,9 @@ int exec_request_parse(const struct buf *opening, const char *root, struct exec_
     for (uint64_t left = unpack_at_most(&in, in.left); left > 0; left--)
         strings_adopt(&request->arguments, unpack_text(&in, in.left));
     strings_add_all(&request->environment, environ);
-    set_variable(&request->environment, mem_format("PWD=%s", request->directory));
+    strings_set_variable(&request->environment, mem_format("PWD=%s", request->directory));
     for (uint64_t left = unpack_at_most(&in, in.left); left > 0; left--)
-        set_variable(&request->environment, unpack_text(&in, in.left));
+        strings_set_variable(&request->environment, unpack_text(&in, in.left));
 
     if (!unpack_done(&in) || request->arguments.count == 0)
         return error_set(error, EINVAL, "the request to run a command is malformed");

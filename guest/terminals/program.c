@@ -6,9 +6,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -73,58 +74,90 @@ static int open_terminal(struct program *program, struct error *error)
     return 0;
 }
 
-static void set_environment(const struct term_open *open, const char *shell)
+static void make_environment(struct strings *environment, const char *terminal,
+                             const char *directory, const char *shell)
 {
-    setenv("TERM", "xterm-256color", 1);
-    setenv("COLORTERM", "truecolor", 1);
-    setenv("TERM_PROGRAM", "easel", 1);
-    setenv("EASEL_TERMINAL", open->name, 1);
-    setenv("SHELL", shell, 1);
-    if (!getenv("LC_ALL") && !getenv("LC_CTYPE"))
-        setenv("LANG", "C.UTF-8", 0);
-    unsetenv("COLUMNS");
-    unsetenv("LINES");
+    for (char **setting = environ; *setting; setting++)
+        if (!text_starts_with(*setting, "COLUMNS=") && !text_starts_with(*setting, "LINES="))
+            strings_add(environment, *setting);
+    strings_set_variable(environment, mem_string("TERM=xterm-256color"));
+    strings_set_variable(environment, mem_string("COLORTERM=truecolor"));
+    strings_set_variable(environment, mem_string("TERM_PROGRAM=easel"));
+    strings_set_variable(environment, mem_format("EASEL_TERMINAL=%s", terminal));
+    strings_set_variable(environment, mem_format("PWD=%s", directory));
+    strings_set_variable(environment, mem_format("SHELL=%s", shell));
+    if (!getenv("LC_ALL") && !getenv("LC_CTYPE") && !getenv("LANG"))
+        strings_add(environment, "LANG=C.UTF-8");
 }
 
-/* Runs in the child, and returns only if it fails. */
-static void become(const struct term_open *open, const char *directory, int peer)
+struct launch {
+    const char *directory;
+    struct strings environment;
+    char terminal[PATH_MAX];
+};
+
+/*
+ * Not by fork, which would take longer with each terminal that the daemon holds. Opening the
+ * terminal makes it the new session's own. Returns 0 or an errno.
+ */
+static int launch_file(const struct launch *launch, const char *file, char *const *argv, pid_t *pid)
 {
-    sigset_t none;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, launch->terminal, O_RDWR, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDERR_FILENO);
+    posix_spawn_file_actions_addchdir_np(&actions, launch->directory);
+    sigset_t none, all;
     sigemptyset(&none);
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    if (setsid() < 0 || ioctl(peer, TIOCSCTTY, 0) < 0)
-        return;
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        dup2(peer, fd);
-    setenv("PWD", chdir(directory) == 0 ? directory : "/", 1);
-    char *shell = find_shell();
-    set_environment(open, shell);
-    if (open->command.count > 0)
-        execvp(open->command.items[0], open->command.items);
-    else
-        execl(shell, mem_format("-%s", strrchr(shell, '/') + 1), (char *)NULL);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    const int reason =
+        posix_spawnp(pid, file, &actions, &attributes, argv, launch->environment.items);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return reason;
 }
 
-/* The pipe closes when the program starts, or carries the reason why it did not. */
-static int spawn(const struct term_open *open, const char *directory, int peer, pid_t *pid,
+static int launch_command(const struct launch *launch, char *const *command, pid_t *pid)
+{
+    int reason = launch_file(launch, command[0], command, pid);
+    if (reason == ENOEXEC) { /* a script with no #! line */
+        struct strings argv = {0};
+        strings_add_all(&argv, (char *[]){"sh", "-c", "exec \"$0\" \"$@\"", NULL});
+        strings_add_all(&argv, command);
+        reason = launch_file(launch, "/bin/sh", argv.items, pid);
+        strings_free(&argv);
+    }
+    return reason;
+}
+
+static bool can_enter(const char *directory)
+{
+    struct stat status;
+    return stat(directory, &status) == 0 && S_ISDIR(status.st_mode) && access(directory, X_OK) == 0;
+}
+
+static int spawn(const struct term_open *open, const char *directory, struct program *program,
                  struct error *error)
 {
-    int report[2];
-    if (pipe2(report, O_CLOEXEC) < 0)
-        return error_errno(error, "cannot start a process");
-    *pid = fork();
-    int reason = *pid < 0 ? errno : 0;
-    if (*pid == 0) {
-        become(open, directory, peer);
-        reason = errno;
-        _exit(write(report[1], &reason, sizeof(reason)) < 0 ? 126 : 127);
-    }
-    close(report[1]);
-    if (*pid > 0 && TEMP_FAILURE_RETRY(read(report[0], &reason, sizeof(reason))) > 0)
-        TEMP_FAILURE_RETRY(waitpid(*pid, NULL, 0));
-    close(report[0]);
+    struct launch launch = {.directory = can_enter(directory) ? directory : "/"};
+    char *shell = find_shell();
+    char *login_name = mem_format("-%s", strrchr(shell, '/') + 1);
+    make_environment(&launch.environment, open->name, launch.directory, shell);
+    int reason = ptsname_r(program->master, launch.terminal, sizeof launch.terminal);
+    if (reason == 0 && open->command.count > 0)
+        reason = launch_command(&launch, open->command.items, &program->pid);
+    else if (reason == 0)
+        reason = launch_file(&launch, shell, (char *[]){login_name, NULL}, &program->pid);
+    strings_free(&launch.environment);
+    free(login_name);
+    free(shell);
     if (reason == 0)
         return 0;
     return error_set(error, reason, "cannot run %s: %s",
@@ -139,7 +172,7 @@ int program_start(const struct term_open *open, const char *directory, int colum
     int result = open_terminal(program, error);
     if (result == 0) {
         program_resize(program, columns, rows);
-        result = spawn(open, directory, program->peer, &program->pid, error);
+        result = spawn(open, directory, program, error);
     }
     if (result < 0) {
         file_close(&program->peer);

@@ -162,6 +162,13 @@ def test_a_wait_sits_out_a_cut_link(world, box):
     assert waiter.wait(30) == 5
 
 
+def test_a_script_with_no_interpreter_line_runs_on_its_own_terminal(world, box):
+    (box.files / "script").write_text(': </dev/tty && exit "$1"')
+    (box.files / "script").chmod(0o755)
+    world.easel("term", "new", "box:t", "--", "./script", "7")
+    world.easel("term", "wait", "box:t", status=7)
+
+
 def test_failures_name_their_cause(world, box):
     box.start("cat")
     for arguments, cause in [

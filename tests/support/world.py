@@ -1,4 +1,5 @@
 """A user of easel with a home and XDG folders of their own."""
+import contextlib
 import json
 import os
 import re
@@ -101,14 +102,19 @@ class World:
         return [point for point in points if point.startswith(f"{self.top}/")]
 
     def _end_processes(self, number):
-        for pid in self.processes():
-            try:
-                # The other way round, it could undo the stop of LeakSanitizer's exit check.
-                os.kill(pid, signal.SIGCONT)
-                os.kill(pid, number)
-            except ProcessLookupError:
-                pass
-        wait_for(lambda: not self.processes(), "the world's processes to end", timeout=15)
+        """A mount that is ending may yet start the local service again."""
+        told = set()
+
+        def are_gone():
+            living = {*self.processes()}
+            for pid in sorted(living - told):
+                with contextlib.suppress(ProcessLookupError):
+                    # The other way round, it could undo the stop of LeakSanitizer's exit check.
+                    os.kill(pid, signal.SIGCONT)
+                    os.kill(pid, number)
+            told.update(living)
+            return not living
+        wait_for(are_gone, "the world's processes to end", timeout=15)
 
     def _sanitizer_reports(self):
         """A guest writes its reports to its sandbox's /tmp."""

@@ -4,12 +4,12 @@
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/places.h"
+#include "core/base/session.h"
 #include "core/base/text.h"
 #include "core/task/io.h"
 #include "fs/control/control.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -34,14 +34,9 @@ static int spawn(char *const *argv, int output, struct error *error)
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    pid_t pid = 0;
-    const int failure = posix_spawn(&pid, argv[0], &actions, &attributes, argv, environ);
-    posix_spawnattr_destroy(&attributes);
+    const pid_t pid = session_start(argv[0], argv, environ, &actions);
     posix_spawn_file_actions_destroy(&actions);
-    return failure ? error_set(error, failure, "cannot run %s: %s", argv[0], strerror(failure)) : 0;
+    return pid < 0 ? error_set(error, -pid, "cannot run %s: %s", argv[0], strerror(-pid)) : 0;
 }
 
 static int await_start(struct task *task, struct io *io, struct error *error)

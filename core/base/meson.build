@@ -12,6 +12,7 @@ core_sources += files(
     'path.c',
     'places.c',
     'random.c',
+    'session.c',
     'strings.c',
     'text.c',
     'units.c',

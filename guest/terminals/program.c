@@ -1,12 +1,11 @@
 #include "guest/terminals/program.h"
 
 #include "core/base/file.h"
+#include "core/base/session.h"
 #include "core/base/text.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -96,11 +95,8 @@ struct launch {
     char terminal[PATH_MAX];
 };
 
-/*
- * Not by fork, which would take longer with each terminal that the daemon holds. Opening the
- * terminal makes it the new session's own. Returns 0 or an errno.
- */
-static int launch_file(const struct launch *launch, const char *file, char *const *argv, pid_t *pid)
+/* Not by fork, which would take longer with each terminal that the daemon holds. */
+static pid_t launch_file(const struct launch *launch, const char *file, char *const *argv)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -108,33 +104,22 @@ static int launch_file(const struct launch *launch, const char *file, char *cons
     posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDERR_FILENO);
     posix_spawn_file_actions_addchdir_np(&actions, launch->directory);
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    const int reason =
-        posix_spawnp(pid, file, &actions, &attributes, argv, launch->environment.items);
-    posix_spawnattr_destroy(&attributes);
+    const pid_t pid = session_start(file, argv, launch->environment.items, &actions);
     posix_spawn_file_actions_destroy(&actions);
-    return reason;
+    return pid;
 }
 
-static int launch_command(const struct launch *launch, char *const *command, pid_t *pid)
+static pid_t launch_command(const struct launch *launch, char *const *command)
 {
-    int reason = launch_file(launch, command[0], command, pid);
-    if (reason == ENOEXEC) { /* a script with no #! line */
+    pid_t pid = launch_file(launch, command[0], command);
+    if (pid == -ENOEXEC) { /* a script with no #! line */
         struct strings argv = {0};
         strings_add_all(&argv, (char *[]){"sh", "-c", "exec \"$0\" \"$@\"", NULL});
         strings_add_all(&argv, command);
-        reason = launch_file(launch, "/bin/sh", argv.items, pid);
+        pid = launch_file(launch, "/bin/sh", argv.items);
         strings_free(&argv);
     }
-    return reason;
+    return pid;
 }
 
 static bool can_enter(const char *directory)
@@ -150,19 +135,19 @@ static int spawn(const struct term_open *open, const char *directory, struct pro
     char *shell = find_shell();
     char *login_name = mem_format("-%s", strrchr(shell, '/') + 1);
     make_environment(&launch.environment, open->name, launch.directory, shell);
-    int reason = ptsname_r(program->master, launch.terminal, sizeof launch.terminal);
-    if (reason == 0 && open->command.count > 0)
-        reason = launch_command(&launch, open->command.items, &program->pid);
-    else if (reason == 0)
-        reason = launch_file(&launch, shell, (char *[]){login_name, NULL}, &program->pid);
+    pid_t pid = -ptsname_r(program->master, launch.terminal, sizeof launch.terminal);
+    if (pid == 0)
+        pid = open->command.count > 0 ? launch_command(&launch, open->command.items)
+                                      : launch_file(&launch, shell, (char *[]){login_name, NULL});
     strings_free(&launch.environment);
     free(login_name);
     free(shell);
-    if (reason == 0)
-        return 0;
-    return error_set(error, reason, "cannot run %s: %s",
-                     open->command.count > 0 ? open->command.items[0] : "a shell",
-                     strerror(reason));
+    if (pid < 0)
+        return error_set(error, -pid, "cannot run %s: %s",
+                         open->command.count > 0 ? open->command.items[0] : "a shell",
+                         strerror(-pid));
+    program->pid = pid;
+    return 0;
 }
 
 int program_start(const struct term_open *open, const char *directory, int columns, int rows,

@@ -1,12 +1,11 @@
 #include "local/inside/spawn.h"
 
 #include "core/base/mem.h"
+#include "core/base/session.h"
 #include "local/common/json.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -65,27 +64,15 @@ static int attach_pipes(posix_spawn_file_actions_t *actions, struct control_mess
 
 static int launch(const cJSON *arguments, const posix_spawn_file_actions_t *actions)
 {
-    sigset_t none;
-    sigset_t all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     char **argv = vector_of(json_member(arguments, "argv"));
     char **own_environment = environ;
     /* posix_spawnp searches the PATH of its caller. */
     environ = vector_of(json_member(arguments, "environment"));
-    pid_t pid;
-    int code = argv[0] ? posix_spawnp(&pid, argv[0], actions, &attributes, argv, environ) : EINVAL;
+    const pid_t pid = argv[0] ? session_start(argv[0], argv, environ, actions) : -EINVAL;
     free(environ);
     environ = own_environment;
     free(argv);
-    posix_spawnattr_destroy(&attributes);
-    return code ? -code : pid;
+    return pid;
 }
 
 int spawn_program(const cJSON *arguments, struct control_message *answer)

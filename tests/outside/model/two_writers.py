@@ -83,6 +83,7 @@ class Run:
         self.read_chunks = set()
         self.by_size = collections.defaultdict(set)  # tells a version without reading it
         self.displaced_sizes = set()  # of what the user saw and then replaced or deleted
+        self.saved_sizes = {}  # path: of what the user last saved there
         self.known = set()  # paths that this mount has read or written
         self.blind = {}  # path: when the user last displaced it without having read or written it
 
@@ -147,10 +148,14 @@ class Run:
             self.blind[path] = self.now
         yield
         self.displaced_sizes.add(size)
+        # The sandbox may have brought that save back to its path before the mount could show it.
+        if size is not None:
+            self.displaced_sizes.add(self.saved_sizes.pop(path, None))
 
     def save(self, path, size):
         with self._displacing(path):
             (self.here / path).write_bytes(self._chunk(size))
+        self.saved_sizes[path] = size
         if not self.unfinished:
             self.local.add(self.now)
         self.known.add(path)

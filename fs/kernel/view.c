@@ -131,7 +131,7 @@ static bool is_worth_missing(const char *name)
 int view_reply_missing(struct call *call)
 {
     if (call->replay || call->kernel->host->read_only || !is_worth_missing(call->name) ||
-        !listing_lease(call->node))
+        !listing_lease(call->node) || is_lock_territory(call->node))
         return -ENOENT;
     fuse_reply_entry(call->request,
                      &(struct fuse_entry_param){.entry_timeout = MISSING_LEASE_SECONDS});

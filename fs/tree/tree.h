@@ -58,10 +58,11 @@ struct node {
     uint64_t number; /* st_ino */
     uint64_t inode;  /* in the sandbox */
     uint64_t stamp;  /* 0: the sandbox has not described our last change yet */
-    bool unborn;     /* made here and not yet published */
-    bool appeared;   /* the sandbox wrote it while the mount was looking */
-    bool replaying;  /* a write to it is waiting to be replayed */
-    bool own_time;   /* a directory whose mtime comes from a local change */
+    bool made_here;
+    bool unborn;    /* made here and not yet published */
+    bool appeared;  /* the sandbox wrote it while the mount was looking */
+    bool replaying; /* a write to it is waiting to be replayed */
+    bool own_time;  /* a directory whose mtime comes from a local change */
     struct directory *directory;
     char *target;
     struct file *file; /* of a regular file that has been used */
@@ -77,12 +78,12 @@ struct dentry {
     uint64_t cookie;
     uint64_t touched;     /* the clock of the last thing learnt or done */
     uint64_t arrived;     /* the clock when the sandbox came to have this node here */
-    uint64_t doubt_stamp; /* the last report that local work made us ignore */
+    uint64_t doubt_stamp; /* the last report that local work made us ignore, */
+    uint64_t doubt_asked; /* and its clock; 0 if there is none */
     uint32_t pins;        /* changes in the journal that concern this name */
     uint32_t moves;       /* those of them that bring the node here */
-    bool doubted;
-    bool in_listing; /* only while one is being merged */
-    bool placed;     /* the sandbox has this name, or will have when the journal is sent */
+    bool in_listing;      /* only while one is being merged */
+    bool placed;          /* the sandbox has this name, or will have when the journal is sent */
     char name[];
 };
 

@@ -44,6 +44,16 @@ static uint64_t identity(enum file_type type, uint64_t inode, uint32_t mode, uin
     return type == FILE_DIRECTORY ? inode ^ mode : stamp;
 }
 
+/* A listing can be overtaken by a pushed change. */
+static void note_doubt(struct dentry *name, const struct report *report)
+{
+    const struct file_entry *entry = report->entry;
+    if (report->asked < name->doubt_asked)
+        return;
+    name->doubt_asked = report->asked;
+    name->doubt_stamp = identity(entry->type, entry->inode, entry->mode, entry->stamp);
+}
+
 /* Most ignored reports are the echo of our own change, and then the tree says the same by now. */
 static bool agrees_with_doubt(const struct dentry *name)
 {
@@ -55,9 +65,9 @@ static bool agrees_with_doubt(const struct dentry *name)
 
 void merge_settle_doubt(struct dentry *name)
 {
-    if (!name->doubted || is_guarded(name))
+    if (!name->doubt_asked || is_guarded(name))
         return;
-    name->doubted = false;
+    name->doubt_asked = 0;
     if (!agrees_with_doubt(name) && !tree_is_removed(name->parent) &&
         name->parent->directory->listed)
         recheck_directory(name->parent);
@@ -230,8 +240,7 @@ static bool merge_name(struct dentry *name, const struct report *report)
 {
     const struct file_entry *entry = report->entry;
     if (is_guarded(name)) {
-        name->doubt_stamp = identity(entry->type, entry->inode, entry->mode, entry->stamp);
-        name->doubted = true;
+        note_doubt(name, report);
         return false;
     }
     if (name->touched > report->asked)

@@ -150,7 +150,8 @@ int files_apply(struct task *task, struct files *files, const struct access *acc
         const struct file_operation *operation = &batch->operations[i];
         const bool other_is_path = operation->other && operation->kind != FILE_SYMLINK_TO;
         if (!is_valid(operation->path, error) ||
-            (other_is_path && !is_valid(operation->other, error)))
+            (other_is_path && !is_valid(operation->other, error)) ||
+            (operation->predecessor && !is_valid(operation->predecessor, error)))
             return -EINVAL;
     }
     FORWARD(apply, batch);

@@ -121,6 +121,7 @@ void message_pack_operation(struct buf *out, const struct file_operation *operat
     pack_number(out, operation->kind);
     pack_text(out, operation->path);
     pack_text(out, operation->other ? operation->other : "");
+    pack_text(out, operation->predecessor ? operation->predecessor : "");
     pack_number(out, operation->mode & MODE_BITS);
     pack_signed(out, operation->mtime);
     pack_number(out, operation->size);
@@ -142,6 +143,7 @@ struct file_operation message_unpack_operation(struct unpack *in)
     operation.path = message_unpack_path(in);
     operation.other = operation.kind == FILE_SYMLINK_TO ? unpack_text(in, PATH_LENGTH_LIMIT)
                                                         : message_unpack_path(in);
+    operation.predecessor = message_unpack_path(in);
     operation.mode = (uint32_t)unpack_at_most(in, MODE_BITS);
     operation.mtime = unpack_signed(in);
     operation.size = unpack_at_most(in, INT64_MAX);
@@ -165,6 +167,7 @@ void message_free_operation(struct file_operation *operation)
 {
     free((char *)operation->path);
     free((char *)operation->other);
+    free((char *)operation->predecessor);
     free((char *)operation->delta.source);
 }
 

@@ -69,8 +69,7 @@ enum file_kept {
 enum file_operation_kind {
     /*
      * +! Replaces `path` in one rename by a new file with the body, `mode` and `mtime`, and with
-     * the owner and group of the file it replaces where that is allowed, or else of `other`, if
-     * that is given: the old version, which an editor has renamed away. EISDIR on a directory.
+     * the owner and group of the file it replaces where that is allowed. EISDIR on a directory.
      * Again: the content is the body (`mode` and `mtime` are still applied).
      */
     FILE_PUT,
@@ -91,11 +90,7 @@ enum file_operation_kind {
      * Again: they are one file.
      */
     FILE_LINK,
-    /*
-     * +! rename(2) of `other` to `path`. A file of the user's own, with one name and no set-id bit,
-     * takes the owner and group of a file that it replaces, where that is allowed.
-     * Again: `other` is missing and `path` is not.
-     */
+    /* +! rename(2) of `other` to `path`. Again: `other` is missing and `path` is not. */
     FILE_RENAME,
     /* ! Removes anything but a directory (EISDIR). Again: nothing is there. */
     FILE_UNLINK,
@@ -138,6 +133,11 @@ struct file_operation {
     enum file_operation_kind kind;
     const char *path;
     const char *other;
+    /*
+     * NULL, or where the old version is in a save by renaming. A renamed file takes its owner and
+     * group, where that is allowed, and so does a put that replaces nothing.
+     */
+    const char *predecessor;
     uint32_t mode; /* exact: no umask applies */
     int64_t mtime;
     struct file_expectation expected;

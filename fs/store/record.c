@@ -17,6 +17,16 @@ void record_pack(struct buf *out, const struct journal_record *record)
     pack_signed(out, expected->mtime);
     pack_text(out, operation->path);
     pack_text(out, operation->other ? operation->other : "");
+    pack_text(out, operation->predecessor ? operation->predecessor : "");
+}
+
+static char *unpack_optional_path(struct unpack *in)
+{
+    char *path = unpack_text(in, PATH_LENGTH_LIMIT);
+    if (*path)
+        return path;
+    free(path);
+    return NULL;
 }
 
 bool record_unpack(struct unpack in, struct journal_record *record)
@@ -37,11 +47,8 @@ bool record_unpack(struct unpack in, struct journal_record *record)
     operation->mtime = unpack_signed(&in);
     expected->mtime = unpack_signed(&in);
     operation->path = unpack_text(&in, PATH_LENGTH_LIMIT);
-    char *other = unpack_text(&in, PATH_LENGTH_LIMIT);
-    if (*other)
-        operation->other = other;
-    else
-        free(other);
+    operation->other = unpack_optional_path(&in);
+    operation->predecessor = unpack_optional_path(&in);
     return unpack_done(&in);
 }
 
@@ -49,4 +56,5 @@ void record_free(struct journal_record *record)
 {
     free((char *)record->operation.path);
     free((char *)record->operation.other);
+    free((char *)record->operation.predecessor);
 }

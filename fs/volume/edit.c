@@ -43,6 +43,7 @@ static int add(struct change *change)
 struct node *edit_new_node(struct dentry *name, enum file_type type, uint32_t mode)
 {
     struct node *node = tree_create(name, type, 0);
+    node->made_here = true;
     node->mode = mode;
     node->mtime = node->ctime = edit_now();
     edit_touch_parent(name);
@@ -57,10 +58,7 @@ static void forget_vacated(struct volume *volume)
     volume->vacated_path = NULL;
 }
 
-/*
- * An editor saves by renaming the old version away, and that is still a save over the path, by
- * `successor` if that has yet to be published.
- */
+/* An editor saves by renaming the old version away, and that is still a save over the path. */
 static void compare_if_vacated(const struct dentry *name, struct node *successor)
 {
     struct volume *volume = volume_of(name->parent);
@@ -73,8 +71,8 @@ static void compare_if_vacated(const struct dentry *name, struct node *successor
         struct change *change = outbox_prepare(FILE_COMPARE, old->names, old);
         change->record.operation.other = mem_string(path);
         change->record.operation.expected = seen_expectation(old, false);
-        add(change);
-        if (successor && !successor->file->backup_path)
+        if (add(change) == 0 && successor->made_here && successor->file &&
+            !successor->file->backup_path)
             successor->file->backup_path = tree_path(old);
         forget_vacated(volume);
     }
@@ -210,11 +208,22 @@ int edit_rmdir(struct dentry *name)
     return result;
 }
 
+/* A program that saves by renaming would give its new file the owner itself, if it could see it. */
+static char *take_predecessor(struct node *node, const struct dentry *to)
+{
+    if (!node->made_here || !node->file)
+        return NULL;
+    char *backup = node->file->backup_path;
+    node->file->backup_path = NULL;
+    return backup || !to->node ? backup : tree_name_path(to);
+}
+
 static int rename_remotely(struct dentry *from, struct dentry *to)
 {
     struct change *change = outbox_prepare(FILE_RENAME, to, from->node);
     change->from = from;
     change->record.operation.other = tree_name_path(from);
+    change->record.operation.predecessor = take_predecessor(from->node, to);
     change->record.operation.expected = seen_expectation(to->placed ? to->node : NULL, true);
     const int result = add(change);
     if (result == 0 && !to->node)
@@ -242,7 +251,7 @@ int edit_rename(struct dentry *from, struct dentry *to)
         result = revision_protect(node);
     if (result < 0)
         return result;
-    compare_if_vacated(to, alone ? node : NULL);
+    compare_if_vacated(to, node);
     if (to->node)
         content_secure(to->node);
     if (!alone)

@@ -149,8 +149,9 @@ int outbox_add(struct volume *volume, struct change *change, struct error *error
     struct change *superseded = find_superseded(outbox, change);
     if (superseded) {
         change->record.operation.expected = superseded->record.operation.expected;
-        if (!change->record.operation.other)
-            change->record.operation.other = mem_string(superseded->record.operation.other);
+        if (!change->record.operation.predecessor && change->record.operation.kind == FILE_PUT)
+            change->record.operation.predecessor =
+                mem_string(superseded->record.operation.predecessor);
         file_close(&change->source);
     }
     const int result = write_to_journal(outbox->journal, change, superseded, error);

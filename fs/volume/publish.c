@@ -64,7 +64,7 @@ static int enter_in_journal(struct node *node, struct error *error)
     const struct revision *revision = node->file->revision;
     struct change *change = outbox_prepare(FILE_PUT, node->names, node);
     change->record.operation.expected = node->file->seen;
-    change->record.operation.other = node->file->backup_path;
+    change->record.operation.predecessor = node->file->backup_path;
     node->file->backup_path = NULL;
     change->record.operation.size = node->size;
     change->record.body = node->size > 0 ? revision->body : 0;

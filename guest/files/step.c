@@ -82,15 +82,14 @@ static bool copy_owner(const struct step *step, const char *model, int fd)
     return true;
 }
 
-/* A program that saves by renaming would give its new file the owner itself, if it could see it. */
+/* Changing the owner would clear a set-id bit. */
 static void inherit_owner(const struct step *step)
 {
     int fd = -1;
     struct stat status;
-    if (look_open(step->root, step->operation->other, &fd) == 0 && fstat(fd, &status) == 0 &&
-        status.st_uid == geteuid() && status.st_nlink == 1 &&
-        !(status.st_mode & (S_ISUID | S_ISGID)))
-        copy_owner(step, step->operation->path, fd);
+    if (*step->operation->predecessor && look_open(step->root, step->operation->other, &fd) == 0 &&
+        fstat(fd, &status) == 0 && !(status.st_mode & (S_ISUID | S_ISGID)))
+        copy_owner(step, step->operation->predecessor, fd);
     file_close(&fd);
 }
 
@@ -107,7 +106,7 @@ static int rename_over(struct task *task, struct step *step, const char *from)
 static int dress(const struct step *step, int fd)
 {
     if (!copy_owner(step, step->operation->path, fd))
-        copy_owner(step, step->operation->other, fd);
+        copy_owner(step, step->operation->predecessor, fd);
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
                                      file_timespec(step->operation->mtime)};
     return fchmod(fd, step->operation->mode) < 0 ? -errno : checked(futimens(fd, times));

@@ -46,8 +46,10 @@ static void read_as_listing(struct unpack in)
 static void read_as_operation(struct unpack in)
 {
     struct file_operation operation = message_unpack_operation(&in);
-    if (!in.failed)
+    if (!in.failed) {
         assert_contained(operation.path);
+        assert_contained(operation.predecessor);
+    }
     message_free_operation(&operation);
 }
 

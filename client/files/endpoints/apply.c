@@ -38,7 +38,8 @@ static size_t count_that_fits(const struct files_batch *batch)
     for (; count < SMALLER(batch->count, SCRIPT_OPERATIONS); count++) {
         const struct file_operation *operation = &batch->operations[count];
         body_bytes += has_body(operation) ? operation->size : 0;
-        path_bytes += strlen(operation->path) + (operation->other ? strlen(operation->other) : 0);
+        path_bytes += strlen(operation->path) + (operation->other ? strlen(operation->other) : 0) +
+                      (operation->predecessor ? strlen(operation->predecessor) : 0);
         if (count > 0 && (body_bytes > BODY_LIMIT || path_bytes > SCRIPT_PATH_BYTES))
             break;
     }
@@ -149,6 +150,8 @@ static void append_operation(struct buf *script, const struct job *job, size_t i
         append_time(script, operation->mtime);
     if (operation->other)
         append_word(script, kind == FILE_SYMLINK_TO ? "" : "./", operation->other);
+    if (operation->predecessor)
+        append_word(script, "./", operation->predecessor);
     buf_append_byte(script, '\n');
 }
 

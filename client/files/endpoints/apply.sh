@@ -180,13 +180,7 @@ copy_owner() {
     chown "$4:$5" "$1" 2>/dev/null || chgrp "$5" "$1" 2>/dev/null || :
 }
 
-inherit_owner() {
-    is_file "$1" && ! { [ -O "$1" ] && [ -G "$1" ]; } || return 0
-    is_file "$2" && [ -O "$2" ] && [ ! -u "$2" ] && [ ! -g "$2" ] || return 0
-    [ -z "$(find "$2" -links 1)" ] || copy_owner "$1" "$2"
-}
-
-# put PATH SIZE CKSUM MODE ISO_TIME TOUCH_TIME [BACKUP]
+# put PATH SIZE CKSUM MODE ISO_TIME TOUCH_TIME [PREDECESSOR]
 put() {
     make_parents "$1"
     umask 077
@@ -225,6 +219,7 @@ make_link() {
     rm -f "$part" && ln "$2" "$part" && replace "$part" "$1"
 }
 
+# move PATH FROM [PREDECESSOR]
 move() {
     if ! exists "$2"; then
         exists "$1" || refuse 2
@@ -233,7 +228,7 @@ move() {
     # rename(2) leaves two names of one file alone, where mv complains.
     ! { is_file "$1" && is_file "$2" && [ "$1" -ef "$2" ]; } || return 0
     make_parents "$1"
-    inherit_owner "$1" "$2"
+    ! is_file "$2" || [ -u "$2" ] || [ -g "$2" ] || copy_owner "${3-}" "$2"
     replace "$2" "$1"
 }
 

@@ -28,8 +28,8 @@ def digest(content):
 def operation(count, kind, path, other=b"", body=b"", seen=None, ours=False, pieces=None):
     """`seen` is the content that is expected to be displaced. `pieces` make it a delta."""
     expected = seen or b""
-    head = (number(count) + number(kind) + text(path) + text(other) + number(0o750) + b"\0"
-            + number(len(body)) + text(path if pieces else b"")
+    head = (number(count) + number(kind) + text(path) + text(other) + text(b"")
+            + number(0o750) + b"\0" + number(len(body)) + text(path if pieces else b"")
             + bytes([1 if seen is None else 3, ours]) + number(len(expected)) + b"\0"
             + struct.pack("<Q", digest(expected)) + b"\0")
     if kind != PUT:

@@ -67,7 +67,8 @@ def test_what_a_command_cannot_do_is_refused_by_name(world):
 
 
 @pytest.mark.parametrize("save", [
-    "printf new >f", "sed -i s/old/new/ f", "cat f; mv f f~; printf new >f; rm f~"])
+    "printf new >f", "sed -i s/old/new/ f", "cat f; mv f f~; printf new >f; rm f~",
+    "cat f; printf new >t; sync t; mv f f~; mv t f; rm f~"])
 def test_a_save_keeps_the_owner(world, save):
     machine = Machine(world, world.top / "far")
     use(world, shlex.join(machine.enter))
@@ -80,8 +81,21 @@ def test_a_save_keeps_the_owner(world, save):
     assert (file.read_text(), file.stat().st_uid, file.stat().st_gid) == ("new", *ANOTHER_OWNER)
 
 
+def test_a_plain_move_leaves_a_file_its_own_owner(world):
+    machine = Machine(world, world.top / "far")
+    use(world, shlex.join(machine.enter))
+    for name in "fg":
+        (machine.workspace / name).write_text(name)
+    os.chown(machine.workspace / "f", *ANOTHER_OWNER)
+    world.easel("mount")
+    world.run("sh", "-ec", "cd ~/easel/canvas; mv g f")
+    world.easel("unmount")
+    moved = (machine.workspace / "f").stat()
+    assert (moved.st_uid, moved.st_gid) == (os.getuid(), os.getgid())
+
+
 @pytest.mark.parametrize("operation", [
-    "put ./f 0 0 644 2020-01-01T00:00:00Z 202001010000", "move ./f ./new",
+    "put ./f 0 0 644 2020-01-01T00:00:00Z 202001010000", "move ./f ./new ./f",
     "put ./g 0 0 644 2020-01-01T00:00:00Z 202001010000 ./f"])
 def test_the_script_that_stands_in_for_the_guest_keeps_the_owner_too(world, operation):
     root, script = world.work / "root", SOURCE / "client/files/endpoints/apply.sh"

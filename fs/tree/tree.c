@@ -236,6 +236,7 @@ void tree_pin(struct dentry *name)
 void tree_unpin(struct dentry *name)
 {
     name->pins--;
+    name->unheard = true;
     name->touched = tree_tick(name->parent->tree);
     file_tombstone(name);
 }

@@ -82,6 +82,7 @@ struct dentry {
     uint64_t doubt_asked; /* and its clock; 0 if there is none */
     uint32_t pins;        /* changes in the journal that concern this name */
     uint32_t moves;       /* those of them that bring the node here */
+    bool unheard;         /* no report has been taken since our last change ended */
     bool in_listing;      /* only while one is being merged */
     bool placed;          /* the sandbox has this name, or will have when the journal is sent */
     char name[];

@@ -239,13 +239,17 @@ static void add_name(struct dentry *name, const struct report *report)
 static bool merge_name(struct dentry *name, const struct report *report)
 {
     const struct file_entry *entry = report->entry;
-    if (is_guarded(name)) {
+    const bool overtaken = name->touched > report->asked;
+    /* A listing that crossed our own change may show what came before it, or after. */
+    if (is_guarded(name) || (overtaken && name->unheard)) {
         note_doubt(name, report);
+        merge_settle_doubt(name);
         return false;
     }
-    if (name->touched > report->asked)
+    if (overtaken)
         return false;
     name->touched = report->asked;
+    name->unheard = false;
     if (name->node && needs_new_node(name->node, entry) && !remove_name(name))
         return false;
     if (entry->type == FILE_ABSENT)

@@ -111,3 +111,10 @@ def test_a_rename_that_moved_the_sandboxs_newer_version_shows_that(world, servic
     box.sync("--give-up", status=None)
     box.await_same_trees()
     assert box.sh("cat new") == "theirs\n"
+
+
+def test_a_listing_that_crosses_the_end_of_a_change_is_asked_for_again():
+    """The rename is refused, and the check of the old version follows in the next batch."""
+    SCENARIOS["both-cuts"].play([
+        ("mkdir", "d"), ("save", "d/b", 100), ("settle",), ("outage", 0.5), ("rename", "d/b", "c"),
+        ("save", "d/b", 200), ("remove_tree", "d"), ("far_remove", "d")])

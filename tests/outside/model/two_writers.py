@@ -6,6 +6,7 @@ Every write is a chunk that occurs nowhere else. At the end each chunk must be i
 import collections
 import contextlib
 import ctypes
+import mmap
 import os
 import random
 import re
@@ -80,6 +81,7 @@ class Run:
         self.unfinished = None
         self.local, self.remote = set(), set()  # chunks whose write succeeded
         self.discarded = set()  # chunks that the sandbox's writer overwrote
+        self.cut_short = []  # contents that it cut in place, perhaps under a reader
         self.read_chunks = set()
         self.by_size = collections.defaultdict(set)  # tells a version without reading it
         self.displaced_sizes = set()  # of what the user saw and then replaced or deleted
@@ -129,6 +131,13 @@ class Run:
         found = chunks_in(content, f"step {self.now // 10}: {where}")
         self.by_size[len(content)] |= found
         return found
+
+    def _note_reading(self, content, path):
+        """As on any disk, a file that is cut in place ends early for whoever is reading it."""
+        is_cut = len(content) % mmap.PAGESIZE == 0 and any(
+            old.startswith(content) for old in self.cut_short)
+        if not is_cut:
+            self.read_chunks |= self._note(content, f"{path} in the mount")
 
     def _chunk(self, size):
         self.by_size[size].add(self.now)
@@ -181,7 +190,7 @@ class Run:
     def save_late(self, path, size, far_step):
         """The sandbox does something to the file between its opening and the first write."""
         with open(self.here / path, "r+b", buffering=0) as file:
-            self.read_chunks |= self._note(file.read(), f"{path} in the mount")
+            self._note_reading(file.read(), path)
             self.displaced_sizes.add(file.tell())
             self._take(*far_step)
             self.rig.pause(0.4)
@@ -212,7 +221,7 @@ class Run:
         self.known.add(path)
 
     def read(self, path):
-        self.read_chunks |= self._note((self.here / path).read_bytes(), f"{path} in the mount")
+        self._note_reading((self.here / path).read_bytes(), path)
         self.known.add(path)
 
     def list(self, path):
@@ -266,6 +275,7 @@ class Run:
         def write(file, old, chunks):
             self.discarded |= chunks
             if size or not 16 <= len(old) <= 4096:
+                self.cut_short.append(old[:-1])
                 file.truncate(0)
                 os.pwrite(file.fileno(), self._chunk(size or 100), 0)
             else:

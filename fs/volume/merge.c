@@ -366,7 +366,7 @@ static void follow_move(struct volume *volume, struct dentry *name,
     seen_note_departure(from);
     tree_bind(name, node);
     tree_unbind(from);
-    seen_note_return(name);
+    seen_note_move(name);
     name->placed = true;
     from->touched = name->arrived = tree_tick(&volume->tree);
     from->parent->directory->digest = 0;

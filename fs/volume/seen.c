@@ -86,6 +86,17 @@ static void recall_path(const struct dentry *name)
     free(path);
 }
 
+/* Nothing is known of its new path, so saving over it there must not pass for a save over our own.
+ */
+static void forget_node(const struct dentry *name)
+{
+    struct file *file = name->node ? name->node->file : NULL;
+    if (!file)
+        return;
+    file->seen = (struct file_expectation){.kind = EXPECT_ANYTHING};
+    file->seen_is_current = file->pages_valid = false;
+}
+
 static void visit_from(const struct dentry *top, void (*visit)(const struct dentry *name))
 {
     visit(top);
@@ -103,4 +114,12 @@ void seen_note_return(const struct dentry *name)
 {
     if (map_count(volume_of(name->parent)->departed) > 0)
         visit_from(name, recall_path);
+}
+
+void seen_note_move(const struct dentry *name)
+{
+    struct node *node = name->node;
+    visit_from(name, forget_node);
+    node->appeared = !node->file || node->file->opens == 0;
+    seen_note_return(name);
 }

@@ -18,3 +18,5 @@ struct file_expectation seen_expectation(const struct node *node, bool saving);
  */
 void seen_note_departure(const struct dentry *name);
 void seen_note_return(const struct dentry *name);
+/* The sandbox has moved a node that we know to `name`. */
+void seen_note_move(const struct dentry *name);

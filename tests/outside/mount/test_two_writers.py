@@ -133,6 +133,17 @@ def test_kept_versions_go_after_a_week(box):
     wait_for(lambda: list(box.conflicts("--all")) == ["b"])
 
 
+def test_our_own_file_is_not_lost_at_a_path_that_the_sandbox_moved_it_to(live):
+    live.mount().sh("mkdir d; for f in f read d/f; do echo first-$f >$f; done")
+    live.sync()
+    live.remote("mv f g; mv read read-again; mv d e")
+    live.sync()
+    live.sh("cat read-again; for f in g read-again e/f; do echo second >$f; done")
+    live.sync()
+    assert live.conflicts() == {"g": [b"first-f\n"]}
+    assert live.conflicts("--all")["e/f"] == [b"first-d/f\n"]
+
+
 def test_a_lock_file_is_made_in_the_sandbox_behind_all_changes_both_ways(box):
     box.remote("mkdir d; echo 1 >d/theirs")
     box.mount().sh("cat d/theirs; ls d; ! test -e new")

@@ -150,7 +150,10 @@ struct file_operation {
 struct file_result {
     int refusal; /* 0 or a positive errno */
     enum file_kept kept;
-    /* For a rename, link, chmod or touch: the stamp that the file had just before. Else 0. */
+    /*
+     * For a rename, link, chmod or touch: the stamp that the file had just before, or that of
+     * `entry` if another writer has got in between. Else 0.
+     */
     uint64_t stamp_before;
     /*
      * `path` just after this operation, without `target`. The stamp is 0 if nothing is there or

@@ -69,7 +69,10 @@ static void take_stamp(struct volume *volume, const struct change *change,
 {
     struct node *node = change->node;
     const enum file_operation_kind kind = change->record.operation.kind;
-    if (kind == FILE_PUT || kind == FILE_SYMLINK_TO || kind == FILE_MKDIR) {
+    if (kind == FILE_SYMLINK_TO && result->entry.stamp &&
+        (result->entry.type != FILE_SYMLINK || result->entry.size != strlen(node->target))) {
+        recheck_path(volume, change->record.operation.path);
+    } else if (kind == FILE_PUT || kind == FILE_SYMLINK_TO || kind == FILE_MKDIR) {
         node->inode = result->entry.inode;
         node->stamp = result->entry.stamp;
     } else if (kind == FILE_UNLINK) {

@@ -89,7 +89,10 @@ static int apply_one(struct task *task, struct batch *batch, const struct file_o
                      struct error *error)
 {
     char *name = message_kept_name(batch->journal, operation->number);
-    struct step step = {batch->call->guest, batch->call->root, operation, name, NULL, {0}};
+    struct step step = {.guest = batch->call->guest,
+                        .root = batch->call->root,
+                        .operation = operation,
+                        .name = name};
     const bool was_tried = receipts_find(batch->receipts, operation->number, &step.result);
     int stored = 0;
     int result = 0;

@@ -182,7 +182,7 @@ static int make_symlink(struct task *task, struct step *step)
 static int make_link(struct task *task, struct step *step)
 {
     const struct file_entry source = look_briefly(step, step->operation->other);
-    step->result.stamp_before = source.stamp;
+    step->before = source;
     const bool is_there =
         source.stamp != 0 && source.stamp == look_briefly(step, step->operation->path).stamp;
     return is_there ? 0 : link_over(task, step);
@@ -191,7 +191,7 @@ static int make_link(struct task *task, struct step *step)
 static int move(struct task *task, struct step *step)
 {
     const struct file_entry source = look_briefly(step, step->operation->other);
-    step->result.stamp_before = source.stamp;
+    step->before = source;
     free(claim_temporary_path(step));
     if (source.type == FILE_ABSENT)
         return look_briefly(step, step->operation->path).type == FILE_ABSENT ? -ENOENT : 0;
@@ -225,7 +225,7 @@ static int change_mode(struct task *task, struct step *step)
 {
     (void)task;
     const struct file_entry entry = look_briefly(step, step->operation->path);
-    step->result.stamp_before = entry.stamp;
+    step->before = entry;
     if (entry.type == FILE_SYMLINK)
         return 0;
     return checked(fchmodat(step->root, call_at(step->operation->path), step->operation->mode, 0));
@@ -239,9 +239,20 @@ static int touch(struct task *task, struct step *step)
     struct stat status;
     if (fstatat(step->root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return -errno;
-    step->result.stamp_before = look_describe(&status).stamp;
+    step->before = look_describe(&status);
     const struct timespec times[] = {status.st_atim, file_timespec(step->operation->mtime)};
     return checked(utimensat(step->root, path, times, AT_SYMLINK_NOFOLLOW));
+}
+
+/* The name may be another writer's by now, and that must not pass for this step's doing. */
+static void describe_outcome(struct step *step)
+{
+    const struct file_operation *operation = step->operation;
+    const struct file_entry *before = &step->before, now = look_briefly(step, operation->path);
+    const bool is_same = now.inode == before->inode && now.size == before->size &&
+                         (operation->kind == FILE_TOUCH || now.mtime == before->mtime);
+    step->result.entry = now;
+    step->result.stamp_before = is_same || !before->stamp ? before->stamp : now.stamp;
 }
 
 void step_run(struct task *task, struct step *step)
@@ -276,5 +287,5 @@ void step_run(struct task *task, struct step *step)
     if (result == 0 && kinds[operation->kind].may_keep && step->result.kept == KEPT_NOTHING)
         step->result.kept = kept_kind(step->guest, step->name);
     if (operation->kind != FILE_PUT)
-        step->result.entry = look_briefly(step, operation->path);
+        describe_outcome(step);
 }

@@ -10,8 +10,9 @@ struct step {
     struct guest *guest;
     int root;
     const struct file_operation *operation;
-    const char *name;  /* of what it keeps, and part of the name of what it assembles */
-    struct body *body; /* of a FILE_PUT */
+    const char *name;         /* of what it keeps, and part of the name of what it assembles */
+    struct body *body;        /* of a FILE_PUT */
+    struct file_entry before; /* what a rename, link, chmod or touch found */
     struct file_result result;
 };
 

@@ -84,6 +84,14 @@ def guest(world):
     return Guest(world)
 
 
+def stamps_of(result):
+    """The stamp before an operation on a regular file, and the size and stamp after it."""
+    result.number(), result.number()
+    before = result.take(8)
+    size = [result.number() for _ in range(7)][3]
+    return before, size, result.take(8)
+
+
 def until(events, last):
     return [*itertools.takewhile(lambda event: event != last, events), last]
 
@@ -199,6 +207,31 @@ def test_no_version_is_lost_to_a_writer_that_races(world, guest):
     guest.apply(operation(next(counts), UNLINK, b"file"))
     kept = {path.read_bytes() for path in guest.store.glob("kept-1/*[0-9]")}
     assert kept == set(writer.stdout.read().split())
+
+
+def test_a_file_that_is_replaced_right_after_its_rename_does_not_pass_for_ours(world, guest):
+    world.start("/usr/bin/python3", "-c", """if True:
+        import os
+        while True:
+            open("racing", "w").close()
+            os.rename("racing", "file")
+        """, cwd=guest.root)
+    wait_for((guest.root / "file").exists)
+    counts, overtaken = itertools.count(1), []
+
+    def save():
+        head = number(JOURNAL) + number(0) + number(first := next(counts))
+        put, rename = [record for record in guest.call(
+            b"files.apply", head, *operation(first, PUT, b"new", body=b"ours"),
+            *operation(next(counts), RENAME, b"file", other=b"new")) if record.number() == RESULT]
+        (_, _, ours), (before, size, _) = stamps_of(put), stamps_of(rename)
+        if size == 0:
+            overtaken.append(before != ours)
+
+    deadline = time.monotonic() + 3
+    while len(overtaken) < 5 and time.monotonic() < deadline:
+        save()
+    assert all(overtaken)
 
 
 def test_kept_versions_go_by_age_and_by_size(guest):

@@ -86,15 +86,11 @@ static void recall_path(const struct dentry *name)
     free(path);
 }
 
-/* Nothing is known of its new path, so saving over it there must not pass for a save over our own.
- */
-static void forget_node(const struct dentry *name)
+/* We never wrote its new path, so a save there must keep what it displaces. */
+static void disown(const struct dentry *name)
 {
-    struct file *file = name->node ? name->node->file : NULL;
-    if (!file)
-        return;
-    file->seen = (struct file_expectation){.kind = EXPECT_ANYTHING};
-    file->seen_is_current = file->pages_valid = false;
+    if (name->node && name->node->file)
+        name->node->file->seen.ours = false;
 }
 
 static void visit_from(const struct dentry *top, void (*visit)(const struct dentry *name))
@@ -119,7 +115,13 @@ void seen_note_return(const struct dentry *name)
 void seen_note_move(const struct dentry *name)
 {
     struct node *node = name->node;
-    visit_from(name, forget_node);
-    node->appeared = !node->file || node->file->opens == 0;
+    struct file *file = node->file;
+    visit_from(name, disown);
+    /* Only whoever has it open still knows it for the same file. */
+    node->appeared |= !file || file->opens == 0;
+    if (file && file->opens == 0) {
+        file->seen = (struct file_expectation){.kind = EXPECT_ANYTHING};
+        file->seen_is_current = file->pages_valid = false;
+    }
     seen_note_return(name);
 }

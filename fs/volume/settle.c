@@ -79,7 +79,7 @@ static void take_stamp(struct volume *volume, const struct change *change,
         /* Its other names have a new ctime, and so a new stamp. */
         node->stamp = 0;
     } else if (kind != FILE_RMDIR && kind != FILE_COMPARE && !node->directory) {
-        if (result->stamp_before == node->stamp || !result->entry.stamp)
+        if ((node->stamp && result->stamp_before == node->stamp) || !result->entry.stamp)
             content_confirm(node, result->entry.stamp, 0);
         else
             recheck_path(volume, change->record.operation.path);

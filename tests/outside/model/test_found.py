@@ -118,3 +118,15 @@ def test_a_listing_that_crosses_the_end_of_a_change_is_asked_for_again():
     SCENARIOS["both-cuts"].play([
         ("mkdir", "d"), ("save", "d/b", 100), ("settle",), ("outage", 0.5), ("rename", "d/b", "c"),
         ("save", "d/b", 200), ("remove_tree", "d"), ("far_remove", "d")])
+
+
+def test_renames_of_a_file_that_has_gone_do_not_adopt_what_is_at_their_end(world, service):
+    box = Mounted(world, service, guest=True)
+    box.remote("echo first >a")
+    box.mount().sh("cat a")
+    service.offline()
+    box.sh("mv a b; mv b c")
+    box.remote("rm a; echo theirs >c")
+    service.online()
+    box.sync(status=None)
+    box.await_same_trees()

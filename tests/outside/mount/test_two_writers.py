@@ -144,6 +144,19 @@ def test_our_own_file_is_not_lost_at_a_path_that_the_sandbox_moved_it_to(live):
     assert live.conflicts("--all")["e/f"] == [b"first-d/f\n"]
 
 
+def test_a_change_to_an_open_file_is_a_conflict_wherever_the_sandbox_moves_it(live):
+    live.remote("echo first >f")
+    with open(live.mount().here / "f", "r+b", 0) as file:
+        file.read()
+        live.remote("echo theirs >f")
+        live.sync()
+        live.remote("mv f g")
+        live.sync()
+        file.truncate(0)
+    live.sync()
+    assert live.conflicts() == {"g": [b"theirs\n"]}
+
+
 def test_a_lock_file_is_made_in_the_sandbox_behind_all_changes_both_ways(box):
     box.remote("mkdir d; echo 1 >d/theirs")
     box.mount().sh("cat d/theirs; ls d; ! test -e new")

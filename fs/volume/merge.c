@@ -116,10 +116,9 @@ static bool prune(struct node *top)
 
 static bool remove_name(struct dentry *name)
 {
-    if (name->node->directory && !prune(name->node)) {
-        name->parent->directory->digest = 0;
+    name->parent->directory->digest = 0;
+    if (name->node->directory && !prune(name->node))
         return false;
-    }
     remove_one(name);
     note_new_names(name->parent);
     return true;

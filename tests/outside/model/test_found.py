@@ -1,10 +1,12 @@
 """Short runs that once went wrong."""
+import contextlib
 import errno
 import os
 import threading
 
 import pytest
 
+from outside.model.rig import Rig
 from outside.model.scenarios import SCENARIOS
 from support.mounted import Mounted, fails_with
 from support.service import faults
@@ -130,3 +132,24 @@ def test_renames_of_a_file_that_has_gone_do_not_adopt_what_is_at_their_end(world
     service.online()
     box.sync(status=None)
     box.await_same_trees()
+
+
+def test_a_directory_that_was_missed_while_its_parent_moved_comes_back():
+    """The guest pauses after each report, so a listing can overtake the news of the move."""
+    with contextlib.closing(Rig(guest=True, round_trip_ms=40)) as rig:
+        box = rig.box
+        box.remote("for n in $(seq 10 20); do mkdir -p $n/node_modules; done")
+        for delay_ms in range(10, 21):
+            there = box.there / f"{delay_ms}"
+            inner = os.open(box.here / f"{delay_ms}/node_modules", os.O_PATH)
+            move = threading.Timer(delay_ms / 1000, there.rename, [f"{there}-moved"])
+            move.start()
+            news = threading.Timer(0.012, (box.there / "news").touch)
+            news.start()
+            with contextlib.suppress(OSError):
+                os.stat("file", dir_fd=inner)
+            os.close(inner)
+            move.join()
+            news.join()
+            box.sync()
+        box.await_same_trees()

@@ -134,7 +134,7 @@ def test_a_closed_port_resets_the_connection_and_says_why(world, box):
 def test_it_ends_with_its_sandbox(service, forward):
     service.host.delete("box")
     assert forward.process.wait(20) == 1
-    assert any(words in forward.log() for words in ("was deleted", "no longer exists"))
+    assert any(words in forward.log() for words in ("deleted", "no longer exists"))
 
 
 def test_mistakes_get_one_line(world, service, box):

@@ -42,6 +42,9 @@ def replace_until(stop, path, spare, unaccounted):
 def test_no_version_slips_between_the_check_and_the_change(save):
     with contextlib.closing(Rig(guest=True, round_trip_ms=0)) as rig:
         box, stop, unaccounted = rig.box, threading.Event(), set()
+        # To replace a file that the mount never read or wrote is no conflict.
+        (box.here / "file").write_bytes(b"near")
+        box.sync()
         writer = threading.Thread(target=replace_until, args=[
             stop, box.there / "file", box.there.parent / "spare", unaccounted])
         writer.start()

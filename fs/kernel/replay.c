@@ -12,8 +12,10 @@
 #include <string.h>
 #include <sys/socket.h>
 
-/* Past this, events are dropped. The mount is right without them. */
-enum { QUEUE_LIMIT = 8192 };
+enum {
+    QUEUE_LIMIT = 8192,         /* past this, events are dropped */
+    SILENT_QUEUE_LIMIT = 65536, /* and past this, an old name lasts until its lease ends */
+};
 
 struct spot {
     struct node *directory; /* held; NULL if there is none */
@@ -26,7 +28,8 @@ struct job {
     struct node *node; /* held */
     struct spot at;
     struct spot from;
-    bool made; /* the helper has been shown the new name */
+    bool made;   /* the helper has been shown the new name */
+    bool silent; /* it only takes the vacated name from the kernel */
 };
 
 struct replay {
@@ -55,6 +58,11 @@ static struct spot spot_of(const struct kernel *kernel, const struct dentry *nam
 static struct node *occupant(const struct spot *spot)
 {
     return tree_child(spot->directory, path_name(spot->path));
+}
+
+static const struct spot *vacated_spot(const struct job *job)
+{
+    return job->event == EVENT_REMOVED ? &job->at : &job->from;
 }
 
 static void free_job(struct job *job)
@@ -100,6 +108,16 @@ static int perform(struct task *task, struct io *io, enum replayer_action action
     return result;
 }
 
+/* An exclusive creation makes the kernel look the name up afresh, and is then refused. */
+static int run_job(struct task *task, struct io *io, struct job *job)
+{
+    job->silent |= job->event != EVENT_REMOVED && occupant(&job->at) != job->node;
+    if (!job->silent)
+        return perform(task, io, action_of(job), job->at.path, job->from.path);
+    const char *vacated = vacated_spot(job)->path;
+    return vacated ? perform(task, io, REPLAYER_MKDIR, vacated, NULL) : 0;
+}
+
 static int serve(struct task *task, struct replay *replay, struct io *io)
 {
     struct buf hello = {0};
@@ -114,8 +132,7 @@ static int serve(struct task *task, struct replay *replay, struct io *io)
             continue;
         }
         job->node->replaying = false;
-        if (job->event == EVENT_REMOVED || occupant(&job->at) == job->node)
-            result = perform(task, io, action_of(job), job->at.path, job->from.path);
+        result = run_job(task, io, job);
         replay->current = NULL;
         free_job(job);
     }
@@ -175,23 +192,42 @@ static bool kernel_knows(const struct kernel *kernel, const struct dentry *name)
            (name->parent->lookups > 0 || call_node_id(kernel, name->parent) == FUSE_ROOT_ID);
 }
 
+/*
+ * Any use of a removed file meets ESTALE, and the kernel then looks again. Not so if the file lives
+ * on under another name, or when a directory is opened.
+ */
+static bool leaves_old_name(enum volume_event event, const struct node *node)
+{
+    return node->leased && node->lookups > 0 &&
+           (event == EVENT_MOVED ||
+            (event == EVENT_REMOVED && (node->directory || node->names->next_name)));
+}
+
+static bool can_fire_events(const struct kernel *kernel, const struct volume *volume)
+{
+    return !kernel->host->read_only && volume_is_live(volume) &&
+           (!volume->replay || volume->replay->jobs.count < QUEUE_LIMIT);
+}
+
 void replay_event(void *context, enum volume_event event, struct node *node,
                   const struct dentry *name, const struct dentry *from)
 {
     struct kernel *kernel = context;
     struct volume *volume = volume_of(node);
-    if (!kernel->poll || kernel->replays_off || kernel->host->read_only ||
-        !volume_is_live(volume) || !(kernel_knows(kernel, name) || kernel_knows(kernel, from)) ||
+    const bool silent = !can_fire_events(kernel, volume);
+    if (!kernel->poll || kernel->replays_off || (silent && !leaves_old_name(event, node)) ||
+        !(kernel_knows(kernel, name) || kernel_knows(kernel, from)) ||
         (event == EVENT_WRITTEN && node->replaying))
         return;
     struct replay *replay = obtain(kernel, volume);
-    if (replay->broken || replay->jobs.count >= QUEUE_LIMIT)
+    if (replay->broken || replay->jobs.count >= SILENT_QUEUE_LIMIT)
         return;
     struct job *job = MEM_NEW(struct job);
     *job = (struct job){.event = event,
                         .node = tree_hold(node),
                         .at = spot_of(kernel, name),
-                        .from = spot_of(kernel, from)};
+                        .from = spot_of(kernel, from),
+                        .silent = silent};
     node->replaying = event == EVENT_WRITTEN;
     list_append(&replay->jobs, &job->link);
     condition_signal(&replay->queued);
@@ -205,7 +241,7 @@ void replay_note_gone(struct volume *volume)
 
 void replay_prepare(struct kernel *kernel, struct volume *volume)
 {
-    if (!kernel->replays_off && !kernel->host->read_only && volume_is_live(volume))
+    if (!kernel->replays_off && can_fire_events(kernel, volume))
         obtain(kernel, volume);
 }
 
@@ -244,20 +280,16 @@ static bool is_retaken(const struct spot *spot)
     return node && node->lookups > 0;
 }
 
-static const struct spot *vacated_spot(const struct job *job)
-{
-    return job->event == EVENT_REMOVED ? &job->at : &job->from;
-}
-
 static bool is_arrival(const struct job *job, const struct node *directory, const char *name)
 {
-    return job && (job->event == EVENT_CREATED || job->event == EVENT_MOVED) && !job->made &&
-           is_spot(&job->at, directory, name) && occupant(&job->at) == job->node;
+    return job && !job->silent && (job->event == EVENT_CREATED || job->event == EVENT_MOVED) &&
+           !job->made && is_spot(&job->at, directory, name) && occupant(&job->at) == job->node;
 }
 
 static bool is_departure(const struct job *job, const struct node *directory, const char *name)
 {
-    return job && is_spot(vacated_spot(job), directory, name) && !is_retaken(vacated_spot(job));
+    return job && !job->silent && is_spot(vacated_spot(job), directory, name) &&
+           !is_retaken(vacated_spot(job));
 }
 
 bool replay_stages(const struct call *call)

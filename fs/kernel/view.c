@@ -95,8 +95,10 @@ struct fuse_entry_param view_entry(const struct kernel *kernel, struct node *nod
     struct fuse_entry_param entry = {.ino = call_node_id(kernel, node),
                                      .attr = view_stat(kernel, node)};
     struct node *parent = tree_parent(node);
-    if (listing_lease(parent ? parent : node->tree->root) && !tree_is_removed(node))
+    if (listing_lease(parent ? parent : node->tree->root) && !tree_is_removed(node)) {
         entry.attr_timeout = entry.entry_timeout = LEASE_SECONDS;
+        node->leased = true;
+    }
     /* Whatever is done in a sandbox that has gone fails with ESTALE, and the kernel looks again. */
     if (node->directory && !parent)
         entry.entry_timeout = ROOT_SECONDS;

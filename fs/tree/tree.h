@@ -62,6 +62,7 @@ struct node {
     bool unborn;    /* made here and not yet published */
     bool appeared;  /* the sandbox wrote it while the mount was looking */
     bool replaying; /* a write to it is waiting to be replayed */
+    bool leased;    /* the kernel was allowed to keep a name of it */
     bool own_time;  /* a directory whose mtime comes from a local change */
     struct directory *directory;
     char *target;

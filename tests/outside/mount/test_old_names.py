@@ -1,0 +1,86 @@
+"""The kernel lets go of a name that the sandbox has vacated, also where no event is replayed."""
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from support.service import faults
+from support.wait import wait_for
+
+SOON = 10  # Seconds; far less than the kernel's lease.
+
+
+def outcome(action, path):
+    try:
+        return action(path)
+    except OSError as error:
+        return type(error)
+
+
+def await_missing(action, path):
+    """Unlike stat, opening a directory does not make the kernel try again on ESTALE."""
+    wait_for(lambda: outcome(action, path) is FileNotFoundError,
+             lambda: f"{path} to be missing, not {outcome(action, path)}", SOON)
+
+
+def await_names(folder, *names):
+    wait_for(lambda: sorted(os.listdir(folder)) == sorted(names), f"{names} in {folder}")
+
+
+@pytest.mark.parametrize("change, name, action", [
+    ("rm -r d", "d", os.listdir),
+    ("mv d e", "d", os.listdir),
+    ("mv a b", "a", os.stat),
+    ("rm twin", "twin", os.stat)])
+def test_on_a_read_only_mount(live, change, name, action):
+    live.remote("mkdir d; touch d/f a one; ln one twin")
+    live.mount("--read-only").await_same_trees()
+    live.remote(change)
+    await_names(live.here, *os.listdir(live.there))
+    await_missing(action, live.here / name)
+
+
+def test_found_by_a_listing_while_nothing_is_pushed(live):
+    live.remote("mkdir d; touch d/f")
+    live.mount().await_same_trees()
+    live.sync()
+    os.stat(live.here / "d")
+    live.service.inject("write", faults.error(400, "Failed", "No space left on device"), times=None)
+    live.remote("rm -r /tmp/.easel-guest; for p in /proc/[0-9]*; do "
+                "case $(readlink $p/exe || :) in *guest*) kill -9 ${p#/proc/};; esac; done; rm -r d")
+    await_names(live.here)
+    await_missing(os.listdir, live.here / "d")
+
+
+@pytest.fixture
+def replayer(live):
+    """The helper's pid, once the mount has shown `a` and `d`."""
+    live.remote("mkdir d; touch d/f a")
+    live.mount().await_same_trees()
+    assert not (live.here / "starts it").exists()
+    children = Path(f"/proc/{live.process.pid}/task/{live.process.pid}/children")
+    pid = int(wait_for(children.read_text, "the helper"))
+    wait_for(lambda: "replayer" in Path(f"/proc/{pid}/comm").read_text(), "the helper to run")
+    os.kill(pid, signal.SIGSTOP)
+    yield pid
+    os.kill(pid, signal.SIGCONT)
+
+
+def test_moved_twice_before_the_first_move_is_replayed(live, replayer):
+    live.remote("touch first")
+    await_names(live.here, "a", "d", "first")
+    for old, new in ("ab", "bc"):
+        live.remote(f"mv {old} {new}")
+        await_names(live.here, new, "d", "first")
+    os.kill(replayer, signal.SIGCONT)
+    await_missing(os.stat, live.here / "a")
+
+
+def test_behind_more_events_than_are_queued(live, replayer):
+    live.remote("seq 9000 | xargs touch")
+    await_names(live.here, *os.listdir(live.there))
+    live.remote("rm -r d")
+    await_names(live.here, *os.listdir(live.there))
+    os.kill(replayer, signal.SIGCONT)
+    wait_for(lambda: outcome(os.listdir, live.here / "d") is FileNotFoundError, "d to go", 60)

@@ -43,6 +43,7 @@ class Shaper:
             [sys.executable, "-I", __file__, json.dumps(shape)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            start_new_session=True,  # Ctrl-C is for its owner, who then closes it.
         )
 
     def __enter__(self) -> Shaper:

@@ -48,7 +48,8 @@ def test_found_by_a_listing_while_nothing_is_pushed(live):
     os.stat(live.here / "d")
     live.service.inject("write", faults.error(400, "Failed", "No space left on device"), times=None)
     live.remote("rm -r /tmp/.easel-guest; for p in /proc/[0-9]*; do "
-                "case $(readlink $p/exe || :) in *guest*) kill -9 ${p#/proc/};; esac; done; rm -r d")
+                "case $(readlink $p/exe || :) in *guest*) kill -9 ${p#/proc/};; esac; done\n"
+                "rm -r d")
     await_names(live.here)
     await_missing(os.listdir, live.here / "d")
 

@@ -13,8 +13,8 @@
 #include <sys/socket.h>
 
 enum {
-    QUEUE_LIMIT = 8192,         /* past this, events are dropped */
-    SILENT_QUEUE_LIMIT = 65536, /* and past this, an old name lasts until its lease ends */
+    QUEUE_LIMIT = 8192,           /* past this, events are dropped */
+    QUEUE_BYTES_LIMIT = 32 << 20, /* and past this, an old name lasts until its lease ends */
 };
 
 struct spot {
@@ -38,6 +38,7 @@ struct replay {
     struct volume *volume;
     struct task_group *tasks;
     struct list jobs;
+    size_t queued_bytes;
     struct job *current;
     struct condition queued;
     int32_t pid;
@@ -73,6 +74,27 @@ static void free_job(struct job *job)
     free(job->at.path);
     free(job->from.path);
     free(job);
+}
+
+static size_t size_of(const struct job *job)
+{
+    return sizeof *job + strlen(job->at.path) + (job->from.path ? strlen(job->from.path) : 0);
+}
+
+static struct job *take_job(struct replay *replay)
+{
+    struct job *job = LIST_ITEM(list_shift(&replay->jobs), struct job, link);
+    if (job) {
+        replay->queued_bytes -= size_of(job);
+        job->node->replaying = false;
+    }
+    return job;
+}
+
+static void drop_jobs(struct replay *replay)
+{
+    for (struct job *job; (job = take_job(replay));)
+        free_job(job);
 }
 
 static enum replayer_action action_of(const struct job *job)
@@ -126,12 +148,11 @@ static int serve(struct task *task, struct replay *replay, struct io *io)
         memcpy(&replay->pid, hello.data, hello.length);
     buf_free(&hello);
     while (result == 0 && replay->pid > 0 && replay->volume->reach != REACH_GONE) {
-        struct job *job = replay->current = LIST_ITEM(list_shift(&replay->jobs), struct job, link);
+        struct job *job = replay->current = take_job(replay);
         if (!job) {
             result = condition_wait(task, &replay->queued, CLOCK_NEVER);
             continue;
         }
-        job->node->replaying = false;
         result = run_job(task, io, job);
         replay->current = NULL;
         free_job(job);
@@ -171,6 +192,7 @@ static void run_replayer(struct task *task, void *argument)
     process_close(task, process);
     replay->pid = 0;
     replay->broken = true;
+    drop_jobs(replay);
     free(device);
 }
 
@@ -220,7 +242,7 @@ void replay_event(void *context, enum volume_event event, struct node *node,
         (event == EVENT_WRITTEN && node->replaying))
         return;
     struct replay *replay = obtain(kernel, volume);
-    if (replay->broken || replay->jobs.count >= SILENT_QUEUE_LIMIT)
+    if (replay->broken || replay->queued_bytes >= QUEUE_BYTES_LIMIT)
         return;
     struct job *job = MEM_NEW(struct job);
     *job = (struct job){.event = event,
@@ -230,6 +252,7 @@ void replay_event(void *context, enum volume_event event, struct node *node,
                         .silent = silent};
     node->replaying = event == EVENT_WRITTEN;
     list_append(&replay->jobs, &job->link);
+    replay->queued_bytes += size_of(job);
     condition_signal(&replay->queued);
 }
 
@@ -250,10 +273,7 @@ void replay_stop_all(struct task *task, struct kernel *kernel)
     kernel->replays_off = true;
     for (struct replay *replay; (replay = LIST_ITEM(kernel->replays.first, struct replay, link));) {
         task_group_close(task, replay->tasks);
-        LIST_EACH (job, &replay->jobs, struct job, link) {
-            job->node->replaying = false;
-            free_job(job);
-        }
+        drop_jobs(replay);
         list_shift(&kernel->replays);
         replay->volume->replay = NULL;
         free(replay);

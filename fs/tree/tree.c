@@ -23,12 +23,25 @@ static struct node *node_numbered(const struct tree *tree, uint64_t number)
 
 struct node *tree_node_by_inode(const struct tree *tree, uint64_t inode)
 {
-    return inode && inode < MADE_UP ? node_numbered(tree, tree->number_base | inode) : NULL;
+    struct node *node = map_get(tree->by_inode, &inode, sizeof inode);
+    if (!node && inode && inode < MADE_UP)
+        node = node_numbered(tree, tree->number_base | inode);
+    return node && node->inode == inode ? node : NULL;
+}
+
+void tree_set_inode(struct node *node, uint64_t inode)
+{
+    struct tree *tree = node->tree;
+    if (map_get(tree->by_inode, &node->inode, sizeof inode) == node)
+        map_remove(tree->by_inode, &node->inode, sizeof inode);
+    node->inode = inode;
+    if (inode && node->type == FILE_REGULAR && node->number != (tree->number_base | inode))
+        map_put(tree->by_inode, &inode, sizeof inode, node);
 }
 
 static bool inode_is_free(const struct tree *tree, uint64_t inode)
 {
-    return inode && inode < MADE_UP && !tree_node_by_inode(tree, inode);
+    return inode && inode < MADE_UP && !node_numbered(tree, tree->number_base | inode);
 }
 
 static void give_number(struct node *node, uint64_t number)
@@ -57,11 +70,11 @@ static uint64_t choose_number(const struct dentry *name, uint64_t inode)
 
 void tree_renumber(struct node *node, uint64_t inode)
 {
-    node->inode = inode;
-    if (!inode_is_free(node->tree, inode))
-        return;
-    map_remove(node->tree->by_number, &node->number, sizeof node->number);
-    give_number(node, node->tree->number_base | inode);
+    if (inode_is_free(node->tree, inode)) {
+        map_remove(node->tree->by_number, &node->number, sizeof node->number);
+        give_number(node, node->tree->number_base | inode);
+    }
+    tree_set_inode(node, inode);
 }
 
 static struct node *new_node(struct tree *tree, enum file_type type, uint64_t number)
@@ -82,7 +95,7 @@ static struct node *new_node(struct tree *tree, enum file_type type, uint64_t nu
 struct node *tree_create(struct dentry *name, enum file_type type, uint64_t inode)
 {
     struct node *node = new_node(name->parent->tree, type, choose_number(name, inode));
-    node->inode = inode;
+    tree_set_inode(node, inode);
     tree_bind(name, node);
     return node;
 }
@@ -91,6 +104,7 @@ void tree_init(struct tree *tree, uint32_t slot, void (*free_file)(struct node *
 {
     *tree = (struct tree){
         .by_number = map_new(),
+        .by_inode = map_new(),
         .number_base = (uint64_t)slot << SLOT_SHIFT,
         .free_file = free_file,
     };
@@ -125,6 +139,7 @@ static void free_node(void *value)
 
 void tree_free(struct tree *tree)
 {
+    map_free(tree->by_inode, NULL);
     map_free(tree->by_number, free_node);
 }
 
@@ -133,6 +148,7 @@ static void collect(struct node *node)
     if (node->names || node->holds || node->lookups)
         return;
     map_remove(node->tree->by_number, &node->number, sizeof node->number);
+    tree_set_inode(node, 0);
     free_node(node);
 }
 

@@ -12,6 +12,7 @@ struct file;
 struct tree {
     struct node *root;
     struct map *by_number;
+    struct map *by_inode; /* nodes whose number is not that of their inode in the sandbox */
     uint64_t number_base; /* keeps the inode numbers of a mount's sandboxes apart */
     /* Counts events, so that an answer can be told from what happened since it was asked for. */
     uint64_t clock;
@@ -99,6 +100,8 @@ uint64_t tree_tick(struct tree *tree);
 /* Makes a node under a free name. `inode` is the sandbox's number for it, or 0. */
 NEVER_NULL struct node *tree_create(struct dentry *name, enum file_type type, uint64_t inode);
 struct node *tree_node_by_inode(const struct tree *tree, uint64_t inode);
+/* The sandbox has given our file this inode. Its st_ino stays. */
+void tree_set_inode(struct node *node, uint64_t inode);
 void tree_renumber(struct node *node, uint64_t inode);
 void tree_set_target(struct node *node, const char *target);
 /* What one more name would add to `weight`. `target` may be NULL. */

@@ -44,7 +44,7 @@ static struct node *make_node(struct dentry *name, uint32_t mode, const struct f
 {
     struct node *node = edit_new_node(name, FILE_REGULAR, mode);
     node->stamp = entry->stamp;
-    node->inode = entry->inode;
+    tree_set_inode(node, entry->inode);
     name->placed = true;
     name->parent->directory->has_locks = true;
     seen_note(node, -1, true);

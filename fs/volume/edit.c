@@ -239,7 +239,8 @@ static bool renames_revision_alone(const struct dentry *from, const struct dentr
 {
     const struct node *node = from->node;
     return has_revision(node) &&
-           (node->unborn || !from->placed || to->placed || node->file->revision->size_before == 0);
+           (node->unborn || !from->placed || to->placed ||
+            (node->file->revision->size_before == 0 && !node->names->next_name));
 }
 
 int edit_rename(struct dentry *from, struct dentry *to)

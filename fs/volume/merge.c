@@ -185,7 +185,7 @@ static void update_leaf(struct dentry *name, const struct report *report)
                            (node->inode && node->inode != entry->inode);
     if (same && !report->written) {
         node->mode = merged_mode(node, entry);
-        node->inode = entry->inode;
+        tree_set_inode(node, entry->inode);
         content_confirm(node, entry->stamp, report->asked);
     } else {
         content_drop(node);
@@ -213,13 +213,32 @@ static bool needs_new_node(const struct node *node, const struct file_entry *ent
     return node->names->next_name || (node->inode && node->file && node->file->opens);
 }
 
+/*
+ * The node that this is another name of. A link or a rename changes the stamp, and an inode may
+ * have been used again, so a file that differs in more than that is asked about instead.
+ */
+static struct node *find_twin(const struct tree *tree, const struct file_entry *entry)
+{
+    struct node *twin = entry->links > 1 ? tree_node_by_inode(tree, entry->inode) : NULL;
+    if (!twin || twin->type != FILE_REGULAR || entry->type != FILE_REGULAR || !twin->names)
+        return NULL;
+    if (twin->stamp == entry->stamp)
+        return twin;
+    for (const struct dentry *name = twin->names; name; name = name->next_name)
+        if (is_guarded(name))
+            return NULL;
+    if (twin->size == entry->size && twin->mtime == entry->mtime)
+        return twin;
+    if (tree_parent(twin)->directory->listed)
+        recheck_directory(tree_parent(twin));
+    return NULL;
+}
+
 static void add_name(struct dentry *name, const struct report *report)
 {
     const struct file_entry *entry = report->entry;
-    struct node *twin =
-        entry->links > 1 ? tree_node_by_inode(name->parent->tree, entry->inode) : NULL;
-    if (twin && twin->type == FILE_REGULAR && entry->type == FILE_REGULAR && twin->names &&
-        twin->stamp == entry->stamp) {
+    struct node *twin = find_twin(name->parent->tree, entry);
+    if (twin) {
         tree_bind(name, twin);
     } else {
         struct node *node = tree_create(name, entry->type, entry->inode);
@@ -232,6 +251,8 @@ static void add_name(struct dentry *name, const struct report *report)
         note_new_names(name->parent);
         announce(EVENT_CREATED, name, NULL);
     }
+    if (twin && twin->stamp != entry->stamp)
+        update_leaf(name, report);
 }
 
 /* Returns whether the tree now agrees with the report. */

@@ -73,7 +73,7 @@ static void take_stamp(struct volume *volume, const struct change *change,
         (result->entry.type != FILE_SYMLINK || result->entry.size != strlen(node->target))) {
         recheck_path(volume, change->record.operation.path);
     } else if (kind == FILE_PUT || kind == FILE_SYMLINK_TO || kind == FILE_MKDIR) {
-        node->inode = result->entry.inode;
+        tree_set_inode(node, result->entry.inode);
         node->stamp = result->entry.stamp;
     } else if (kind == FILE_UNLINK) {
         /* Its other names have a new ctime, and so a new stamp. */

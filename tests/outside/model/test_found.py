@@ -18,6 +18,24 @@ RUNS = {
         ("save", "a", (2, 100))]),
     "a symlink replaces its own target": ("alone-endpoints", [
         ("save", "b", (1, 100)), ("symlink", "b", "a"), ("rename", "a", "b")]),
+    "the sandbox renames one name of a file that was linked here": ("turns", [
+        ("save", "a", (1, 100)), ("link", "a", "b"), ("turn_of_sandbox", [("rename", "a", "c")]),
+        ("append", "b", (2, 100))]),
+    "the sandbox links a file that was linked here": ("turns", [
+        ("save", "a", (1, 100)), ("link", "a", "b"), ("turn_of_sandbox", [("link", "a", "c")]),
+        ("append", "b", (2, 100))]),
+    "the sandbox links a file of its own": ("turns", [
+        ("turn_of_sandbox", [("save", "a", (1, 100))]), ("turn_of_sandbox", [("link", "a", "b")]),
+        ("append", "a", (2, 100))]),
+    "the sandbox links a file that was saved here": ("turns", [
+        ("save", "a", (1, 100)), ("turn_of_sandbox", [("link", "a", "b")]),
+        ("append", "a", (2, 100))]),
+    "the sandbox writes through a link that it has just made": ("turns", [
+        ("save", "a", (1, 100)),
+        ("turn_of_sandbox", [("link", "a", "b"), ("append", "b", (2, 100))])]),
+    "one name of a linked file is renamed during its first write": ("alone", [
+        ("save", "a", (1, 0)), ("link", "a", "b"), ("open", 0, "a", os.O_RDWR),
+        ("write_at", 0, 0, (2, 100)), ("rename", "a", "c")]),
 }
 
 

@@ -82,6 +82,7 @@ class Run:
         self.local, self.remote = set(), set()  # chunks whose write succeeded
         self.discarded = set()  # chunks that the sandbox's writer overwrote
         self.cut_short = []  # contents that it cut in place, perhaps under a reader
+        self.same_sized = set()  # chunks that a listing in whole seconds may not tell from the last
         self.read_chunks = set()
         self.by_size = collections.defaultdict(set)  # tells a version without reading it
         self.displaced_sizes = set()  # of what the user saw and then replaced or deleted
@@ -280,6 +281,8 @@ class Run:
                 os.pwrite(file.fileno(), self._chunk(size or 100), 0)
             else:
                 os.pwrite(file.fileno(), self._chunk(len(old)), 0)
+                if not self.rig.guest:
+                    self.same_sized.add(self.now)
         self._far_write(path, write)
 
     def far_append(self, path, size):
@@ -338,5 +341,6 @@ class Run:
         lost = self.remote - safe - kept.keys() - (self.read_chunks & displaced)
         assert not lost, f"the sandbox's chunks {sorted(lost)} are lost"
         silent = {chunk: kept[chunk] for chunk in self.remote - safe - self.read_chunks
-                  if self.blind.get(kept[chunk], -1) < chunk}
+                  if self.blind.get(kept[chunk], -1) < chunk
+                  and not (chunk in self.same_sized and kept[chunk] in self.blind)}
         assert not silent, f"displaced unseen, and no conflict: {silent}"

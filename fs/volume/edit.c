@@ -231,6 +231,14 @@ static int rename_remotely(struct dentry *from, struct dentry *to)
     return result;
 }
 
+static bool stays_under_another_name(const struct dentry *from)
+{
+    for (const struct dentry *name = from->node->names; name; name = name->next_name)
+        if (name != from && name->placed && !from->node->unborn)
+            return true;
+    return false;
+}
+
 /*
  * What the sandbox has of a file that is being written is an older version, or a lock's empty
  * stand-in. That must never replace another file, so the revision goes straight to the new name.
@@ -238,9 +246,9 @@ static int rename_remotely(struct dentry *from, struct dentry *to)
 static bool renames_revision_alone(const struct dentry *from, const struct dentry *to)
 {
     const struct node *node = from->node;
-    return has_revision(node) &&
-           (node->unborn || !from->placed || to->placed ||
-            (node->file->revision->size_before == 0 && !node->names->next_name));
+    if (!has_revision(node) || (from->placed && stays_under_another_name(from)))
+        return false;
+    return node->unborn || !from->placed || to->placed || node->file->revision->size_before == 0;
 }
 
 int edit_rename(struct dentry *from, struct dentry *to)
@@ -261,7 +269,7 @@ int edit_rename(struct dentry *from, struct dentry *to)
         result = unlink_remotely(from);
     if (result < 0)
         return result;
-    if (alone) {
+    if (alone && !stays_under_another_name(from)) {
         node->file->seen = seen_expectation(to->placed ? to->node : NULL, true);
         node->unborn = true;
     }

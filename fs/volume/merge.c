@@ -73,6 +73,14 @@ void merge_settle_doubt(struct dentry *name)
         recheck_directory(name->parent);
 }
 
+/* A write through this name is not reported once the name has gone, but shows in the others. */
+static void recheck_other_names(const struct dentry *name)
+{
+    for (const struct dentry *other = name->node->names; other; other = other->next_name)
+        if (other != name && other->parent->directory->listed)
+            recheck_directory(other->parent);
+}
+
 static void remove_one(struct dentry *name)
 {
     struct node *node = name->node;
@@ -81,6 +89,7 @@ static void remove_one(struct dentry *name)
         content_secure(node);
         comeback_note_loss(name);
     }
+    recheck_other_names(name);
     announce(EVENT_REMOVED, name, NULL);
     volume_stale(node);
     tree_unbind(name);
@@ -199,21 +208,6 @@ static void update_leaf(struct dentry *name, const struct report *report)
 }
 
 /*
- * A file that was replaced keeps its node, so that watches on it go on. It gets a new one where
- * somebody still needs the old: an open handle, or another name.
- */
-static bool needs_new_node(const struct node *node, const struct file_entry *entry)
-{
-    if (node->type != entry->type)
-        return true;
-    if (node->directory || is_same_version(node, entry))
-        return false;
-    if (node->inode && node->inode == entry->inode)
-        return false;
-    return node->names->next_name || (node->inode && node->file && node->file->opens);
-}
-
-/*
  * The node that this is another name of. A link or a rename changes the stamp, and an inode may
  * have been used again, so a file that differs in more than that is asked about instead.
  */
@@ -234,18 +228,33 @@ static struct node *find_twin(const struct tree *tree, const struct file_entry *
     return NULL;
 }
 
+/*
+ * A file that was replaced keeps its node, so that watches on it go on. It gets a new one where
+ * somebody still needs the old: an open handle, or another name. And the new file may have one
+ * already.
+ */
+static bool needs_new_node(const struct node *node, const struct file_entry *entry)
+{
+    if (node->type != entry->type)
+        return true;
+    if (node->directory || is_same_version(node, entry))
+        return false;
+    if (node->inode && node->inode == entry->inode)
+        return false;
+    return node->names->next_name || (node->inode && node->file && node->file->opens) ||
+           find_twin(node->tree, entry);
+}
+
 static void add_name(struct dentry *name, const struct report *report)
 {
     const struct file_entry *entry = report->entry;
     struct node *twin = find_twin(name->parent->tree, entry);
-    if (twin) {
+    if (twin)
         tree_bind(name, twin);
-    } else {
-        struct node *node = tree_create(name, entry->type, entry->inode);
-        take_entry(node, entry);
-        node->appeared = report->is_news;
-        seen_note_return(name);
-    }
+    else
+        take_entry(tree_create(name, entry->type, entry->inode), entry);
+    name->node->appeared |= report->is_news;
+    seen_note_return(name);
     name->placed = true;
     if (report->is_news) {
         note_new_names(name->parent);

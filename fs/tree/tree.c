@@ -21,12 +21,14 @@ static struct node *node_numbered(const struct tree *tree, uint64_t number)
     return map_get(tree->by_number, &number, sizeof number);
 }
 
-struct node *tree_node_by_inode(const struct tree *tree, uint64_t inode)
+struct node *tree_node_by_inode(const struct tree *tree, uint64_t inode, const struct node *except)
 {
-    struct node *node = map_get(tree->by_inode, &inode, sizeof inode);
-    if (!node && inode && inode < MADE_UP)
-        node = node_numbered(tree, tree->number_base | inode);
-    return node && node->inode == inode ? node : NULL;
+    struct node *const found[] = {map_get(tree->by_inode, &inode, sizeof inode),
+                                  node_numbered(tree, tree->number_base | inode)};
+    for (size_t i = 0; inode && i < COUNT_OF(found); i++)
+        if (found[i] && found[i] != except && found[i]->names && found[i]->inode == inode)
+            return found[i];
+    return NULL;
 }
 
 void tree_set_inode(struct node *node, uint64_t inode)

@@ -99,7 +99,8 @@ uint64_t tree_tick(struct tree *tree);
 
 /* Makes a node under a free name. `inode` is the sandbox's number for it, or 0. */
 NEVER_NULL struct node *tree_create(struct dentry *name, enum file_type type, uint64_t inode);
-struct node *tree_node_by_inode(const struct tree *tree, uint64_t inode);
+/* One that has a name and is not `except`, or NULL. */
+struct node *tree_node_by_inode(const struct tree *tree, uint64_t inode, const struct node *except);
 /* The sandbox has given our file this inode. Its st_ino stays. */
 void tree_set_inode(struct node *node, uint64_t inode);
 void tree_renumber(struct node *node, uint64_t inode);

@@ -211,10 +211,11 @@ static void update_leaf(struct dentry *name, const struct report *report)
  * The node that this is another name of. A link or a rename changes the stamp, and an inode may
  * have been used again, so a file that differs in more than that is asked about instead.
  */
-static struct node *find_twin(const struct tree *tree, const struct file_entry *entry)
+static struct node *find_twin(const struct tree *tree, const struct file_entry *entry,
+                              const struct node *except)
 {
-    struct node *twin = entry->links > 1 ? tree_node_by_inode(tree, entry->inode) : NULL;
-    if (!twin || twin->type != FILE_REGULAR || entry->type != FILE_REGULAR || !twin->names)
+    struct node *twin = entry->links > 1 ? tree_node_by_inode(tree, entry->inode, except) : NULL;
+    if (!twin || twin->type != FILE_REGULAR || entry->type != FILE_REGULAR)
         return NULL;
     if (twin->stamp == entry->stamp)
         return twin;
@@ -239,16 +240,16 @@ static bool needs_new_node(const struct node *node, const struct file_entry *ent
         return true;
     if (node->directory || is_same_version(node, entry))
         return false;
+    const bool is_open = node->file && node->file->opens;
     if (node->inode && node->inode == entry->inode)
-        return false;
-    return node->names->next_name || (node->inode && node->file && node->file->opens) ||
-           find_twin(node->tree, entry);
+        return !node->names->next_name && !is_open && find_twin(node->tree, entry, node);
+    return node->names->next_name || (node->inode && is_open) || find_twin(node->tree, entry, node);
 }
 
 static void add_name(struct dentry *name, const struct report *report)
 {
     const struct file_entry *entry = report->entry;
-    struct node *twin = find_twin(name->parent->tree, entry);
+    struct node *twin = find_twin(name->parent->tree, entry, NULL);
     if (twin)
         tree_bind(name, twin);
     else

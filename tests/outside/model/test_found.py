@@ -32,7 +32,8 @@ RUNS = {
         ("append", "a", (2, 100))]),
     "the sandbox writes through a link that it has just made": ("turns", [
         ("save", "a", (1, 100)),
-        ("turn_of_sandbox", [("link", "a", "b"), ("append", "b", (2, 100))])]),
+        ("turn_of_sandbox", [("link", "a", "b"), ("append", "b", (2, 100))]),
+        ("turn_of_sandbox", [("append", "b", (3, 100))])]),
     "the sandbox renames one name of a linked file over another file": ("turns", [
         ("save", "a", (1, 100)), ("link", "a", "b"), ("save", "c", (2, 50)),
         ("turn_of_sandbox", [("rename", "a", "c")]), ("save", "c", (3, 70))]),
@@ -40,8 +41,8 @@ RUNS = {
         ("mkdir", "d"), ("save", "a", (1, 100)), ("link", "a", "d/b"),
         ("turn_of_sandbox", [("append", "d/b", (2, 10)), ("remove_tree", "d")])]),
     "a link is made and renamed during a write": ("alone", [
-        ("save", "a", (1, 100)), ("open", 0, "a", os.O_WRONLY | os.O_TRUNC), ("link", "a", "b"),
-        ("rename", "b", "c")]),
+        ("save", "a", (1, 100)), ("compare_trees",), ("open", 0, "a", os.O_WRONLY | os.O_TRUNC),
+        ("link", "a", "b"), ("rename", "b", "c")]),
     "one name of a linked file replaces another file during a write": ("alone", [
         ("save", "a", (1, 100)), ("save", "c", (2, 50)), ("link", "a", "b"),
         ("open", 0, "b", os.O_WRONLY | os.O_TRUNC), ("rename", "b", "c")]),

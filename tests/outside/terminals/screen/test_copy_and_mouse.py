@@ -47,7 +47,7 @@ def test_the_mouse_focuses_resizes_scrolls_copies_and_clicks_the_bar(box, attach
     user.drag((0, y - 1), (3, y))
     assert user.copied() == "100\nsome"
     user.type("left\r")
-    user.wait_for("^left +│")
+    user.wait_for(r"^left +│.*\nleft +│")  # The second line scrolls the text.
     x, y = user.place_of("/a/path")
     assert user.copied(f"\033[<0;{x + 3};{y + 1}M\033[<0;{x + 3};{y + 1}m" * 2) == "/a/path"
     user.drag((40, 5), (20, 7))

@@ -68,17 +68,16 @@ void merge_settle_doubt(struct dentry *name)
     if (!name->doubt_asked || is_guarded(name))
         return;
     name->doubt_asked = 0;
-    if (!agrees_with_doubt(name) && !tree_is_removed(name->parent) &&
-        name->parent->directory->listed)
-        recheck_directory(name->parent);
+    if (!agrees_with_doubt(name) && !tree_is_removed(name->parent))
+        recheck_if_listed(name->parent);
 }
 
 /* A write through this name is not reported once the name has gone, but shows in the others. */
 static void recheck_other_names(const struct dentry *name)
 {
     for (const struct dentry *other = name->node->names; other; other = other->next_name)
-        if (other != name && other->parent->directory->listed)
-            recheck_directory(other->parent);
+        if (other != name)
+            recheck_if_listed(other->parent);
 }
 
 static void remove_one(struct dentry *name)
@@ -224,8 +223,7 @@ static struct node *find_twin(const struct tree *tree, const struct file_entry *
             return NULL;
     if (twin->size == entry->size && twin->mtime == entry->mtime)
         return twin;
-    if (tree_parent(twin)->directory->listed)
-        recheck_directory(tree_parent(twin));
+    recheck_if_listed(tree_parent(twin));
     return NULL;
 }
 

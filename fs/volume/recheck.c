@@ -77,13 +77,18 @@ void recheck_directory(struct node *directory)
     recheck->revalidating = true;
 }
 
+void recheck_if_listed(struct node *directory)
+{
+    if (directory->directory->listed)
+        recheck_directory(directory);
+}
+
 void recheck_below(struct node *top)
 {
-    if (top->directory->listed)
-        recheck_directory(top);
+    recheck_if_listed(top);
     for (struct dentry *name = NULL; (name = tree_walk(top, name, true));)
-        if (name->node && name->node->directory && name->node->directory->listed)
-            recheck_directory(name->node);
+        if (name->node && name->node->directory)
+            recheck_if_listed(name->node);
 }
 
 void recheck_path(struct volume *volume, const char *path)
@@ -113,8 +118,8 @@ void recheck_early_changes(struct volume *volume)
     struct strings *early = &volume->recheck->early_changes;
     for (size_t i = 0; i < early->count; i++) {
         struct node *parent = tree_resolve(&volume->tree, early->items[i], UINT64_MAX);
-        if (parent && parent->directory && parent->directory->listed)
-            recheck_directory(parent);
+        if (parent && parent->directory)
+            recheck_if_listed(parent);
     }
     if (early->count >= EARLY_CHANGE_LIMIT)
         recheck_below(volume->tree.root);

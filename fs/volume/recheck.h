@@ -8,6 +8,8 @@ void recheck_free(struct recheck *recheck);
 
 /* Where changes are pushed, fetches a listing again, and meanwhile believes it briefly. */
 void recheck_directory(struct node *directory);
+/* The same, unless it was never listed. */
+void recheck_if_listed(struct node *directory);
 void recheck_below(struct node *top);
 /* The same, but not believing it, for the last listed directory on the way to `path`. */
 void recheck_path(struct volume *volume, const char *path);

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.mounted import difference, snapshot
+from support.mounted import KILL_GUEST, difference, snapshot
 from support.shaper import Shaper
 from support.wait import wait_for
 
@@ -117,8 +117,7 @@ def test_the_mount_is_right_after_a_storm_and_after_the_guest_dies(live):
     live.mount().await_same_trees()
     live.remote("cd d; seq 50000 | xargs touch; seq 49990 | xargs rm; echo 2 >f")
     live.await_same_trees()
-    live.remote("for p in /proc/[0-9]*; do case $(readlink $p/exe || :) in "
-                "*guest*) kill -9 ${p#/proc/};; esac; done; echo 3 >d/f; rm d/50000")
+    live.remote(f"{KILL_GUEST}; echo 3 >d/f; rm d/50000")
     live.await_same_trees()
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.mounted import KILL_GUEST
 from support.service import faults
 from support.wait import wait_for
 
@@ -18,10 +19,10 @@ def outcome(action, path):
         return type(error)
 
 
-def await_missing(action, path):
+def await_missing(action, path, timeout=SOON):
     """Unlike stat, opening a directory does not make the kernel try again on ESTALE."""
     wait_for(lambda: outcome(action, path) is FileNotFoundError,
-             lambda: f"{path} to be missing, not {outcome(action, path)}", SOON)
+             lambda: f"{path} to be missing, not {outcome(action, path)}", timeout)
 
 
 def await_names(folder, *names):
@@ -47,9 +48,7 @@ def test_found_by_a_listing_while_nothing_is_pushed(live):
     live.sync()
     os.stat(live.here / "d")
     live.service.inject("write", faults.error(400, "Failed", "No space left on device"), times=None)
-    live.remote("rm -r /tmp/.easel-guest; for p in /proc/[0-9]*; do "
-                "case $(readlink $p/exe || :) in *guest*) kill -9 ${p#/proc/};; esac; done\n"
-                "rm -r d")
+    live.remote(f"rm -r /tmp/.easel-guest; {KILL_GUEST}; rm -r d")
     await_names(live.here)
     await_missing(os.listdir, live.here / "d")
 
@@ -84,4 +83,4 @@ def test_behind_more_events_than_are_queued(live, replayer):
     live.remote("rm -r d")
     await_names(live.here, *os.listdir(live.there))
     os.kill(replayer, signal.SIGCONT)
-    wait_for(lambda: outcome(os.listdir, live.here / "d") is FileNotFoundError, "d to go", 60)
+    await_missing(os.listdir, live.here / "d", timeout=60)

@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "client/directory.h"
+#include "client/sandbox/directory.h"
 #include "mux/mux.h"
 
 static void to_standard_error(void *context, const char *line)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/invocation.h"
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 /* Opens it at first use, with notices and the lines of --verbose going to standard error. */
 int context_client(struct task *task, struct invocation *call, struct client **client,

@@ -1,8 +1,8 @@
 #include "client/client.h"
 
 #include "client/net/multi.h"
-#include "client/registry.h"
-#include "client/state.h"
+#include "client/sandbox/registry.h"
+#include "client/sandbox/state.h"
 #include "core/base/text.h"
 #include "core/net/hub.h"
 

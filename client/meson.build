@@ -1,36 +1,15 @@
-client_sources = files(
-    'client.c',
-    'directory.c',
-    'endpoints.c',
-    'exec_stream.c',
-    'facts.c',
-    'forward.c',
-    'gate.c',
-    'hold.c',
-    'json.c',
-    'lifecycle.c',
-    'news.c',
-    'plan.c',
-    'provider.c',
-    'record.c',
-    'registry.c',
-    'sandbox.c',
-    'secrets.c',
-    'shared_job.c',
-    'shell.c',
-    'transition.c',
-    'trust.c',
-    'variables.c',
-)
+client_sources = files('client.c')
 subdir('auth')
+subdir('base')
 subdir('copy')
 subdir('egress')
 subdir('files')
 subdir('link')
 subdir('net')
 subdir('providers')
+subdir('rest')
 subdir('run')
-subdir('service')
+subdir('sandbox')
 subdir('settings')
 subdir('terminals')
 

@@ -1,7 +1,7 @@
 /* A mount's life, from start to end. */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 struct mount_options {
     const char *point;       /* resolved */

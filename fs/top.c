@@ -1,6 +1,6 @@
 #include "fs/top.h"
 
-#include "client/directory.h"
+#include "client/sandbox/directory.h"
 #include "core/base/map.h"
 #include "core/base/text.h"
 #include "fs/store/shelf.h"

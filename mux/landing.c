@@ -1,7 +1,7 @@
 #include "mux/landing.h"
 
-#include "client/directory.h"
-#include "client/trust.h"
+#include "client/sandbox/directory.h"
+#include "client/sandbox/trust.h"
 #include "mux/dialog/picker.h"
 #include "mux/state.h"
 #include "mux/window.h"

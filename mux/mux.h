@@ -1,7 +1,7 @@
 /* The multiplexer: terminals of any sandboxes as panes on the user's terminal. */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 struct mux;
 

@@ -1,8 +1,8 @@
 #include "mux/source.h"
 
-#include "client/directory.h"
-#include "client/gate.h"
 #include "client/link/link.h"
+#include "client/sandbox/directory.h"
+#include "client/sandbox/gate.h"
 #include "mux/state.h"
 
 static void note_change(void *context)

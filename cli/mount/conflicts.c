@@ -2,7 +2,7 @@
 #include "cli/mount/kept.h"
 #include "cli/mount/mounts.h"
 #include "cli/output.h"
-#include "client/directory.h"
+#include "client/sandbox/directory.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "fs/control/control.h"

@@ -1,6 +1,6 @@
 #include "cli/mount/kept.h"
 
-#include "client/directory.h"
+#include "client/sandbox/directory.h"
 #include "core/base/map.h"
 #include "core/base/path.h"
 #include "core/base/random.h"

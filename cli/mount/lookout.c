@@ -1,7 +1,7 @@
 #include "cli/mount/lookout.h"
 
-#include "client/directory.h"
 #include "client/link/link.h"
+#include "client/sandbox/directory.h"
 #include "client/terminals/recall.h"
 
 bool lookout_is_needed(const struct sandbox *sandbox)

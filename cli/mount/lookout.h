@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 /* Whether it can fall asleep, and a terminal of this user's ran there when last seen. */
 bool lookout_is_needed(const struct sandbox *sandbox);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/invocation.h"
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 /* ~/easel, resolved. */
 NEVER_NULL char *mounts_default_point(void);

@@ -1,7 +1,7 @@
 #include "cli/context.h"
 #include "cli/output.h"
+#include "client/base/variables.h"
 #include "client/run/run.h"
-#include "client/variables.h"
 #include "core/base/path.h"
 
 static int check_usage(struct invocation *call, const struct strings *variables,

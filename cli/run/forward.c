@@ -1,4 +1,4 @@
-#include "client/forward.h"
+#include "client/link/forward.h"
 
 #include "cli/context.h"
 #include "cli/output.h"

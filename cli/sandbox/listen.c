@@ -1,6 +1,6 @@
 #include "cli/context.h"
 #include "cli/output.h"
-#include "client/providers/listener.h"
+#include "client/providers/listen/listener.h"
 #include "core/task/interrupt.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
-#include "client/directory.h"
+#include "client/sandbox/directory.h"
 
 enum { GRACE_MS = 4000 };
 

@@ -3,7 +3,7 @@
 #include "cli/run/cp.h"
 #include "cli/sandbox/sandbox.h"
 #include "cli/term/term.h"
-#include "client/trust.h"
+#include "client/sandbox/trust.h"
 #include "core/base/path.h"
 #include "core/base/units.h"
 #include "core/task/interrupt.h"

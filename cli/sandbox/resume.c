@@ -1,7 +1,7 @@
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
-#include "client/gate.h"
 #include "client/link/link.h"
+#include "client/sandbox/gate.h"
 #include "fs/control/control.h"
 
 static int run(struct task *task, struct invocation *call, struct error *error)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/context.h"
-#include "client/json.h"
-#include "client/lifecycle.h"
+#include "client/base/json.h"
+#include "client/sandbox/lifecycle.h"
 
 /* One entry of `ls --json`. */
 NEVER_NULL cJSON *ls_entry(const struct sandbox *sandbox);

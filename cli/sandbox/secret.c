@@ -1,7 +1,7 @@
 #include "cli/output.h"
 #include "cli/sandbox/sandbox.h"
 #include "client/egress/egress.h"
-#include "client/secrets.h"
+#include "client/sandbox/secrets.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 

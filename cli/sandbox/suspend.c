@@ -2,8 +2,8 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
-#include "client/directory.h"
-#include "client/gate.h"
+#include "client/sandbox/directory.h"
+#include "client/sandbox/gate.h"
 #include "fs/control/control.h"
 
 enum { AT_ONCE = 16 };

@@ -1,4 +1,4 @@
-#include "client/trust.h"
+#include "client/sandbox/trust.h"
 
 #include "cli/sandbox/sandbox.h"
 #include "fs/control/control.h"

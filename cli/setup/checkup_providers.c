@@ -2,9 +2,9 @@
 
 #include "client/auth/jwt.h"
 #include "client/auth/token.h"
-#include "client/directory.h"
-#include "client/gate.h"
 #include "client/link/link.h"
+#include "client/sandbox/directory.h"
+#include "client/sandbox/gate.h"
 
 static int check_token(struct task *task, struct checkup *checkup, struct provider *provider)
 {

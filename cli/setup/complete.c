@@ -2,7 +2,7 @@
 #include "cli/context.h"
 #include "cli/help.h"
 #include "cli/output.h"
-#include "client/directory.h"
+#include "client/sandbox/directory.h"
 #include "core/base/text.h"
 
 #include <string.h>

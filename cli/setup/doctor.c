@@ -2,7 +2,7 @@
 #include "cli/mount/background.h"
 #include "cli/output.h"
 #include "cli/setup/checkup.h"
-#include "client/directory.h"
+#include "client/sandbox/directory.h"
 #include "core/base/text.h"
 
 #include <dirent.h>

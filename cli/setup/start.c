@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/sandbox/sandbox.h"
 #include "cli/screen/attach.h"
-#include "client/directory.h"
+#include "client/sandbox/directory.h"
 #include "core/task/interrupt.h"
 #include "fs/control/control.h"
 #include "mux/mux.h"

@@ -2,9 +2,9 @@
 #include "cli/output.h"
 #include "cli/sandbox/sandbox.h"
 #include "cli/term/term.h"
-#include "client/directory.h"
-#include "client/facts.h"
 #include "client/link/install.h"
+#include "client/sandbox/directory.h"
+#include "client/sandbox/facts.h"
 #include "client/terminals/roster.h"
 
 #include <cjson/cJSON.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 extern const struct command command_term_new;
 extern const struct command command_term_list;

@@ -1,6 +1,6 @@
 #include "client/auth/jwt.h"
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 #include "core/base/base64.h"
 #include "core/base/text.h"
 

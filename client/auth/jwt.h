@@ -1,7 +1,7 @@
 /* Reading a token's claims, unverified: only to time its refresh and to explain a refusal. */
 #pragma once
 
-#include "client/json.h"
+#include "client/base/json.h"
 
 /* NULL where the token is no JWT. */
 cJSON *jwt_claims(const char *token);

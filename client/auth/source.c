@@ -2,7 +2,7 @@
 
 #include "client/auth/jwt.h"
 #include "client/net/http.h"
-#include "client/state.h"
+#include "client/sandbox/state.h"
 #include "core/base/text.h"
 #include "core/net/proxy.h"
 #include "core/task/process.h"

@@ -1,7 +1,7 @@
 /* Getting a new token: from token_command, else a service principal, else the az CLI. */
 #pragma once
 
-#include "client/provider.h"
+#include "client/sandbox/provider.h"
 
 enum { SOURCE_TOKEN_LIMIT = 24000 };
 

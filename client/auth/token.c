@@ -1,7 +1,7 @@
 #include "client/auth/token.h"
 
 #include "client/auth/source.h"
-#include "client/state.h"
+#include "client/sandbox/state.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/task/lock.h"

@@ -1,7 +1,7 @@
 /* A provider's token, shared with other processes and refreshed before it expires. */
 #pragma once
 
-#include "client/provider.h"
+#include "client/sandbox/provider.h"
 
 struct token_cache {
     char *token;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 enum {
     COPY_PENDING_MAX = 1000000

@@ -1,8 +1,8 @@
 #include "client/egress/declared.h"
 
 #include "client/egress/egress.h"
-#include "client/record.h"
-#include "client/state.h"
+#include "client/sandbox/record.h"
+#include "client/sandbox/state.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 /* A sandbox's declared egress: the one given to `new`, else its provider's. */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 /* `text` is NULL where the provider's applies. */
 int declared_store(struct task *task, const struct sandbox *sandbox, const char *text,

@@ -1,7 +1,7 @@
 /* What the user declares that a sandbox may reach, and which keys the service adds on the way. */
 #pragma once
 
-#include "client/json.h"
+#include "client/base/json.h"
 #include "core/base/strings.h"
 
 enum { EGRESS_HOST_LIMIT = 1000 };

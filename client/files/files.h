@@ -19,7 +19,7 @@
 #pragma once
 
 #include "client/net/body.h"
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 #include "core/files/operation.h"
 
 enum {

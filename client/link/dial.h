@@ -1,7 +1,7 @@
 /* How a link gets its pipe. This is all that differs from one provider to another. */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 #include "core/link/byte_pipe.h"
 
 enum { DIAL_NO_GUEST = -ENOTSUP };

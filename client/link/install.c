@@ -1,9 +1,9 @@
 #include "client/link/install.h"
 
-#include "client/endpoints.h"
 #include "client/link/dial.h"
 #include "client/link/stream_pipe.h"
-#include "client/shell.h"
+#include "client/sandbox/endpoints.h"
+#include "client/sandbox/shell.h"
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/random.h"

@@ -1,8 +1,8 @@
 /* Putting the guest into a sandbox through the files endpoints, and remembering where it is. */
 #pragma once
 
-#include "client/facts.h"
 #include "client/link/guest_binary.h"
+#include "client/sandbox/facts.h"
 
 /* Adds the folders to try, best first. Those under the root are left out if there are others. */
 void install_folders(const struct sandbox *sandbox, const struct facts *facts,

@@ -1,7 +1,7 @@
 /* The one way in which a link connects: the first time, after a drop, and after a sleep. */
-#include "client/gate.h"
 #include "client/link/state.h"
-#include "client/transition.h"
+#include "client/sandbox/gate.h"
+#include "client/sandbox/transition.h"
 #include "core/base/text.h"
 
 enum {
@@ -122,7 +122,7 @@ static int64_t attempt(struct task *task, struct keeper *keeper)
     return lived_ms;
 }
 
-/* Callers get the codes of client/sandbox.h, and an error that names the sandbox. */
+/* Callers get the codes of client/sandbox/sandbox.h, and an error that names the sandbox. */
 static struct error describe_failure(const struct keeper *keeper)
 {
     struct error problem = keeper->error;

@@ -1,7 +1,7 @@
 #include "client/link/state.h"
 
 #include "client/link/watcher.h"
-#include "client/news.h"
+#include "client/sandbox/news.h"
 #include "core/link/services.h"
 
 enum {

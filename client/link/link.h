@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 #include "core/link/channel.h"
 
 struct link;

@@ -1,6 +1,7 @@
 client_sources += files(
     'carrier.c',
     'dial.c',
+    'forward.c',
     'guest_binary.c',
     'install.c',
     'keeper.c',

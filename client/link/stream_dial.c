@@ -1,10 +1,10 @@
 #include "client/link/stream_dial.h"
 
-#include "client/endpoints.h"
-#include "client/exec_stream.h"
-#include "client/gate.h"
 #include "client/link/install.h"
 #include "client/link/stream_pipe.h"
+#include "client/sandbox/endpoints.h"
+#include "client/sandbox/exec_stream.h"
+#include "client/sandbox/gate.h"
 #include "core/base/path.h"
 
 /* What the service runs, for an image that has no shell to ask. */

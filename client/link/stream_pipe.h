@@ -1,7 +1,7 @@
 /* A program on the service's exec stream, as a byte pipe. */
 #pragma once
 
-#include "client/exec_stream.h"
+#include "client/sandbox/exec_stream.h"
 #include "core/link/byte_pipe.h"
 
 /* Reading gives ENODATA once the program has exited, and otherwise exec_stream_next's errors. */

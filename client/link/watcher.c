@@ -1,9 +1,9 @@
 #include "client/link/watcher.h"
 
-#include "client/endpoints.h"
-#include "client/gate.h"
-#include "client/hold.h"
 #include "client/link/link.h"
+#include "client/sandbox/endpoints.h"
+#include "client/sandbox/gate.h"
+#include "client/sandbox/hold.h"
 #include "core/base/pack.h"
 #include "core/link/services.h"
 

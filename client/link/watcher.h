@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 /* A task that runs until it is cancelled. */
 void watcher_run(struct task *task, void *sandbox);

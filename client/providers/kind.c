@@ -1,9 +1,9 @@
 #include "client/providers/kind.h"
 
-#include "client/providers/command.h"
-#include "client/providers/listen.h"
-#include "client/providers/sandboxes.h"
-#include "client/providers/sessions.h"
+#include "client/providers/azure/sandboxes.h"
+#include "client/providers/command/command.h"
+#include "client/providers/listen/listen.h"
+#include "client/providers/sessions/sessions.h"
 
 const struct provider_kind *kind_of(enum provider_type type)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/link/dial.h"
-#include "client/providers/report.h"
+#include "client/sandbox/report.h"
 
 struct provider_kind {
     uint32_t abilities; /* a bit for each enum provider_ability */

@@ -1,11 +1,11 @@
 /* A command on the service's exec stream, without the guest. It gets no input. */
-#include "client/exec_stream.h"
-#include "client/facts.h"
-#include "client/hold.h"
 #include "client/link/watcher.h"
 #include "client/run/job.h"
 #include "client/run/wrapper.h"
-#include "client/shell.h"
+#include "client/sandbox/exec_stream.h"
+#include "client/sandbox/facts.h"
+#include "client/sandbox/hold.h"
+#include "client/sandbox/shell.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 

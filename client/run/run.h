@@ -1,7 +1,7 @@
 /* Running one command in a sandbox, on this process's standard streams. It is never run twice. */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 enum { RUN_TIMED_OUT = -ETIME };
 

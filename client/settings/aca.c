@@ -1,6 +1,6 @@
 #include "client/settings/aca.h"
 
-#include "client/json.h"
+#include "client/base/json.h"
 #include "client/settings/encoding.h"
 #include "client/settings/ini.h"
 #include "core/base/file.h"

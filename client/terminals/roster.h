@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 #include "core/term/status.h"
 
 struct roster;

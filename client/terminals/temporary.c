@@ -1,6 +1,6 @@
 /* A terminal on the service's exec stream, with its console in this process. */
-#include "client/exec_stream.h"
-#include "client/gate.h"
+#include "client/sandbox/exec_stream.h"
+#include "client/sandbox/gate.h"
 #include "client/terminals/state.h"
 #include "core/base/text.h"
 #include "core/term/console.h"

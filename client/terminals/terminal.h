@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 #include "core/term/status.h"
 #include "core/vt/colors.h"
 #include "core/vt/input.h"

@@ -11,8 +11,8 @@
  */
 #pragma once
 
-#include "client/json.h"
-#include "client/sandbox.h"
+#include "client/base/json.h"
+#include "client/sandbox/sandbox.h"
 #include "core/task/io.h"
 
 enum { CONTROL_VERSION = 1, CONTROL_PATIENCE_MS = 5000 };

@@ -1,7 +1,7 @@
 #include "fs/control/server.h"
 
-#include "client/directory.h"
 #include "client/link/link.h"
+#include "client/sandbox/directory.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/base/unix_socket.h"

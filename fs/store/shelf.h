@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 int shelf_make(const struct sandbox *sandbox, char **folder, struct error *error);
 /* Whether its files have ever been used through a mount. */

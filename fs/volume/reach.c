@@ -1,6 +1,6 @@
 #include "fs/volume/reach.h"
 
-#include "client/gate.h"
+#include "client/sandbox/gate.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "fs/volume/listing.h"

@@ -1,6 +1,6 @@
 #include "fs/volume/volume.h"
 
-#include "client/trust.h"
+#include "client/sandbox/trust.h"
 #include "core/base/file.h"
 #include "core/base/map.h"
 #include "core/base/text.h"

@@ -1,5 +1,5 @@
 /* Commands that open a pane. */
-#include "client/directory.h"
+#include "client/sandbox/directory.h"
 #include "mux/actions/actions.h"
 #include "mux/actions/target.h"
 #include "mux/dialog/menu.h"

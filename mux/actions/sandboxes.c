@@ -1,8 +1,8 @@
 /* Commands about sandboxes. Each is done in the background and reports in the bar. */
-#include "client/directory.h"
-#include "client/gate.h"
-#include "client/lifecycle.h"
-#include "client/provider.h"
+#include "client/sandbox/directory.h"
+#include "client/sandbox/gate.h"
+#include "client/sandbox/lifecycle.h"
+#include "client/sandbox/provider.h"
 #include "mux/actions/actions.h"
 #include "mux/dialog/menu.h"
 #include "mux/dialog/prompt.h"

@@ -1,7 +1,7 @@
 #include "mux/dialog/picker.h"
 
-#include "client/directory.h"
-#include "client/provider.h"
+#include "client/sandbox/directory.h"
+#include "client/sandbox/provider.h"
 #include "mux/actions/actions.h"
 #include "mux/dialog/menu.h"
 #include "mux/dialog/prompt.h"

@@ -1,7 +1,7 @@
 #include "mux/layout/record.h"
 
-#include "client/directory.h"
-#include "client/provider.h"
+#include "client/sandbox/directory.h"
+#include "client/sandbox/provider.h"
 #include "core/base/text.h"
 #include "mux/state.h"
 #include "mux/window.h"

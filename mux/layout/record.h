@@ -1,7 +1,7 @@
 /* Windows as JSON, and back. */
 #pragma once
 
-#include "client/sandbox.h"
+#include "client/sandbox/sandbox.h"
 
 struct cJSON;
 struct mux;

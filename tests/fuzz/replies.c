@@ -3,10 +3,10 @@
 
 #include "client/auth/jwt.h"
 #include "client/egress/egress.h"
-#include "client/providers/report.h"
-#include "client/service/entries.h"
-#include "client/service/frames.h"
-#include "client/service/verdict.h"
+#include "client/providers/azure/entries.h"
+#include "client/providers/azure/frames.h"
+#include "client/rest/verdict.h"
+#include "client/sandbox/report.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A batch takes at most two requests: one upload of all its bodies, and one run of apply.sh. */
-#include "client/endpoints.h"
-#include "client/facts.h"
 #include "client/files/endpoints/plain.h"
+#include "client/sandbox/endpoints.h"
+#include "client/sandbox/facts.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/files/digest.h"

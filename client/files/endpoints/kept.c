@@ -1,6 +1,6 @@
 /* The versions that are kept in the sandbox. */
-#include "client/endpoints.h"
 #include "client/files/endpoints/plain.h"
+#include "client/sandbox/endpoints.h"
 #include "core/base/path.h"
 
 #include <inttypes.h>

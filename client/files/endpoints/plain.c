@@ -1,8 +1,8 @@
 #include "client/files/endpoints/plain.h"
 
-#include "client/endpoints.h"
-#include "client/facts.h"
-#include "client/gate.h"
+#include "client/sandbox/endpoints.h"
+#include "client/sandbox/facts.h"
+#include "client/sandbox/gate.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/base/text.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/files/backend.h"
-#include "client/shell.h"
+#include "client/sandbox/shell.h"
 
 struct plain {
     struct sandbox *sandbox;

@@ -1,6 +1,6 @@
 /* Listings and content. */
-#include "client/endpoints.h"
 #include "client/files/endpoints/plain.h"
+#include "client/sandbox/endpoints.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 

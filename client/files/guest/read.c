@@ -1,6 +1,6 @@
 /* Content through the guest: small files, ranges, and kept versions. */
-#include "client/endpoints.h"
 #include "client/files/guest/guest.h"
+#include "client/sandbox/endpoints.h"
 #include "core/base/file.h"
 
 struct fetching {

@@ -1,6 +1,6 @@
 #include "client/files/guest/upload.h"
 
-#include "client/endpoints.h"
+#include "client/sandbox/endpoints.h"
 #include "core/base/file.h"
 #include "core/files/hashing.h"
 

@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
-#include "client/service/entries.h"
-#include "client/service/ledger.h"
-#include "client/service/verdict.h"
+#include "client/providers/azure/entries.h"
+#include "client/rest/ledger.h"
+#include "client/rest/verdict.h"
 #include "core/base/text.h"
 #include "tests/unit/client/quoted.h"
 

@@ -1,0 +1,4 @@
+client_sources += files(
+    'json.c',
+    'variables.c',
+)

@@ -1,0 +1,107 @@
+#include "client/providers/command/command.h"
+
+#include "client/providers/command/bootstrap.h"
+#include "client/providers/single.h"
+#include "client/sandbox/gate.h"
+#include "client/sandbox/state.h"
+#include "core/base/file.h"
+#include "core/link/program_pipe.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define FAILED_FILE "failed" /* there while the last attempt, of any process, has failed */
+
+/* Servers ban an address that keeps failing to log in. */
+enum { LOCKED_OUT_MS = 30000 };
+
+struct lockout {
+    struct error refusal;
+    int64_t until;
+};
+
+static void *open_lockout(struct sandbox *sandbox)
+{
+    (void)sandbox;
+    return MEM_NEW(struct lockout);
+}
+
+/* Listing must not run the command: that could take long, or ask for a second factor. */
+static bool is_up(const struct provider *provider)
+{
+    char *path = provider_path(provider, PLACE_RUNTIME, FAILED_FILE);
+    const bool has_failed = access(path, F_OK) == 0;
+    free(path);
+    return !has_failed;
+}
+
+static void note_outcome(struct task *task, struct sandbox *sandbox, bool succeeded)
+{
+    char *path = provider_path(sandbox->provider, PLACE_RUNTIME, FAILED_FILE);
+    int fd = -1;
+    if (succeeded)
+        unlink(path);
+    else if (provider_make_directory(sandbox->provider, PLACE_RUNTIME, NULL) == 0)
+        file_open_private(path, 0, &fd, NULL);
+    file_close(&fd);
+    free(path);
+    gate_look(task, sandbox, NULL);
+}
+
+static int start_shell(uv_loop_t *loop, const char *command, struct byte_pipe **pipe,
+                       struct error *error)
+{
+    char *argv[] = {"/bin/sh", "-c", mem_format("%s sh", command), NULL};
+    struct strings environment = {0};
+    strings_add_all(&environment, environ);
+    /* Without a terminal ssh would open a window for its question, which nobody may be there to
+     * see. */
+    if (!getenv("SSH_ASKPASS_REQUIRE"))
+        strings_add(&environment, "SSH_ASKPASS_REQUIRE=never");
+    const int result = program_pipe_open(loop, argv, environment.items, pipe, error);
+    strings_free(&environment);
+    free(argv[2]);
+    return result;
+}
+
+static int explain(const struct sandbox *sandbox, struct lockout *lockout, struct error *error)
+{
+    struct error *cause = &lockout->refusal;
+    const bool wants_an_answer =
+        strstr(cause->text, "Permission denied (") || strstr(cause->text, "Host key verification");
+    lockout->until = wants_an_answer ? clock_ms() + LOCKED_OUT_MS : 0;
+    error_format(cause, wants_an_answer ? SANDBOX_NO_ENTRY : SANDBOX_UNREACHABLE, "%s: %.500s; %s",
+                 sandbox_title(sandbox), cause->text,
+                 wants_an_answer ? "easel answers no prompt, so log in once by hand and use a key"
+                                 : "try its command by hand, with 'sh' added");
+    return error_from(error, cause);
+}
+
+static int dial(struct task *task, struct sandbox *sandbox, const struct access *access,
+                struct dialled *dialled, struct error *error)
+{
+    static const struct sandbox_part kind = {open_lockout, sandbox_part_free};
+    (void)access;
+    struct lockout *lockout = sandbox_part(sandbox, &kind);
+    if (clock_ms() < lockout->until)
+        return error_from(error, &lockout->refusal);
+    struct error *cause = &lockout->refusal;
+    int result =
+        start_shell(task_loop(task), sandbox_settings(sandbox)->command, &dialled->pipe, cause);
+    if (result == 0)
+        result = bootstrap_guest(task, sandbox, dialled, cause);
+    if (result < 0)
+        dial_hang_up(task, dialled);
+    if (result != -ECANCELED)
+        note_outcome(task, sandbox, result == 0);
+    if (result == -ECANCELED || result == DIAL_NO_GUEST)
+        return error_set(error, result, "%s", cause->text);
+    return result < 0 ? explain(sandbox, lockout, error) : 0;
+}
+
+const struct provider_kind command_kind = {
+    .list = single_list,
+    .look = single_look,
+    .is_up = is_up,
+    .dialler = {.dial = dial, .may_be_replaced = true},
+};

@@ -1,0 +1,177 @@
+#include "client/providers/sessions/sessions.h"
+
+#include "client/rest/call.h"
+#include "client/sandbox/gate.h"
+#include "core/base/text.h"
+#include "core/link/summons.h"
+#include "core/net/websocket_pipe.h"
+
+#include <string.h>
+
+enum {
+    ALLOCATION_MS = 45000,
+    SETTLING_MS = 300, /* a stopped session's socket may close before the pool forgets it */
+    DYING_MS = 60000,
+    SAFE_LENGTH = 4,
+};
+
+/* What this process knows of the container behind an identifier. */
+struct container {
+    char etag[128];
+    int64_t goodbye_at; /* when its gateway said that it exits; 0 if it has not */
+    bool was_dialled;
+};
+
+static void *open_container(struct sandbox *sandbox)
+{
+    (void)sandbox;
+    return MEM_NEW(struct container);
+}
+
+static struct container *container_of(struct sandbox *sandbox)
+{
+    static const struct sandbox_part kind = {open_container, sandbox_part_free};
+    return sandbox_part(sandbox, &kind);
+}
+
+/* What a pool takes is documented in two ways, so it is left to judge, and this is the safe part.
+ */
+static int explain_refusal(const char *identifier, const struct call *call, int code,
+                           struct error *error)
+{
+    const bool is_doubtful = strlen(identifier) < SAFE_LENGTH || strpbrk(identifier, "_.");
+    if (code != -EINVAL || call->status != 400 || !is_doubtful)
+        return code;
+    return error_prefix(error, code,
+                        "the identifier '%s' is refused (use %d or more letters, digits or '-')",
+                        identifier, SAFE_LENGTH);
+}
+
+/* SANDBOX_IS_GONE where the identifier has no session. Management calls allocate none. */
+static int manage(struct task *task, struct provider *provider, const char *verb,
+                  const char *identifier, cJSON **reply, struct error *error)
+{
+    char *path = mem_format("/.management/%s?identifier=%s", verb, identifier);
+    cJSON *empty = cJSON_CreateObject();
+    struct call call = {
+        .method = "POST", .path = path, .json = empty, .repeatable = true, .budget = BUDGET_VITAL};
+    const int result = call_send(task, provider, &call, error);
+    *reply = call.reply;
+    cJSON_Delete(empty);
+    free(path);
+    return result < 0 && call.status == 404 ? SANDBOX_IS_GONE
+                                            : explain_refusal(identifier, &call, result, error);
+}
+
+/* The pool may go on listing a container that has said goodbye; a dial would allocate a new one. */
+static bool is_dying(struct sandbox *sandbox, const char *etag)
+{
+    struct container *container = container_of(sandbox);
+    char brief[sizeof(container->etag)];
+    text_shorten(brief, sizeof(brief), etag ? etag : "");
+    if (*container->etag && !text_equals(brief, container->etag))
+        container->goodbye_at = 0;
+    text_shorten(container->etag, sizeof(container->etag), brief);
+    return container->goodbye_at > 0 && clock_ms() - container->goodbye_at < DYING_MS;
+}
+
+static int describe(struct task *task, struct provider *provider, const char *identifier,
+                    struct report *report, struct error *error)
+{
+    cJSON *session = NULL;
+    const int result = manage(task, provider, "getSession", identifier, &session, error);
+    struct sandbox *known = provider_sandbox_by_id(provider, identifier);
+    const bool runs = result == 0 && !(known && is_dying(known, json_text(session, "etag")));
+    report_name(report, identifier, runs ? SANDBOX_RUNNING : SANDBOX_SUSPENDED);
+    cJSON_Delete(session);
+    return result == SANDBOX_IS_GONE ? 0 : result;
+}
+
+static int list(struct task *task, struct provider *provider, struct reports *reports,
+                struct error *error)
+{
+    const struct strings *identifiers = &provider_settings(provider)->identifiers;
+    int result = 0;
+    for (size_t i = 0; i < identifiers->count && result == 0; i++)
+        result = describe(task, provider, identifiers->items[i], reports_add(reports), error);
+    return result;
+}
+
+static int look(struct task *task, struct sandbox *sandbox, struct report *report,
+                struct error *error)
+{
+    struct provider *provider = sandbox_provider(sandbox);
+    if (strings_contain(&provider_settings(provider)->identifiers, sandbox_id(sandbox)))
+        return describe(task, provider, sandbox_id(sandbox), report, error);
+    report_name(report, sandbox_id(sandbox), SANDBOX_GONE);
+    return 0;
+}
+
+static int stop(struct task *task, struct sandbox *sandbox, struct error *error)
+{
+    cJSON *reply = NULL;
+    const int result =
+        manage(task, sandbox_provider(sandbox), "stopSession", sandbox_id(sandbox), &reply, error);
+    cJSON_Delete(reply);
+    return result == SANDBOX_IS_GONE ? 0 : result;
+}
+
+static int summon(struct task *task, struct sandbox *sandbox, bool allocates,
+                  struct dialled *dialled, struct error *error)
+{
+    const struct provider_settings *settings = sandbox_settings(sandbox);
+    /* The one version with which an upgrade is known to pass. */
+    char *path = mem_format("/?identifier=%s&api-version=2024-02-02-preview", sandbox_id(sandbox));
+    struct websocket *socket = NULL;
+    struct call call = {.method = "GET",
+                        .path = path,
+                        .socket = &socket,
+                        .repeatable = allocates,
+                        .budget = BUDGET_VITAL,
+                        .extra_ms = allocates ? ALLOCATION_MS : 0};
+    const int result = call_send(task, sandbox_provider(sandbox), &call, error);
+    free(path);
+    if (result < 0)
+        return error_prefix(error, result, "%s%s", sandbox_title(sandbox),
+                            call.status == 429 ? ": its pool is full" : "");
+    struct buf message = {0};
+    summons_pack(&message,
+                 &(struct summons){(char *)sandbox_id(sandbox), settings->root, settings->idle_ms});
+    websocket_send(socket, message.data, message.length, false);
+    buf_free(&message);
+    dialled->pipe = websocket_pipe(socket, &container_of(sandbox)->goodbye_at);
+    return dial_await_hello(task, sandbox, dialled, error);
+}
+
+static int dial(struct task *task, struct sandbox *sandbox, const struct access *access,
+                struct dialled *dialled, struct error *error)
+{
+    struct container *container = container_of(sandbox);
+    if (container->was_dialled && access->intent != ACCESS_WAKES)
+        task_sleep(task, SETTLING_MS);
+    container->was_dialled = true;
+    int result = gate_look(task, sandbox, error);
+    if (result == 0)
+        result = gate_pass(task, sandbox, access, error);
+    if (result < 0)
+        return result;
+    const bool allocates = sandbox_state(sandbox) != SANDBOX_RUNNING;
+    if (allocates)
+        client_notice(sandbox_client(sandbox),
+                      "%s starts as a new, empty session; " SESSIONS_WARNING,
+                      sandbox_title(sandbox));
+    result = summon(task, sandbox, allocates, dialled, error);
+    if (result == 0 && allocates) {
+        container->goodbye_at = 0;
+        gate_note_woken(task, sandbox, access);
+    }
+    return result;
+}
+
+const struct provider_kind sessions_kind = {
+    .abilities = 1U << PROVIDER_DELETE,
+    .list = list,
+    .look = look,
+    .remove = stop,
+    .dialler = {.dial = dial, .may_be_replaced = true},
+};

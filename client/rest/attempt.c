@@ -1,0 +1,201 @@
+#include "client/rest/attempt.h"
+
+#include "client/auth/jwt.h"
+#include "client/net/http.h"
+#include "client/sandbox/state.h"
+#include "core/base/text.h"
+#include "core/net/proxy.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    JSON_PATIENCES = 4, /* a JSON reply that never ends is given up after so many times `timeout` */
+};
+
+static void append_group(struct buf *url, const struct provider_settings *settings)
+{
+    const char *const parts[][2] = {{"subscriptions", settings->subscription},
+                                    {"resourceGroups", settings->resource_group},
+                                    {"sandboxGroups", settings->group}};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        buf_printf(url, "/%s/", parts[i][0]);
+        text_append_url_part(url, parts[i][1] ? parts[i][1] : "local");
+    }
+}
+
+static int build_url(const struct provider_settings *settings, const struct call *call,
+                     const char *endpoint, struct buf *url, struct error *error)
+{
+    buf_append_text(url, endpoint);
+    if (settings->type != PROVIDER_AZURE_SESSIONS)
+        append_group(url, settings);
+    if (call->sandbox)
+        buf_printf(url, "/sandboxes/%s", sandbox_id(call->sandbox));
+    buf_append_text(url, call->path ? call->path : "");
+    if (call->link) {
+        char *followed = url_follow(buf_text(url), call->link);
+        if (!followed)
+            return error_set(error, EPROTO,
+                             "the service's paging link leads to another host, which gets no "
+                             "token: check the endpoint setting");
+        buf_truncate(url, 0);
+        buf_append_text(url, followed);
+        free(followed);
+    }
+    if (!strstr(buf_text(url), "?api-version=") && !strstr(buf_text(url), "&api-version="))
+        buf_printf(url, "%capi-version=%s", strchr(buf_text(url), '?') ? '&' : '?',
+                   settings->api_version);
+    return 0;
+}
+
+static int upgrade(struct task *task, struct provider *provider, const struct route *route,
+                   struct websocket **socket, struct http_reply *reply, struct error *error)
+{
+    struct websocket_answer answer;
+    const int result =
+        websocket_dial(task, client_hub(provider->client), route, socket, &answer, error);
+    reply->status = answer.status;
+    reply->retry_after_ms = answer.retry_after_ms;
+    return result;
+}
+
+static int exchange(struct task *task, struct provider *provider, const struct call *call,
+                    const struct attempt *attempt, const char *url, struct buf *body,
+                    struct http_reply *reply, struct error *error)
+{
+    char *proxy = provider->settings->type == PROVIDER_LOCAL ? NULL : proxy_for(url);
+    char *json = call->json ? json_print(call->json) : NULL;
+    const struct body_source json_source = {.bytes = json, .size = json ? strlen(json) : 0};
+    const bool moves_a_file = call->sink || call->source;
+    const struct http_request request = {
+        .route = {url, attempt->token, provider->settings->ca_file, proxy, attempt->patience_ms},
+        .method = call->method,
+        .content_type = json ? "application/json" : "application/octet-stream",
+        .source = json ? &json_source : call->source,
+        .sink = call->sink ? call->sink : &(struct body_sink){.buf = body},
+        .deadline = moves_a_file ? CLOCK_NEVER : clock_ms() + JSON_PATIENCES * attempt->patience_ms,
+        .repeatable = call->repeatable,
+        .fresh_connection = attempt->fresh_connection,
+    };
+    const int result =
+        call->socket ? upgrade(task, provider, &request.route, call->socket, reply, error)
+                     : http_send(task, client_multi(provider->client), &request, reply, error);
+    free(json);
+    free(proxy);
+    return result;
+}
+
+static int explain_transport(const struct call *call, struct attempt *attempt, int code,
+                             struct error *error)
+{
+    attempt->timed_out = code == ROUTE_SILENT;
+    attempt->outcome = OUTCOME_UNKNOWN;
+    if (code == ROUTE_SILENT || code == ROUTE_CUT)
+        return error_prefix(error, SANDBOX_UNSURE, "no answer from the service");
+    attempt->outcome = code == ROUTE_NOT_SENT ? OUTCOME_NOT_YET : OUTCOME_REFUSED;
+    if (code == ROUTE_NOT_SENT)
+        return error_prefix(error, SANDBOX_UNREACHABLE,
+                            "cannot reach %s (check the network, the proxy and the endpoint)",
+                            attempt->endpoint);
+    if (code == ROUTE_UNTRUSTED)
+        return error_prefix(error, SANDBOX_NO_ENTRY,
+                            "the TLS certificate of %s is not trusted (check endpoint and ca_file)",
+                            attempt->endpoint);
+    if (code != -EFBIG || call->sink || call->status / 100 != 2 || strcmp(call->method, "GET") == 0)
+        return code;
+    attempt->outcome = OUTCOME_UNKNOWN;
+    return error_prefix(error, SANDBOX_UNSURE, "no usable answer from the service");
+}
+
+static bool may_quote(const struct call *call, const char *token, const char *text)
+{
+    bool safe = text && !text_betrays(text, token);
+    for (size_t i = 0; safe && call->secrets && i < call->secrets->count; i++)
+        safe = !text_betrays(text, call->secrets->items[i]);
+    return safe;
+}
+
+static const char *mend_for(const struct call *call, const struct verdict *verdict)
+{
+    if (call->status == 429)
+        return " (lower requests_per_minute, or try again)";
+    if (verdict->outcome == OUTCOME_UNKNOWN)
+        return " (try again later)";
+    return text_equals(verdict->code, "SandboxAdminDisabled")
+               ? " (have the group's owner enable the sandbox)"
+               : "";
+}
+
+static int explain_refusal(const struct provider_settings *settings, const struct call *call,
+                           const char *token, const struct verdict *verdict, struct error *error)
+{
+    if (verdict->failure == SANDBOX_NO_ENTRY)
+        return jwt_explain_refusal(token, call->status, settings->audience,
+                                   settings->type == PROVIDER_AZURE_SESSIONS
+                                       ? "Azure ContainerApps Session Executor"
+                                       : "Container Apps SandboxGroup Data Owner",
+                                   error);
+    if (call->status / 100 == 3)
+        return error_set(
+            error, verdict->failure,
+            "the service redirects (%d), which easel never follows: check the endpoint",
+            call->status);
+    char detail[VERDICT_DETAIL_SIZE] = "";
+    if (!call->is_private && may_quote(call, token, verdict->detail) &&
+        !text_equals(verdict->detail, verdict->code))
+        text_shorten(detail, sizeof(detail), verdict->detail);
+    const char *code = may_quote(call, token, verdict->code) ? verdict->code : "";
+    return error_set(error, verdict->failure, "the service answered %d%s%s%s%s%s", call->status,
+                     *code ? " " : "", code, *detail ? ": " : "", detail, mend_for(call, verdict));
+}
+
+static int judge(const struct provider *provider, struct call *call, struct attempt *attempt,
+                 const struct http_reply *reply, struct buf *body, struct error *error)
+{
+    cJSON *json = json_parse(buf_text(body), body->length);
+    const struct verdict verdict =
+        verdict_of(reply->status, reply->error_code, json, !body->length);
+    attempt->outcome = verdict.outcome;
+    attempt->retry_after_ms = LARGER(verdict.retry_after_ms, reply->retry_after_ms);
+    memcpy(call->code, verdict.code, sizeof(call->code));
+    int result = 0;
+    if (verdict.outcome != OUTCOME_DONE) {
+        result = explain_refusal(provider->settings, call, attempt->token, &verdict, error);
+    } else if (call->wants_json && !cJSON_IsObject(json) && !cJSON_IsArray(json)) {
+        attempt->outcome = OUTCOME_UNKNOWN;
+        result =
+            error_set(error, SANDBOX_UNSURE, "the service's reply is garbled or too intricate");
+    }
+    if (result == 0)
+        call->reply = json;
+    else
+        cJSON_Delete(json);
+    return result;
+}
+
+int attempt_send(struct task *task, struct provider *provider, struct call *call,
+                 struct attempt *attempt, struct error *error)
+{
+    struct buf url = {0};
+    struct buf body = {0};
+    struct http_reply reply = {0};
+    const int64_t started = clock_ms();
+    attempt->outcome = OUTCOME_REFUSED;
+    call->code[0] = '\0';
+    int result = build_url(provider->settings, call, attempt->endpoint, &url, error);
+    if (result == 0) {
+        result = exchange(task, provider, call, attempt, buf_text(&url), &body, &reply, error);
+        call->status = reply.status;
+        client_log(provider->client, "%s %s: %d%s%s, %" PRId64 " ms", call->method, buf_text(&url),
+                   reply.status, result < 0 ? " " : "", result < 0 ? strerror(-result) : "",
+                   clock_ms() - started);
+        result = result < 0 ? explain_transport(call, attempt, result, error)
+                            : judge(provider, call, attempt, &reply,
+                                    reply.status / 100 == 2 ? &body : &reply.refusal, error);
+    }
+    buf_free(&reply.refusal);
+    buf_free(&body);
+    buf_free(&url);
+    return result;
+}

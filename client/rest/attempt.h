@@ -1,0 +1,20 @@
+/* Sending a call once. */
+#pragma once
+
+#include "client/rest/call.h"
+
+struct attempt {
+    const char *endpoint;
+    const char *token;
+    int64_t patience_ms;
+    bool fresh_connection;
+
+    /* Results. */
+    enum outcome outcome;
+    int64_t retry_after_ms;
+    bool timed_out;
+};
+
+/* Fills in the results of `attempt` and of `call`. */
+int attempt_send(struct task *task, struct provider *provider, struct call *call,
+                 struct attempt *attempt, struct error *error);

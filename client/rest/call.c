@@ -1,0 +1,130 @@
+#include "client/rest/call.h"
+
+#include "client/providers/local/local_host.h"
+#include "client/rest/attempt.h"
+#include "client/sandbox/state.h"
+#include "core/base/random.h"
+
+enum {
+    FIRST_PAUSE_MS = 100,
+    LONGEST_PAUSE_MS = 4000,
+    MOST_UNKNOWNS = 8,
+    MOST_UNREACHABLES = 3, /* so that without a network a call fails in under a second */
+};
+
+struct course {
+    int64_t deadline;
+    uint32_t tries;
+    uint32_t unknowns;
+    uint32_t unreachables;
+    uint32_t timeouts;
+    char *refused_token;
+    bool must_refresh;
+};
+
+static int find_address(struct task *task, struct provider *provider, const char *refused,
+                        char **endpoint, char **token, struct error *error)
+{
+    if (provider->settings->type == PROVIDER_LOCAL)
+        return local_host_reach(task, endpoint, token, error);
+    *endpoint = mem_string(provider->settings->endpoint);
+    return token_get(task, provider, refused, token, error);
+}
+
+/* What may be sent again gets half the time at first, so that a dead connection leaves a chance. */
+static int64_t patience_for(const struct provider *provider, const struct call *call,
+                            const struct course *course)
+{
+    const bool is_first_of_two =
+        call->repeatable && call->budget != BUDGET_SPARE && !course->timeouts;
+    return provider->settings->timeout_ms / (is_first_of_two ? 2 : 1) + call->extra_ms;
+}
+
+static int try_once(struct task *task, struct provider *provider, struct call *call,
+                    struct course *course, struct attempt *attempt, struct error *error)
+{
+    char *endpoint = NULL;
+    char *token = NULL;
+    const int64_t started = clock_ms();
+    const char *refused = course->must_refresh ? course->refused_token : NULL;
+    int result = find_address(task, provider, refused, &endpoint, &token, error);
+    if (result == 0)
+        result = budget_spend(task, provider, call->budget, error);
+    course->deadline += clock_ms() - started;
+    *attempt = (struct attempt){.endpoint = endpoint,
+                                .token = token,
+                                .patience_ms = patience_for(provider, call, course),
+                                .fresh_connection = course->timeouts > 0,
+                                .outcome = OUTCOME_REFUSED};
+    call->status = 0;
+    const int64_t sent = clock_ms();
+    if (result == 0)
+        result = attempt_send(task, provider, call, attempt, error);
+    /* A long transfer that was cut had been making progress, which the deadline does not count. */
+    if (attempt->outcome == OUTCOME_UNKNOWN && !attempt->timed_out && (call->source || call->sink))
+        course->deadline += clock_ms() - sent;
+    /* A pool says 403 where a sandbox group says 401. */
+    const int bad_token = provider->settings->type == PROVIDER_AZURE_SESSIONS ? 403 : 401;
+    const bool is_refused = call->status == 401 || call->status == bad_token;
+    course->must_refresh = is_refused && !course->refused_token;
+    if (is_refused)
+        attempt->outcome = OUTCOME_REFUSED;
+    if (course->must_refresh) {
+        course->refused_token = mem_string(token);
+        attempt->outcome = OUTCOME_NOT_YET;
+    }
+    free(token);
+    free(endpoint);
+    return result;
+}
+
+/* How long to pause before the next attempt; negative if there is to be none. */
+static int64_t next_pause(const struct call *call, struct course *course,
+                          const struct attempt *attempt, int result)
+{
+    if (attempt->outcome == OUTCOME_REFUSED || result == SANDBOX_IS_ASLEEP)
+        return -1;
+    if (course->must_refresh)
+        return 0;
+    if (call->budget == BUDGET_SPARE || call->is_sent_once)
+        return -1;
+    if (attempt->outcome == OUTCOME_UNKNOWN &&
+        (!call->repeatable || ++course->unknowns == MOST_UNKNOWNS))
+        return -1;
+    if (attempt->timed_out)
+        return ++course->timeouts == 1 ? 0 : -1;
+    if (attempt->outcome == OUTCOME_NOT_YET && call->status == 0 &&
+        ++course->unreachables == MOST_UNREACHABLES)
+        return -1;
+    const int64_t longest = SMALLER(FIRST_PAUSE_MS << SMALLER(course->tries, 8), LONGEST_PAUSE_MS);
+    course->tries++;
+    const int64_t pause = attempt->retry_after_ms > 0
+                              ? attempt->retry_after_ms
+                              : longest / 2 + (int64_t)(random_u64() % (uint64_t)(longest / 2));
+    return clock_ms() + pause < course->deadline ? pause : -1;
+}
+
+int call_send(struct task *task, struct provider *provider, struct call *call, struct error *error)
+{
+    struct course course = {.deadline = clock_ms() + provider->settings->timeout_ms};
+    int result = 0;
+    call->status = 0;
+    for (;;) {
+        struct attempt attempt;
+        result = try_once(task, provider, call, &course, &attempt, error);
+        if (call->status == 429)
+            provider->budget.throttled_until =
+                clock_ms() + SMALLER(attempt.retry_after_ms, 60000) + LONGEST_PAUSE_MS;
+        const int64_t pause = result == 0 ? -1 : next_pause(call, &course, &attempt, result);
+        if (pause < 0)
+            break;
+        if (task_sleep(task, pause) < 0) {
+            result = error_set(error, ECANCELED, "interrupted");
+            break;
+        }
+    }
+    if (result == SANDBOX_NO_ENTRY && call->status == 403 && provider->token.token)
+        token_unshare(provider);
+    free(course.refused_token);
+    return result;
+}

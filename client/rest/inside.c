@@ -1,0 +1,84 @@
+/* call_sandbox: a call into a sandbox, which may turn out to be asleep or gone. */
+#include "client/rest/call.h"
+
+#include "client/sandbox/gate.h"
+#include "client/sandbox/registry.h"
+#include "client/sandbox/state.h"
+#include "core/base/text.h"
+
+enum {
+    FIRST_PAUSE_MS = 100,
+    LONGEST_PAUSE_MS = 2000,
+    SURE_ROUNDS = 3,
+    STREAM_LAG_MS = 10000, /* behind the state; past it, the service probably has no stream */
+};
+
+static int enter(struct task *task, struct sandbox *sandbox, const struct access *access,
+                 const struct call *call, struct error *error)
+{
+    int result = provider_require(sandbox_provider(sandbox), PROVIDER_ENDPOINTS, error);
+    const bool only_reads = text_equals(call->method, "GET") && !call->socket;
+    if (result == 0 && !only_reads)
+        result = gate_review_egress(task, sandbox, error);
+    if (result == 0)
+        result = gate_pass(task, sandbox, access, error);
+    return result == SANDBOX_BAD_EGRESS && only_reads && sandbox_state(sandbox) == SANDBOX_RUNNING
+               ? 0
+               : result;
+}
+
+/* A refused upgrade has no body, and "not running" may come under any code: the state then tells.
+ */
+static int settle_doubt(struct task *task, struct sandbox *sandbox, const struct call *call,
+                        int64_t sent_at, int result)
+{
+    const bool is_vague =
+        (call->status == 404 && !*call->code) || (call->status == 409 && result == -EINVAL);
+    if (result == 0 || (!is_vague && !(call->socket && call->status >= 400)) ||
+        sandbox_is_trouble(result) || gate_look(task, sandbox, NULL) < 0)
+        return result;
+    if (sandbox_state(sandbox) == SANDBOX_GONE)
+        return SANDBOX_IS_GONE;
+    /* Another caller may have woken it since. A new one can run before its stream is served. */
+    return sandbox_state(sandbox) != SANDBOX_RUNNING || sandbox->seen_stopped_at > sent_at ||
+                   (call->socket && is_vague)
+               ? SANDBOX_IS_ASLEEP
+               : result;
+}
+
+static int64_t patience_for(const struct sandbox *sandbox, const struct call *call)
+{
+    const int64_t timeout = sandbox_settings(sandbox)->timeout_ms;
+    return call->socket ? SMALLER(timeout, STREAM_LAG_MS) : timeout;
+}
+
+int call_sandbox(struct task *task, struct sandbox *sandbox, const struct access *access,
+                 struct call *call, struct error *error)
+{
+    call->sandbox = sandbox;
+    if (access->intent == ACCESS_PREFETCH)
+        call->budget = BUDGET_SPARE;
+    int64_t deadline = CLOCK_NEVER;
+    for (int64_t round = 0, pause = 0;; round++) {
+        int result = enter(task, sandbox, access, call, error);
+        if (result < 0)
+            return result;
+        const int64_t sent_at = clock_ms();
+        deadline = SMALLER(deadline, sent_at + patience_for(sandbox, call));
+        result = call_send(task, sandbox_provider(sandbox), call, error);
+        result = settle_doubt(task, sandbox, call, sent_at, result);
+        if (result == SANDBOX_IS_GONE)
+            return registry_bury(sandbox, error);
+        if (result != SANDBOX_IS_ASLEEP)
+            return result < 0 ? error_prefix(error, result, "%s", sandbox_title(sandbox)) : 0;
+        registry_doubt(sandbox);
+        const bool is_hopeless = call->is_sent_once && sandbox_state(sandbox) == SANDBOX_RUNNING;
+        if (is_hopeless || (round >= SURE_ROUNDS && clock_ms() >= deadline))
+            return error_prefix(error, SANDBOX_UNREACHABLE,
+                                "%s is reported running but takes no calls",
+                                sandbox_title(sandbox));
+        if (task_sleep(task, pause) < 0)
+            return error_set(error, ECANCELED, "interrupted");
+        pause = SMALLER(LARGER(pause * 2, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+    }
+}

@@ -1,0 +1,30 @@
+/* Making and deleting sandboxes. */
+#pragma once
+
+#include "client/sandbox/sandbox.h"
+
+/* All but `name` may be left zeroed. */
+struct sandbox_plan {
+    const char *name;
+    const char *image;
+    int64_t cpu_thousandths;
+    int64_t memory_bytes;
+    bool sets_idle;
+    int64_t idle_seconds;       /* 0: never suspend */
+    struct strings environment; /* K=V */
+    const char *egress;         /* NULL: the provider's */
+    struct strings injections;
+    bool trusted;
+};
+
+/* Finds what is wrong with a plan without any request. lifecycle_create does this too. */
+int lifecycle_check(const struct provider *provider, const struct sandbox_plan *plan,
+                    struct error *error);
+/* Returns once the sandbox takes a command. On failure it deletes what it made. */
+int lifecycle_create(struct task *task, struct provider *provider, const struct sandbox_plan *plan,
+                     struct sandbox **sandbox, struct error *error);
+/* Deletes a new sandbox whose set-up failed with `code`, says so in that error, and passes it on.
+ */
+int lifecycle_undo(struct task *task, struct sandbox *sandbox, int code, struct error *error);
+/* Returns once it is gone. */
+int lifecycle_delete(struct task *task, struct sandbox *sandbox, struct error *error);

@@ -2,16 +2,28 @@
 
 #include "core/base/map.h"
 #include "core/task/signals.h"
-#include "mux/dialog/menu.h"
-#include "mux/dialog/prompt.h"
-
-#include "mux/source.h"
-#include "mux/state.h"
-#include "mux/window.h"
+#include "mux/actions/actions.h"
+#include "mux/draw/frame.h"
+#include "mux/input/keys.h"
+#include "mux/landing.h"
+#include "mux/layout/attention.h"
 
 #include <signal.h>
 
 enum { ERRANDS_MS = 3000, SIGNAL_STATUS = 128 };
+
+struct mux {
+    struct mux_options options;
+    struct display display;
+    struct layout layout;
+    struct ui ui;
+    struct frame frame;
+    struct mouse mouse;
+    struct keys keys;
+    struct landing landing;
+    struct signals *signals;
+    int status;
+};
 
 /* They are caught before curses starts, which would otherwise put in handlers of its own. */
 static const int SIGNALS[] = {SIGWINCH, SIGCONT, SIGTSTP, SIGHUP,  SIGINT, SIGQUIT,
@@ -23,13 +35,13 @@ static void heed_signals(struct task *task, void *argument)
     int number = 0;
     while (signals_wait(task, mux->signals, CLOCK_NEVER, &number) == 0) {
         if (number == SIGWINCH || number == SIGCONT) {
-            tty_make_raw(&mux->tty);
-            frame_start_over(mux);
+            tty_make_raw(&mux->display.tty);
+            layout_start_over(&mux->layout);
         } else if (number == SIGTSTP) {
-            mux_pause(mux);
+            display_pause(&mux->display);
         } else {
             mux->status = SIGNAL_STATUS + number;
-            mux_leave(mux);
+            display_leave(&mux->display);
         }
     }
 }
@@ -39,42 +51,77 @@ int mux_check_terminal(struct error *error)
     return tty_check(error);
 }
 
+int mux_check_settings(const struct settings *settings, struct error *error)
+{
+    struct config config;
+    int result = config_load(settings, actions_check, &config, error);
+    config_free(&config);
+    return result;
+}
+
+static void forget_pane(void *context, struct pane *pane)
+{
+    struct mux *mux = context;
+    mouse_forget_pane(&mux->mouse, pane);
+    mode_close_all(&mux->ui, pane);
+}
+
+static void assemble(struct mux *mux, struct client *client)
+{
+    mux->signals = signals_open(client_loop(client), SIGNALS);
+    mux->display = (struct display){
+        .bare = mux->options.bare,
+        .jobs = task_group_new(client_loop(client)),
+        .errands = task_group_new(client_loop(client)),
+        .redraw_at = CLOCK_NEVER,
+    };
+    mux->layout = (struct layout){
+        .display = &mux->display,
+        .client = client,
+        .announced = map_new(),
+        .pane_leaves = forget_pane,
+        .context = mux,
+    };
+    mux->ui = (struct ui){
+        .display = &mux->display,
+        .tty = &mux->display.tty,
+        .config = &mux->display.config,
+        .layout = &mux->layout,
+        .options = &mux->options,
+        .commands = {actions_run, actions_run_words, actions_complete},
+    };
+    mux->mouse = (struct mouse){.ui = &mux->ui, .bar = &mux->frame.bar};
+    mux->keys = (struct keys){.ui = &mux->ui, .mouse = &mux->mouse};
+    mux->landing = (struct landing){.ui = &mux->ui};
+}
+
 int mux_open(struct client *client, const struct mux_options *options, struct mux **mux,
              struct error *error)
 {
-    struct mux *made = MEM_NEW(struct mux);
-    *made = (struct mux){
-        .client = client,
-        .options = *options,
-        .jobs = task_group_new(client_loop(client)),
-        .errands = task_group_new(client_loop(client)),
-        .signals = signals_open(client_loop(client), SIGNALS),
-        .announced = map_new(),
-        .redraw_at = CLOCK_NEVER,
-    };
-    *mux = made;
-    int result = config_load(client_settings(client), &made->config, error);
-    return result < 0 ? result : tty_open(client_loop(client), &made->tty, error);
+    struct mux *made = *mux = MEM_NEW(struct mux);
+    made->options = *options;
+    assemble(made, client);
+    int result = config_load(client_settings(client), actions_check, &made->display.config, error);
+    return result < 0 ? result : tty_open(client_loop(client), &made->display.tty, error);
 }
 
 void mux_close(struct task *task, struct mux *mux)
 {
     if (!mux)
         return;
-    task_group_close(task, mux->jobs);
-    task_group_close(task, mux->errands);
-    source_close_all(task, mux);
-    prompt_close(mux);
+    task_group_close(task, mux->display.jobs);
+    task_group_close(task, mux->display.errands);
+    source_close_all(task, &mux->layout);
     signals_close(mux->signals);
-    tty_close(&mux->tty);
-    config_free(&mux->config);
+    tty_close(&mux->display.tty);
+    config_free(&mux->display.config);
     decoder_free(&mux->keys.decoder);
     frame_free(&mux->frame);
-    store_free(&mux->store);
-    clipboard_free(&mux->clipboard);
-    map_free(mux->announced, NULL);
-    strings_free(&mux->commands);
-    strings_free(&mux->messages.log);
+    store_free(&mux->layout.store);
+    clipboard_free(&mux->display.clipboard);
+    map_free(mux->layout.announced, NULL);
+    strings_free(&mux->ui.typed);
+    strings_free(&mux->display.messages.log);
     free(mux);
 }
 
@@ -88,22 +135,48 @@ static void take_log(void *context, const char *line)
     messages_log(context, line);
 }
 
+/* Acts on what has happened since the last frame. */
+static void tend(struct mux *mux)
+{
+    mode_tend_all(&mux->ui);
+    LIST_EACH (pane, &mux->layout.panes, struct pane, link) {
+        if (!pane_tend(pane))
+            landing_drop(&mux->landing, pane);
+    }
+    attention_tend(&mux->layout);
+    mouse_tend(&mux->ui);
+}
+
+static void keep_drawing(struct task *task, void *argument)
+{
+    struct mux *mux = argument;
+    int result = 0;
+    while (result == 0 && (result = display_await_frame(task, &mux->display)) == 0) {
+        tend(mux);
+        mux->display.stale = false;
+        frame_draw(&mux->frame, &mux->ui);
+        result = display_send_frame(task, &mux->display);
+    }
+    if (result != -ECANCELED)
+        display_leave(&mux->display);
+}
+
 /* Has the user's terminal until the screen ends or pauses. */
 static void show(struct task *task, struct mux *mux)
 {
-    tty_enter(&mux->tty);
-    frame_start_over(mux);
+    tty_enter(&mux->display.tty);
+    layout_start_over(&mux->layout);
     struct task_group *tasks = task_group_new(task_loop(task));
-    task_group_spawn(tasks, keys_keep_reading, mux);
-    task_group_spawn(tasks, frame_keep_drawing, mux);
-    while (!mux->leaving && !mux->pausing) {
-        if (!mux->current && !mux->menu)
-            landing_after_last_pane(task, mux);
-        else if (condition_wait(task, &mux->turned, CLOCK_NEVER) < 0)
-            mux_leave(mux);
+    task_group_spawn(tasks, keys_keep_reading, &mux->keys);
+    task_group_spawn(tasks, keep_drawing, mux);
+    while (mux->display.course == DISPLAY_SHOWING) {
+        if (!mux->layout.current && !mux->layout.covered)
+            landing_after_last_pane(task, &mux->landing);
+        else if (condition_wait(task, &mux->display.turned, CLOCK_NEVER) < 0)
+            display_leave(&mux->display);
     }
     task_group_close(task, tasks);
-    tty_leave(task, &mux->tty);
+    tty_leave(task, &mux->display.tty);
 }
 
 /* Where no shell could continue it, the kernel ignores this signal and the screen comes back. */
@@ -119,55 +192,67 @@ static void explain_detach(const struct mux *mux, struct strings *farewell)
 {
     const struct sandbox *lasting = NULL;
     bool ends = false;
-    LIST_EACH (pane, &mux->panes, struct pane, link) {
+    LIST_EACH (pane, &mux->layout.panes, struct pane, link) {
         ends |= terminal_is_temporary(pane->terminal);
-        if (!terminal_is_temporary(pane->terminal) && (!lasting || pane == mux_pane(mux)))
+        if (!terminal_is_temporary(pane->terminal) &&
+            (!lasting || pane == layout_pane(&mux->layout)))
             lasting = pane->sandbox;
     }
     if (ends)
         strings_add(farewell, "detached; temporary terminals end with the screen");
-    if (mux->current)
-        strings_adopt(farewell,
-                      mem_format("%s" MUX_AWAKE_ADVICE, ends ? "" : "detached; ",
-                                 sandbox_title(lasting ? lasting : mux_pane(mux)->sandbox)));
+    if (mux->layout.current)
+        strings_adopt(
+            farewell,
+            mem_format("%s" MUX_AWAKE_ADVICE, ends ? "" : "detached; ",
+                       sandbox_title(lasting ? lasting : layout_pane(&mux->layout)->sandbox)));
 }
 
 static void wind_up(struct task *task, struct mux *mux, struct strings *farewell)
 {
-    mux->farewell = farewell;
-    menu_close(mux);
-    store_finish(task, mux);
+    mux->display.messages.farewell = farewell;
+    mode_close_all(&mux->ui, NULL);
+    store_finish(task, &mux->layout);
     explain_detach(mux, farewell);
-    window_free_all(mux);
-    LIST_EACH (pane, &mux->panes, struct pane, link)
+    window_free_all(&mux->layout);
+    LIST_EACH (pane, &mux->layout.panes, struct pane, link)
         pane_release(pane);
-    task_group_wait(task, mux->errands, 0, clock_ms() + ERRANDS_MS);
-    task_group_cancel(mux->errands);
-    task_group_wait(task, mux->errands, 0, CLOCK_NEVER);
-    mux->farewell = NULL;
-    if (mux->tty.stalled)
+    task_group_wait(task, mux->display.errands, 0, clock_ms() + ERRANDS_MS);
+    task_group_cancel(mux->display.errands);
+    task_group_wait(task, mux->display.errands, 0, CLOCK_NEVER);
+    mux->display.messages.farewell = NULL;
+    if (mux->display.tty.stalled)
         strings_free(farewell); /* printing it would hang */
 }
 
 int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const char *terminal,
             struct strings *farewell, struct error *error)
 {
-    client_on_notice(mux->client, take_notice, mux);
+    client_on_notice(mux->layout.client, take_notice, &mux->display);
     if (mux->options.takes_log)
-        client_on_log(mux->client, take_log, mux);
-    int result = landing_start(task, mux, sandbox, terminal, error);
-    task_group_spawn(mux->jobs, heed_signals, mux);
-    if (!mux->options.bare || mux->menu)
-        task_group_spawn(mux->jobs, source_follow_known, mux);
-    while (result == 0 && !mux->leaving) {
+        client_on_log(mux->layout.client, take_log, &mux->display);
+    int result = landing_start(task, &mux->landing, sandbox, terminal, error);
+    task_group_spawn(mux->display.jobs, heed_signals, mux);
+    if (!mux->options.bare || mux->layout.covered)
+        task_group_spawn(mux->display.jobs, source_follow_known, &mux->layout);
+    while (result == 0 && mux->display.course != DISPLAY_LEAVING) {
         show(task, mux);
-        if (mux->pausing && !mux->leaving)
+        if (mux->display.course == DISPLAY_PAUSING) {
             stop_until_continued();
-        mux->pausing = false;
+            mux->display.course = DISPLAY_SHOWING;
+        }
     }
     wind_up(task, mux, farewell);
-    client_on_notice(mux->client, NULL, NULL);
+    client_on_notice(mux->layout.client, NULL, NULL);
     if (mux->options.takes_log)
-        client_on_log(mux->client, NULL, NULL);
+        client_on_log(mux->layout.client, NULL, NULL);
     return result < 0 ? result : mux->status;
+}
+
+void mux_set_files(struct mux *mux, uint64_t pending_writes, uint64_t conflicts)
+{
+    struct display *display = &mux->display;
+    if (pending_writes != display->pending_writes || conflicts != display->conflicts)
+        display_redraw(display);
+    display->pending_writes = pending_writes;
+    display->conflicts = conflicts;
 }

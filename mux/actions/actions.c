@@ -1,12 +1,13 @@
 #include "mux/actions/actions.h"
 
 #include "core/base/text.h"
-#include "mux/dialog/menu.h"
-#include "mux/state.h"
-#include "mux/window.h"
+#include "mux/layout/window.h"
+#include "mux/modes/menu.h"
+#include "mux/modes/mode.h"
 
 static const struct action *const TABLES[] = {opening_actions, window_actions,  pane_actions,
-                                              dialog_actions,  sandbox_actions, screen_actions};
+                                              dialog_actions,  sandbox_actions, screen_actions,
+                                              help_actions};
 
 const struct action *actions_at(size_t index)
 {
@@ -115,34 +116,34 @@ static int parse(const struct action *action, char *const *words, struct action_
     return call->count > action->most_operands ? misuse(action, error) : 0;
 }
 
-/* Without a mux it only checks. */
-static int run_words(struct mux *mux, const struct strings *words, struct error *error)
+/* Without a ui it only checks. */
+static int run_words(struct ui *ui, const struct strings *words, struct error *error)
 {
     const struct action *action = NULL;
     struct action_call call = {0};
     int result = find(words->items[0], &action, error);
-    if (result < 0 || (result = parse(action, words->items + 1, &call, error)) < 0 || !mux)
+    if (result < 0 || (result = parse(action, words->items + 1, &call, error)) < 0 || !ui)
         return result;
-    if (action->needs & ACTION_WINDOWS && mux->options.bare)
+    if (action->needs & ACTION_WINDOWS && ui->display->bare)
         return error_set(error, EPERM, "%s needs the full screen: attach without --bare",
                          action->name);
-    if (action->needs & ACTION_PANE && !mux_pane(mux))
+    if (action->needs & ACTION_PANE && !layout_pane(ui->layout))
         return error_set(error, ENOENT, "%s needs a pane: open a sandbox first", action->name);
     if (action->needs & ACTION_PANE)
-        menu_close(mux);
-    result = action->run(mux, &call, error);
-    window_arrange(mux);
+        menu_close(ui);
+    result = action->run(ui, &call, error);
+    window_arrange(ui->layout);
     return result;
 }
 
-static int run_line(struct mux *mux, const char *line, struct error *error)
+static int run_line(struct ui *ui, const char *line, struct error *error)
 {
     int result = 0;
     while (result == 0 && *line) {
         struct strings words = {0};
         result = read_words(&line, &words, error);
         if (result == 0 && words.count > 0)
-            result = run_words(mux, &words, error);
+            result = run_words(ui, &words, error);
         strings_free(&words);
     }
     return result;
@@ -153,20 +154,20 @@ int actions_check(const char *line, struct error *error)
     return run_line(NULL, line, error);
 }
 
-void actions_run(struct mux *mux, const char *line)
+void actions_run(struct ui *ui, const char *line)
 {
     struct error error;
     char *own = mem_string(line); /* a command may rebind the key that it came from */
-    if (run_line(mux, own, &error) < 0)
-        messages_show(mux, "%s", error.text);
+    if (run_line(ui, own, &error) < 0)
+        messages_show(ui->display, "%s", error.text);
     free(own);
 }
 
-void actions_run_words(struct mux *mux, const struct strings *words)
+void actions_run_words(struct ui *ui, const struct strings *words)
 {
     struct error error;
-    if (run_words(mux, words, &error) < 0)
-        messages_show(mux, "%s", error.text);
+    if (run_words(ui, words, &error) < 0)
+        messages_show(ui->display, "%s", error.text);
 }
 
 const char *actions_summary(const char *line)

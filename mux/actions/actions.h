@@ -4,12 +4,12 @@
 #include "core/base/error.h"
 #include "core/base/strings.h"
 
-struct mux;
+struct ui;
 
 /* Runs the commands of a line, up to the first failure, which becomes a message. */
-void actions_run(struct mux *mux, const char *line);
+void actions_run(struct ui *ui, const char *line);
 /* The same for one command that is already split into words. */
-void actions_run_words(struct mux *mux, const struct strings *words);
+void actions_run_words(struct ui *ui, const struct strings *words);
 /* Finds what is wrong with a line without running it. */
 int actions_check(const char *line, struct error *error);
 /* The longest beginning that all commands which start with `text` share. */
@@ -41,7 +41,7 @@ struct action {
     const char *summary;
     size_t most_operands;
     enum action_need needs;
-    int (*run)(struct mux *mux, const struct action_call *call, struct error *error);
+    int (*run)(struct ui *ui, const struct action_call *call, struct error *error);
 };
 
 /* NULL past the last. */
@@ -54,3 +54,4 @@ extern const struct action opening_actions[];
 extern const struct action dialog_actions[];
 extern const struct action sandbox_actions[];
 extern const struct action screen_actions[];
+extern const struct action help_actions[];

@@ -2,15 +2,14 @@
 #include "client/sandbox/directory.h"
 #include "mux/actions/actions.h"
 #include "mux/actions/target.h"
-#include "mux/dialog/menu.h"
-#include "mux/state.h"
+#include "mux/modes/menu.h"
+#include "mux/modes/mode.h"
 
 /* SANDBOX[:TERM]; without it, the focused pane's sandbox. */
-static int aim(struct mux *mux, const char *target, struct pane_request *request,
-               struct error *error)
+static int aim(struct ui *ui, const char *target, struct pane_request *request, struct error *error)
 {
     if (!target) {
-        request->sandbox = mux_pane(mux) ? mux_pane(mux)->sandbox : NULL;
+        request->sandbox = layout_pane(ui->layout) ? layout_pane(ui->layout)->sandbox : NULL;
         return request->sandbox ? 0 : error_set(error, EINVAL, "name a sandbox with -s");
     }
     const char *colon = strchrnul(target, ':');
@@ -21,13 +20,13 @@ static int aim(struct mux *mux, const char *target, struct pane_request *request
         request->opening = TERMINAL_ATTACH_OR_CREATE;
     }
     char *name = mem_copy(target, (size_t)(colon - target));
-    int result = directory_recall(mux->client, name, &request->sandbox, error);
+    int result = directory_recall(ui->layout->client, name, &request->sandbox, error);
     free(name);
     return result;
 }
 
 /* As in tmux, one operand is a shell line and several are a program with its arguments. */
-static int open_pane(struct mux *mux, const struct action_call *call, struct placement placement,
+static int open_pane(struct ui *ui, const struct action_call *call, struct placement placement,
                      struct pane **pane, struct error *error)
 {
     const char *const shell_line[] = {"sh", "-c", call->operands[0], NULL};
@@ -35,43 +34,44 @@ static int open_pane(struct mux *mux, const struct action_call *call, struct pla
     if (call->count > 0)
         request.command = call->count == 1 ? shell_line : (const char *const *)call->operands;
     placement.in_passing = call->options['d'];
-    int result = aim(mux, call->options['s'], &request, error);
-    if (result < 0 || (result = window_check_room(mux, &placement, error)) < 0 ||
-        (result = pane_open(mux, &request, pane, error)) < 0)
+    int result = aim(ui, call->options['s'], &request, error);
+    if (result < 0 || (result = window_check_room(ui->layout, &placement, error)) < 0 ||
+        (result = pane_open(ui->layout, &request, pane, error)) < 0)
         return result;
     window_add(*pane, &placement);
-    menu_close(mux);
+    menu_close(ui);
     return 0;
 }
 
-static int new_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int new_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct pane *pane = NULL;
-    int result = open_pane(mux, call, (struct placement){0}, &pane, error);
+    int result = open_pane(ui, call, (struct placement){0}, &pane, error);
     if (result == 0 && call->options['n'])
         window_rename(pane->window, call->options['n']);
     return result;
 }
 
-static int split_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int split_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct placement placement = {
         .splits = true, .stacked = !call->options['h'], .before = call->options['b']};
-    int whole = tile_extent(tile_of(mux->current->root, mux_pane(mux)), placement.stacked);
+    int whole =
+        tile_extent(tile_of(ui->layout->current->root, layout_pane(ui->layout)), placement.stacked);
     const char *size = call->options['l'];
     int result = size ? target_size(size, whole, &placement.size, error) : 0;
     struct pane *pane = NULL;
-    return result < 0 ? result : open_pane(mux, call, placement, &pane, error);
+    return result < 0 ? result : open_pane(ui, call, placement, &pane, error);
 }
 
-static int respawn_pane(struct mux *mux, const struct action_call *call, struct error *error)
+static int respawn_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    struct pane *old = mux_pane(mux);
+    struct pane *old = layout_pane(ui->layout);
     enum terminal_state state = terminal_state(old->terminal);
     if (state != TERMINAL_EXITED && state != TERMINAL_GONE && !call->options['k'])
         return error_set(error, EBUSY, "the pane's program still runs: respawn-pane -k ends it");
     struct pane *pane = NULL;
-    int result = open_pane(mux, call, (struct placement){0}, &pane, error);
+    int result = open_pane(ui, call, (struct placement){0}, &pane, error);
     if (result < 0)
         return result;
     window_swap_panes(old, pane);

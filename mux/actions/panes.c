@@ -1,7 +1,7 @@
 /* Commands about panes that exist. */
 #include "mux/actions/actions.h"
 #include "mux/actions/target.h"
-#include "mux/state.h"
+#include "mux/modes/mode.h"
 
 struct direction {
     bool stacked;
@@ -46,22 +46,22 @@ static struct pane *neighbour(const struct window *window, struct direction dire
     return found ? found : window->focused;
 }
 
-static int last_pane(struct mux *mux, const struct action_call *call, struct error *error)
+static int last_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    struct pane *pane = window_last_pane(mux->current);
+    struct pane *pane = window_last_pane(ui->layout->current);
     if (!pane)
         return error_set(error, ENOENT, "there is no other pane");
     window_focus(pane);
     return 0;
 }
 
-static int select_pane(struct mux *mux, const struct action_call *call, struct error *error)
+static int select_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
     if (call->options['l'])
-        return last_pane(mux, call, error);
+        return last_pane(ui, call, error);
     struct direction direction = direction_of(call);
     struct pane *pane = NULL;
-    int result = target_pane(mux, call->options['t'], &pane, error);
+    int result = target_pane(ui->layout, call->options['t'], &pane, error);
     if (result == 0)
         window_focus(direction.sign ? neighbour(pane->window, direction) : pane);
     return result;
@@ -76,13 +76,13 @@ static int resize_to(struct window *window, const char *size, bool stacked, stru
         return result;
     int growth = cells - tile_extent(tile, stacked);
     tile_move_border(tile, tile->link.next ? growth : -growth);
-    window_arrange(window->mux);
+    window_arrange(window->layout);
     return 0;
 }
 
-static int resize_pane(struct mux *mux, const struct action_call *call, struct error *error)
+static int resize_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    struct window *window = mux->current;
+    struct window *window = ui->layout->current;
     window->zoomed = call->options['Z'] && !window->zoomed && tile_count(window->root) > 1;
     int cells = 1;
     int result = call->count > 0 ? target_size(call->operands[0], 0, &cells, error) : 0;
@@ -97,12 +97,12 @@ static int resize_pane(struct mux *mux, const struct action_call *call, struct e
     return result;
 }
 
-static int swap_pane(struct mux *mux, const struct action_call *call, struct error *error)
+static int swap_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct pane *one = NULL;
     struct pane *other = NULL;
-    int result = target_pane(mux, call->options['s'], &one, error);
-    if (result < 0 || (result = target_pane(mux, call->options['t'], &other, error)) < 0)
+    int result = target_pane(ui->layout, call->options['s'], &one, error);
+    if (result < 0 || (result = target_pane(ui->layout, call->options['t'], &other, error)) < 0)
         return result;
     if (call->options['U'] || call->options['D'])
         one = target_pane_after(other, call->options['D']);
@@ -110,9 +110,9 @@ static int swap_pane(struct mux *mux, const struct action_call *call, struct err
     return 0;
 }
 
-static int break_pane(struct mux *mux, const struct action_call *call, struct error *error)
+static int break_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    struct pane *pane = mux_pane(mux);
+    struct pane *pane = layout_pane(ui->layout);
     if (tile_count(pane->window->root) == 1)
         return error_set(error, EINVAL, "the pane has its window to itself already");
     window_remove(pane);
@@ -121,71 +121,71 @@ static int break_pane(struct mux *mux, const struct action_call *call, struct er
 }
 
 /* A plain number names a window here, as in tmux. */
-static int find_joining(struct mux *mux, const char *name, struct pane **pane, struct error *error)
+static int find_joining(struct ui *ui, const char *name, struct pane **pane, struct error *error)
 {
     if (name && strchr(name, '.'))
-        return target_pane(mux, name, pane, error);
+        return target_pane(ui->layout, name, pane, error);
     struct window *window = NULL;
-    int result = target_window(mux, name, &window, error);
+    int result = target_window(ui->layout, name, &window, error);
     *pane = result == 0 ? window->focused : NULL;
     return result;
 }
 
-static int join_pane(struct mux *mux, const struct action_call *call, struct error *error)
+static int join_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct pane *guest = NULL;
     struct pane *host = NULL;
-    int result = find_joining(mux, call->options['s'], &guest, error);
-    if (result < 0 || (result = find_joining(mux, call->options['t'], &host, error)) < 0)
+    int result = find_joining(ui, call->options['s'], &guest, error);
+    if (result < 0 || (result = find_joining(ui, call->options['t'], &host, error)) < 0)
         return result;
     if (guest == host)
         return error_set(error, EINVAL, "name another window with -s or -t");
     const struct placement placement = {
         .splits = true, .stacked = !call->options['h'], .before = call->options['b']};
     window_focus(host);
-    if ((result = window_check_room(mux, &placement, error)) < 0)
+    if ((result = window_check_room(ui->layout, &placement, error)) < 0)
         return result;
     window_remove(guest);
     window_add(guest, &placement);
     return 0;
 }
 
-static int kill_pane(struct mux *mux, const struct action_call *call, struct error *error)
+static int kill_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct pane *pane = NULL;
-    int result = target_pane(mux, call->options['t'], &pane, error);
+    int result = target_pane(ui->layout, call->options['t'], &pane, error);
     if (result == 0)
         pane_close(pane, true);
     return result;
 }
 
-static int detach_pane(struct mux *mux, const struct action_call *call, struct error *error)
+static int detach_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    if (terminal_is_temporary(mux_pane(mux)->terminal))
+    if (terminal_is_temporary(layout_pane(ui->layout)->terminal))
         return error_set(error, EINVAL, "a temporary terminal ends with its pane: use kill-pane");
-    pane_close(mux_pane(mux), false);
+    pane_close(layout_pane(ui->layout), false);
     return 0;
 }
 
-static int display_panes(struct mux *mux, const struct action_call *call, struct error *error)
+static int display_panes(struct ui *ui, const struct action_call *call, struct error *error)
 {
     enum { SHOWN_MS = 2000 };
-    mux->keys.numbers_until = clock_ms() + SHOWN_MS;
+    ui->numbers_until = clock_ms() + SHOWN_MS;
     return 0;
 }
 
-static int discard_input(struct mux *mux, const struct action_call *call, struct error *error)
+static int discard_input(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    if (terminal_held(mux_pane(mux)->terminal, NULL) == 0)
+    if (terminal_held(layout_pane(ui->layout)->terminal, NULL) == 0)
         return error_set(error, ENOENT, "no input is held");
-    terminal_discard_held(mux_pane(mux)->terminal);
+    terminal_discard_held(layout_pane(ui->layout)->terminal);
     return 0;
 }
 
-static int send_keys(struct mux *mux, const struct action_call *call, struct error *error)
+static int send_keys(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct pane *pane = NULL;
-    int result = target_pane(mux, call->options['t'], &pane, error);
+    int result = target_pane(ui->layout, call->options['t'], &pane, error);
     for (size_t i = 0; result == 0 && i < call->count; i++) {
         struct vt_input input = {.text = call->operands[i], .size = strlen(call->operands[i])};
         bool is_key = !call->options['l'] && vt_key_parse(input.text, &input.key);
@@ -195,9 +195,10 @@ static int send_keys(struct mux *mux, const struct action_call *call, struct err
     return result;
 }
 
-static int send_prefix(struct mux *mux, const struct action_call *call, struct error *error)
+static int send_prefix(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    pane_send(mux_pane(mux), &(struct vt_input){.kind = VT_INPUT_KEY, .key = mux->config.prefix});
+    pane_send(layout_pane(ui->layout),
+              &(struct vt_input){.kind = VT_INPUT_KEY, .key = ui->config->prefix});
     return 0;
 }
 

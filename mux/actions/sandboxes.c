@@ -4,13 +4,13 @@
 #include "client/sandbox/lifecycle.h"
 #include "client/sandbox/provider.h"
 #include "mux/actions/actions.h"
-#include "mux/dialog/menu.h"
-#include "mux/dialog/prompt.h"
-#include "mux/state.h"
-#include "mux/window.h"
+#include "mux/layout/window.h"
+#include "mux/modes/menu.h"
+#include "mux/modes/mode.h"
+#include "mux/modes/prompt.h"
 
 struct job {
-    struct mux *mux;
+    struct ui *ui;
     const char *outcome;
     int (*work)(struct task *task, struct job *job, struct error *error);
     char *name;
@@ -21,16 +21,17 @@ struct job {
 static void run_job(struct task *task, void *argument)
 {
     struct job *job = argument;
-    struct mux *mux = job->mux;
+    struct ui *ui = job->ui;
     struct error error;
     if (job->work(task, job, &error) == 0)
-        messages_show(mux, "%s is %s", job->name, job->outcome);
+        messages_show(ui->display, "%s is %s", job->name, job->outcome);
     else if (task_is_cancelled(task))
-        messages_show(mux, "%s may not be %s yet: `easel ls` tells", job->name, job->outcome);
+        messages_show(ui->display, "%s may not be %s yet: `easel ls` tells", job->name,
+                      job->outcome);
     else
-        messages_show(mux, "%s", error.text);
-    if (mux->options.sandboxes_changed)
-        mux->options.sandboxes_changed(mux->options.context);
+        messages_show(ui->display, "%s", error.text);
+    if (ui->options->sandboxes_changed)
+        ui->options->sandboxes_changed(ui->options->context);
     free(job->name);
     free(job);
 }
@@ -38,23 +39,23 @@ static void run_job(struct task *task, void *argument)
 static int start(struct job job, const char *doing)
 {
     job.name = job.name ? job.name : mem_string(sandbox_title(job.sandbox));
-    messages_show(job.mux, "%s %s...", doing, job.name);
-    task_group_spawn(job.mux->errands, run_job, mem_copy(&job, sizeof(job)));
+    messages_show(job.ui->display, "%s %s...", doing, job.name);
+    task_group_spawn(job.ui->display->errands, run_job, mem_copy(&job, sizeof(job)));
     return 0;
 }
 
 /* NAME, or with -p an id; else the focused pane's. */
-static int find(struct mux *mux, const struct action_call *call, struct sandbox **sandbox,
+static int find(struct ui *ui, const struct action_call *call, struct sandbox **sandbox,
                 struct error *error)
 {
     if (call->count == 0) {
-        *sandbox = mux_pane(mux) ? mux_pane(mux)->sandbox : NULL;
+        *sandbox = layout_pane(ui->layout) ? layout_pane(ui->layout)->sandbox : NULL;
         return *sandbox ? 0 : error_set(error, EINVAL, "name a sandbox");
     }
     if (!call->options['p'])
-        return directory_recall(mux->client, call->operands[0], sandbox, error);
+        return directory_recall(ui->layout->client, call->operands[0], sandbox, error);
     struct provider *provider = NULL;
-    int result = client_provider_named(mux->client, call->options['p'], &provider, error);
+    int result = client_provider_named(ui->layout->client, call->options['p'], &provider, error);
     if (result == 0 && !(*sandbox = provider_sandbox_by_id(provider, call->operands[0])))
         return error_set(error, ENOENT, "there is no sandbox %s", call->operands[0]);
     return result;
@@ -62,40 +63,41 @@ static int find(struct mux *mux, const struct action_call *call, struct sandbox 
 
 static int make(struct task *task, struct job *job, struct error *error)
 {
-    struct mux *mux = job->mux;
+    struct ui *ui = job->ui;
     const struct sandbox_plan plan = {.name = job->name};
     int result = lifecycle_create(task, job->provider, &plan, &job->sandbox, error);
-    if (result < 0 || mux->leaving)
+    if (result < 0 || ui->display->course == DISPLAY_LEAVING)
         return result;
     /* Keys that the user is typing elsewhere by now must stay there. */
-    const struct placement placement = {.in_passing = !mux->menu || mux->prompt};
+    const struct placement placement = {.in_passing =
+                                            !ui->layout->covered || mode_at(ui, MODE_IN_BAR, NULL)};
     const struct pane_request request = {.sandbox = job->sandbox, .opening = TERMINAL_CREATE};
     if (!placement.in_passing)
-        menu_close(mux);
-    return window_open_pane(mux, &request, &placement, error);
+        menu_close(ui);
+    return window_open_pane(ui->layout, &request, &placement, error);
 }
 
-static int create_sandbox(struct mux *mux, const struct action_call *call, struct error *error)
+static int create_sandbox(struct ui *ui, const struct action_call *call, struct error *error)
 {
     if (call->count == 0)
         return error_set(error, EINVAL, "give it a name: create-sandbox NAME[@PROVIDER]");
-    struct job job = {.mux = mux, .outcome = "created", .work = make};
-    int result = client_provider_for(mux->client, call->operands[0], PROVIDER_CREATE, &job.provider,
-                                     &job.name, error);
+    struct job job = {.ui = ui, .outcome = "created", .work = make};
+    int result = client_provider_for(ui->layout->client, call->operands[0], PROVIDER_CREATE,
+                                     &job.provider, &job.name, error);
     return result < 0 ? result : start(job, "creating");
 }
 
 static int put_to_sleep(struct task *task, struct job *job, struct error *error)
 {
-    if (job->mux->options.before_suspend)
-        job->mux->options.before_suspend(task, job->sandbox);
+    if (job->ui->options->before_suspend)
+        job->ui->options->before_suspend(task, job->sandbox);
     return gate_suspend(task, job->sandbox, error);
 }
 
-static int suspend_sandbox(struct mux *mux, const struct action_call *call, struct error *error)
+static int suspend_sandbox(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    struct job job = {.mux = mux, .outcome = "suspended", .work = put_to_sleep};
-    int result = find(mux, call, &job.sandbox, error);
+    struct job job = {.ui = ui, .outcome = "suspended", .work = put_to_sleep};
+    int result = find(ui, call, &job.sandbox, error);
     return result < 0 ? result : start(job, "suspending");
 }
 
@@ -106,20 +108,20 @@ static int wake(struct task *task, struct job *job, struct error *error)
     return result < 0 ? result : gate_pass(task, job->sandbox, &access, error);
 }
 
-static int resume_sandbox(struct mux *mux, const struct action_call *call, struct error *error)
+static int resume_sandbox(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    struct job job = {.mux = mux, .outcome = "running", .work = wake};
-    int result = find(mux, call, &job.sandbox, error);
+    struct job job = {.ui = ui, .outcome = "running", .work = wake};
+    int result = find(ui, call, &job.sandbox, error);
     return result < 0 ? result : start(job, "resuming");
 }
 
 /* Asks, and on yes runs the same command with -y. Takes over the question. */
-static int confirm(struct mux *mux, char *question, const char *command,
+static int confirm(struct ui *ui, char *question, const char *command,
                    const struct sandbox *sandbox, const char *terminal)
 {
     const char *provider = provider_name(sandbox_provider(sandbox));
     prompt_to_confirm(
-        mux, question,
+        ui, question,
         (const char *[]){command, "-yp", provider, "--", sandbox_id(sandbox), terminal, NULL});
     free(question);
     return 0;
@@ -128,38 +130,38 @@ static int confirm(struct mux *mux, char *question, const char *command,
 static int destroy(struct task *task, struct job *job, struct error *error)
 {
     int result = lifecycle_delete(task, job->sandbox, error);
-    LIST_EACH (pane, &job->mux->panes, struct pane, link) {
+    LIST_EACH (pane, &job->ui->layout->panes, struct pane, link) {
         if (result == 0 && pane->sandbox == job->sandbox)
             pane_close(pane, false);
     }
     return result;
 }
 
-static int delete_sandbox(struct mux *mux, const struct action_call *call, struct error *error)
+static int delete_sandbox(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    struct job job = {.mux = mux, .outcome = "deleted", .work = destroy};
-    int result = find(mux, call, &job.sandbox, error);
+    struct job job = {.ui = ui, .outcome = "deleted", .work = destroy};
+    int result = find(ui, call, &job.sandbox, error);
     if (result < 0)
         return result;
     if (call->options['y'])
         return start(job, "deleting");
-    return confirm(mux, mem_format("delete %s and all its files?", sandbox_title(job.sandbox)),
+    return confirm(ui, mem_format("delete %s and all its files?", sandbox_title(job.sandbox)),
                    "delete-sandbox", job.sandbox, NULL);
 }
 
-static int kill_terminal(struct mux *mux, const struct action_call *call, struct error *error)
+static int kill_terminal(struct ui *ui, const struct action_call *call, struct error *error)
 {
     if (call->count != 2)
         return error_set(error, EINVAL, "name a sandbox and one of its terminals");
     struct pane_request request = {.opening = TERMINAL_ATTACH, .name = call->operands[1]};
-    int result = find(mux, call, &request.sandbox, error);
+    int result = find(ui, call, &request.sandbox, error);
     if (result < 0)
         return result;
     if (!call->options['y'])
-        return confirm(mux, mem_format("kill %s:%s?", sandbox_title(request.sandbox), request.name),
+        return confirm(ui, mem_format("kill %s:%s?", sandbox_title(request.sandbox), request.name),
                        "kill-terminal", request.sandbox, request.name);
-    struct pane *pane = pane_find_named(mux, request.sandbox, request.name);
-    if (pane || (result = pane_open(mux, &request, &pane, error)) == 0)
+    struct pane *pane = pane_find_named(ui->layout, request.sandbox, request.name);
+    if (pane || (result = pane_open(ui->layout, &request, &pane, error)) == 0)
         pane_close(pane, true);
     return result;
 }

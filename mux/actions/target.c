@@ -2,20 +2,20 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "mux/state.h"
+#include "mux/layout/layout.h"
 
-static struct window *window_after(const struct mux *mux, bool forward)
+static struct window *window_after(const struct layout *layout, bool forward)
 {
-    struct list_link *link = forward ? mux->current->link.next : mux->current->link.previous;
+    struct list_link *link = forward ? layout->current->link.next : layout->current->link.previous;
     if (!link)
-        link = forward ? mux->windows.first : mux->windows.last;
+        link = forward ? layout->windows.first : layout->windows.last;
     return LIST_ITEM(link, struct window, link);
 }
 
-static struct window *window_named(const struct mux *mux, const char *name)
+static struct window *window_named(const struct layout *layout, const char *name)
 {
     struct window *found = NULL;
-    LIST_EACH (window, &mux->windows, struct window, link) {
+    LIST_EACH (window, &layout->windows, struct window, link) {
         struct buf own = {0};
         window_append_name(window, &own);
         if (text_equals(buf_text(&own), name) || (!found && text_starts_with(buf_text(&own), name)))
@@ -25,19 +25,19 @@ static struct window *window_named(const struct mux *mux, const char *name)
     return found;
 }
 
-int target_window(const struct mux *mux, const char *name, struct window **window,
+int target_window(const struct layout *layout, const char *name, struct window **window,
                   struct error *error)
 {
     name = name ? name + strspn(name, ":=") : "";
     int64_t number = 0;
     if (!*name)
-        *window = mux->current;
+        *window = layout->current;
     else if (text_equals(name, "+") || text_equals(name, "-"))
-        *window = window_after(mux, *name == '+');
+        *window = window_after(layout, *name == '+');
     else if (units_parse_count(name, 0, WINDOW_NUMBER_MAX, &number, NULL) == 0)
-        *window = window_numbered(mux, (int)number);
+        *window = window_numbered(layout, (int)number);
     else
-        *window = window_named(mux, name);
+        *window = window_named(layout, name);
     return *window ? 0 : error_set(error, ENOENT, "there is no window %s", name);
 }
 
@@ -68,14 +68,15 @@ static struct pane *pane_in(const struct window *window, const char *name)
     return leaf ? leaf->pane : NULL;
 }
 
-int target_pane(const struct mux *mux, const char *name, struct pane **pane, struct error *error)
+int target_pane(const struct layout *layout, const char *name, struct pane **pane,
+                struct error *error)
 {
     name = name ? name : "";
     const char *dot = strrchr(name, '.');
     const char *end = dot ? dot : name + (*name == ':' ? strlen(name) : 0);
     char *window_name = mem_copy(name, (size_t)(end - name));
     struct window *window = NULL;
-    int result = target_window(mux, window_name, &window, error);
+    int result = target_window(layout, window_name, &window, error);
     free(window_name);
     if (result < 0)
         return result;

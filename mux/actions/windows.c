@@ -3,8 +3,8 @@
 #include "core/base/units.h"
 #include "mux/actions/actions.h"
 #include "mux/actions/target.h"
-#include "mux/dialog/prompt.h"
-#include "mux/state.h"
+#include "mux/modes/mode.h"
+#include "mux/modes/prompt.h"
 
 static const char *const PRESETS[TILE_PRESET_COUNT] = {
     [TILE_EVEN_HORIZONTAL] = "even-horizontal",
@@ -14,46 +14,46 @@ static const char *const PRESETS[TILE_PRESET_COUNT] = {
     [TILE_TILED] = "tiled",
 };
 
-static int select_named(struct mux *mux, const char *name, struct error *error)
+static int select_named(struct ui *ui, const char *name, struct error *error)
 {
     struct window *window = NULL;
-    int result = target_window(mux, name, &window, error);
+    int result = target_window(ui->layout, name, &window, error);
     if (result == 0)
         window_select(window);
     return result;
 }
 
-static int select_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int select_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
     const char *name = call->options['t'] ? call->options['t'] : call->operands[0];
     if (name)
-        return select_named(mux, name, error);
-    prompt_for_word(mux, "index", "", (const char *[]){"select-window", "-t", NULL});
+        return select_named(ui, name, error);
+    prompt_for_word(ui, "index", "", (const char *[]){"select-window", "-t", NULL});
     return 0;
 }
 
-static int next_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int next_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    return select_named(mux, "+", error);
+    return select_named(ui, "+", error);
 }
 
-static int previous_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int previous_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    return select_named(mux, "-", error);
+    return select_named(ui, "-", error);
 }
 
-static int last_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int last_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    if (!window_last(mux))
+    if (!window_last(ui->layout))
         return error_set(error, ENOENT, "there is no other window");
-    window_select(window_last(mux));
+    window_select(window_last(ui->layout));
     return 0;
 }
 
-static int rename_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int rename_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct window *window = NULL;
-    int result = target_window(mux, call->options['t'], &window, error);
+    int result = target_window(ui->layout, call->options['t'], &window, error);
     if (result < 0)
         return result;
     if (call->count > 0) {
@@ -61,38 +61,38 @@ static int rename_window(struct mux *mux, const struct action_call *call, struct
         return 0;
     }
     window_select(window);
-    prompt_for_word(mux, "rename-window", window->name ? window->name : "",
+    prompt_for_word(ui, "rename-window", window->name ? window->name : "",
                     (const char *[]){"rename-window", "--", NULL});
     return 0;
 }
 
-static int move_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int move_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
     int64_t number = 0;
     if (call->options['r']) {
-        LIST_EACH (window, &mux->windows, struct window, link)
+        LIST_EACH (window, &ui->layout->windows, struct window, link)
             window->number = (int)number++;
         return 0;
     }
     const char *target = call->options['t'];
     if (!target) {
-        prompt_for_word(mux, "move-window", "", (const char *[]){"move-window", "-t", NULL});
+        prompt_for_word(ui, "move-window", "", (const char *[]){"move-window", "-t", NULL});
         return 0;
     }
     int result = units_parse_count(target + (*target == ':'), 0, WINDOW_NUMBER_MAX, &number, error);
-    if (result == 0 && window_numbered(mux, (int)number))
+    if (result == 0 && window_numbered(ui->layout, (int)number))
         return error_set(error, EEXIST, "window %d exists: use swap-window", (int)number);
     if (result == 0)
-        window_renumber(mux->current, (int)number);
+        window_renumber(ui->layout->current, (int)number);
     return result;
 }
 
-static int swap_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int swap_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct window *one = NULL;
     struct window *other = NULL;
-    int result = target_window(mux, call->options['s'], &one, error);
-    if (result < 0 || (result = target_window(mux, call->options['t'], &other, error)) < 0)
+    int result = target_window(ui->layout, call->options['s'], &one, error);
+    if (result < 0 || (result = target_window(ui->layout, call->options['t'], &other, error)) < 0)
         return result;
     int number = one->number;
     window_renumber(one, other->number);
@@ -100,10 +100,10 @@ static int swap_window(struct mux *mux, const struct action_call *call, struct e
     return 0;
 }
 
-static int kill_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int kill_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct window *window = NULL;
-    int result = target_window(mux, call->options['t'], &window, error);
+    int result = target_window(ui->layout, call->options['t'], &window, error);
     for (int left = result == 0 ? tile_count(window->root) : 0; left > 0; left--)
         pane_close(window->focused, true);
     return result;
@@ -116,11 +116,11 @@ static void apply_preset(struct window *window, enum tile_preset preset)
     window->zoomed = false;
 }
 
-static int select_layout(struct mux *mux, const struct action_call *call, struct error *error)
+static int select_layout(struct ui *ui, const struct action_call *call, struct error *error)
 {
     for (enum tile_preset preset = 0; call->count > 0 && preset < TILE_PRESET_COUNT; preset++) {
         if (text_starts_with(PRESETS[preset], call->operands[0])) {
-            apply_preset(mux->current, preset);
+            apply_preset(ui->layout->current, preset);
             return 0;
         }
     }
@@ -128,16 +128,16 @@ static int select_layout(struct mux *mux, const struct action_call *call, struct
                      PRESETS[2], PRESETS[3], PRESETS[4]);
 }
 
-static int next_layout(struct mux *mux, const struct action_call *call, struct error *error)
+static int next_layout(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    apply_preset(mux->current, mux->current->next_preset);
+    apply_preset(ui->layout->current, ui->layout->current->next_preset);
     return 0;
 }
 
 /* The focus keeps its place while the panes move through it. */
-static int rotate_window(struct mux *mux, const struct action_call *call, struct error *error)
+static int rotate_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    struct window *window = mux->current;
+    struct window *window = ui->layout->current;
     const struct tile *place = tile_of(window->root, window->focused);
     struct pane *pane = window->focused;
     for (int steps = tile_count(window->root) - 1; steps > 0; steps--)

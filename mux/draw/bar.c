@@ -1,8 +1,8 @@
 #include "mux/draw/bar.h"
 
-#include "mux/attention.h"
-#include "mux/state.h"
-#include "mux/window.h"
+#include "mux/layout/attention.h"
+#include "mux/layout/layout.h"
+#include "mux/layout/window.h"
 
 #include <inttypes.h>
 
@@ -39,7 +39,7 @@ static enum term_activity activity_of(const struct window *window)
 static void add_window(const struct window *window, const struct window *last, enum detail detail,
                        struct line *line)
 {
-    bool current = window == window->mux->current;
+    bool current = window == window->layout->current;
     enum term_activity activity = activity_of(window);
     enum tone tone = current ? TONE_BAR_CURRENT : TONE_BAR;
     tone = activity == TERM_WAITING ? TONE_BAR_NOTABLE : tone;
@@ -65,10 +65,10 @@ static void add_window(const struct window *window, const struct window *last, e
 }
 
 /* Stops once `room` is passed. Returns the column at which the current window ends, else `room`. */
-static int list_windows(const struct mux *mux, const struct list_link *first, enum detail detail,
-                        int room, struct line *line)
+static int list_windows(const struct layout *layout, const struct list_link *first,
+                        enum detail detail, int room, struct line *line)
 {
-    const struct window *last = window_last(mux);
+    const struct window *last = window_last(layout);
     int end = room;
     line_free(line);
     if (first && first->previous)
@@ -76,26 +76,26 @@ static int list_windows(const struct mux *mux, const struct list_link *first, en
     for (const struct list_link *link = first; link && line->width <= room; link = link->next) {
         const struct window *window = CONTAINER_OF(link, struct window, link);
         add_window(window, last, detail, line);
-        end = window == mux->current ? line->width : end;
+        end = window == layout->current ? line->width : end;
     }
     return end;
 }
 
-static void add_windows(const struct mux *mux, int room, struct line *line)
+static void add_windows(const struct layout *layout, int room, struct line *line)
 {
-    const struct list_link *first = mux->windows.first;
+    const struct list_link *first = layout->windows.first;
     int end = 0;
     for (enum detail detail = DETAIL_WORDS; detail <= DETAIL_NUMBERS; detail++) {
-        end = list_windows(mux, first, detail, room, line);
+        end = list_windows(layout, first, detail, room, line);
         if (line->width <= room)
             return;
     }
     if (end >= room) {
-        first = &mux->current->link;
+        first = &layout->current->link;
         /* Those before it get half of the room. */
         for (int left = room / 2; first->previous && left >= NUMBER_COLUMNS; left -= NUMBER_COLUMNS)
             first = first->previous;
-        list_windows(mux, first, DETAIL_NUMBERS, room, line);
+        list_windows(layout, first, DETAIL_NUMBERS, room, line);
     }
     if (line->width > room) {
         line_cut(line, room - 1);
@@ -103,17 +103,17 @@ static void add_windows(const struct mux *mux, int room, struct line *line)
     }
 }
 
-static void add_alerts(const struct mux *mux, struct line *line)
+static void add_alerts(const struct layout *layout, struct line *line)
 {
-    LIST_EACH (source, &mux->sources, struct source, link) {
+    LIST_EACH (source, &layout->sources, struct source, link) {
         if (source_is_offline(source))
             line_add(line, TONE_BAR_BAD, " %s offline ", sandbox_title(source->sandbox));
     }
-    if (mux->conflicts > 0)
-        line_add(line, TONE_BAR_BAD, " %" PRIu64 " conflict%s ", mux->conflicts,
-                 mux->conflicts == 1 ? "" : "s");
-    if (mux->pending_writes > 0)
-        line_add(line, TONE_BAR_NOTABLE, " %" PRIu64 " pending ", mux->pending_writes);
+    if (layout->display->conflicts > 0)
+        line_add(line, TONE_BAR_BAD, " %" PRIu64 " conflict%s ", layout->display->conflicts,
+                 layout->display->conflicts == 1 ? "" : "s");
+    if (layout->display->pending_writes > 0)
+        line_add(line, TONE_BAR_NOTABLE, " %" PRIu64 " pending ", layout->display->pending_writes);
 }
 
 static void add_state(const struct sandbox *sandbox, struct line *line)
@@ -123,23 +123,23 @@ static void add_state(const struct sandbox *sandbox, struct line *line)
     line_on_click(line, "choose-sandbox");
 }
 
-static void add_focused_state(const struct mux *mux, struct line *line)
+static void add_focused_state(const struct layout *layout, struct line *line)
 {
-    const struct pane *pane = mux_pane(mux);
+    const struct pane *pane = layout_pane(layout);
     if (!pane)
         return;
     if (terminal_is_temporary(pane->terminal))
         line_add(line, TONE_BAR, " (temporary)");
-    if (!source_is_offline(source_find(mux, pane->sandbox)))
+    if (!source_is_offline(source_find(layout, pane->sandbox)))
         add_state(pane->sandbox, line);
 }
 
-static void add_other_states(const struct mux *mux, int room, struct line *line)
+static void add_other_states(const struct layout *layout, int room, struct line *line)
 {
-    const struct pane *focused = mux_pane(mux);
-    LIST_EACH (source, &mux->sources, struct source, link) {
+    const struct pane *focused = layout_pane(layout);
+    LIST_EACH (source, &layout->sources, struct source, link) {
         if ((focused && focused->sandbox == source->sandbox) || source_is_offline(source) ||
-            !pane_find_named(mux, source->sandbox, NULL))
+            !pane_find_named(layout, source->sandbox, NULL))
             continue;
         int before = line->width;
         add_state(source->sandbox, line);
@@ -148,12 +148,12 @@ static void add_other_states(const struct mux *mux, int room, struct line *line)
 }
 
 /* The first that waits out of sight, if there is one, with what it said. */
-static void add_waiting(const struct mux *mux, struct line *line)
+static void add_waiting(const struct layout *layout, struct line *line)
 {
-    const struct pane *focused = mux_pane(mux);
+    const struct pane *focused = layout_pane(layout);
     struct waiter shown = {0};
     size_t count = 0;
-    for (struct waiter waiter = {0}; attention_next(mux, &waiter); count++) {
+    for (struct waiter waiter = {0}; attention_next(layout, &waiter); count++) {
         if (!shown.status ||
             (focused && shown.status->id == terminal_status(focused->terminal)->id))
             shown = waiter;
@@ -173,9 +173,9 @@ static void add_waiting(const struct mux *mux, struct line *line)
     line_on_click(line, "next-waiting");
 }
 
-static void add_title(const struct mux *mux, int room, struct line *line)
+static void add_title(const struct layout *layout, int room, struct line *line)
 {
-    const struct pane *pane = mux_pane(mux);
+    const struct pane *pane = layout_pane(layout);
     const struct buf *title = pane ? &terminal_screen(pane->terminal)->title.text : NULL;
     if (title && title->length > 0 && room > SHORT_NAME_COLUMNS) {
         line_add(line, TONE_BAR, " \"%.*s", (int)title->length, (const char *)title->data);
@@ -185,24 +185,24 @@ static void add_title(const struct mux *mux, int room, struct line *line)
 }
 
 /* Room goes first to alerts, then to the windows and to what waits, then to the rest. */
-void bar_compose(struct mux *mux, struct line *line)
+void bar_compose(struct layout *layout, struct line *line)
 {
-    const int columns = mux->tty.columns;
+    const int columns = layout->display->tty.columns;
     struct line alerts = {0};
     struct line states = {0};
     struct line title = {0};
-    add_alerts(mux, &alerts);
-    add_focused_state(mux, &alerts);
+    add_alerts(layout, &alerts);
+    add_focused_state(layout, &alerts);
     line_cut(&alerts, columns * 2 / 3);
     struct line waiting = {0};
-    add_waiting(mux, &waiting);
+    add_waiting(layout, &waiting);
     int room = columns - alerts.width;
-    add_windows(mux, room - SMALLER(waiting.width, room / 2), line);
+    add_windows(layout, room - SMALLER(waiting.width, room / 2), line);
     line_cut(&waiting, room - line->width);
     line_join(&waiting, &alerts);
     alerts = waiting;
-    add_other_states(mux, columns - line->width - alerts.width, &states);
-    add_title(mux, columns - line->width - alerts.width - states.width, &title);
+    add_other_states(layout, columns - line->width - alerts.width, &states);
+    add_title(layout, columns - line->width - alerts.width - states.width, &title);
     line_pad(line, TONE_BAR, columns - alerts.width - states.width - title.width);
     line_join(line, &title);
     line_join(line, &alerts);

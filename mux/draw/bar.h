@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "mux/draw/line.h"
+#include "mux/tty/line.h"
 
-struct mux;
+struct layout;
 
-void bar_compose(struct mux *mux, struct line *line);
+void bar_compose(struct layout *layout, struct line *line);

@@ -1,7 +1,7 @@
 #include "mux/draw/borders.h"
 
-#include "mux/state.h"
-#include "mux/window.h"
+#include "mux/layout/layout.h"
+#include "mux/layout/window.h"
 
 static bool is_border(struct tile *root, int x, int y)
 {
@@ -33,23 +33,25 @@ static struct rect focus_halo(const struct window *window)
     return halo;
 }
 
-static void draw_inside(struct mux *mux, const struct tile *tile, struct rect halo)
+static void draw_inside(struct layout *layout, const struct tile *tile, struct rect halo)
 {
     LIST_EACH (child, &tile->children, struct tile, link) {
-        draw_inside(mux, child, halo);
+        draw_inside(layout, child, halo);
         const struct rect area = child->area;
         for (int i = 0; child->link.next && i < tile_extent(child, !tile->stacked); i++) {
             int x = area.x + (tile->stacked ? i : area.width);
             int y = area.y + (tile->stacked ? area.height : i);
-            chrome_border(mux->tty.chrome, x, y, joins_at(mux->current->root, x, y, tile->stacked),
+            chrome_border(layout->display->tty.chrome, x, y,
+                          joins_at(layout->current->root, x, y, tile->stacked),
                           rect_holds(halo, x, y) ? TONE_GOOD : TONE_PLAIN);
         }
     }
 }
 
-void borders_draw(struct mux *mux)
+void borders_draw(struct layout *layout)
 {
-    const struct pane *pane = mux_pane(mux);
-    if (pane && (pane->area.width < mux->tty.columns || pane->area.height < window_height(mux)))
-        draw_inside(mux, mux->current->root, focus_halo(mux->current));
+    const struct pane *pane = layout_pane(layout);
+    if (pane && (pane->area.width < layout->display->tty.columns ||
+                 pane->area.height < window_height(layout)))
+        draw_inside(layout, layout->current->root, focus_halo(layout->current));
 }

@@ -1,6 +1,6 @@
 /* The lines between the current window's panes. Those around the focused one stand out. */
 #pragma once
 
-struct mux;
+struct layout;
 
-void borders_draw(struct mux *mux);
+void borders_draw(struct layout *layout);

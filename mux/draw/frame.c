@@ -1,16 +1,11 @@
 #include "mux/draw/frame.h"
 
 #include "core/base/pack.h"
-#include "mux/attention.h"
-#include "mux/dialog/menu.h"
-#include "mux/dialog/prompt.h"
 #include "mux/draw/bar.h"
 #include "mux/draw/borders.h"
 #include "mux/draw/view.h"
-#include "mux/state.h"
-#include "mux/window.h"
 
-enum { FRAME_MS = 16, HURRIED_FRAMES = 3, BELL_MS = 200, HINT_COLUMNS = 40 };
+enum { HINT_COLUMNS = 40 };
 
 void frame_free(struct frame *frame)
 {
@@ -18,41 +13,13 @@ void frame_free(struct frame *frame)
     line_free(&frame->bar);
 }
 
-void frame_hurry(struct mux *mux)
+static void compose_message(const struct display *display, const char *message, struct line *line)
 {
-    mux->frame.hurried = HURRIED_FRAMES;
-    if (mux->stale)
-        condition_signal(&mux->stirred);
-}
-
-void frame_repaint(struct mux *mux)
-{
-    buf_free(&mux->frame.scene);
-    mux_redraw(mux);
-}
-
-void frame_start_over(struct mux *mux)
-{
-    tty_measure(&mux->tty);
-    frame_repaint(mux);
-    window_arrange(mux);
-}
-
-void frame_ring(struct mux *mux)
-{
-    if (clock_ms() - mux->frame.rung_at < BELL_MS)
-        return;
-    mux->frame.rung_at = clock_ms();
-    tty_ring(&mux->tty);
-}
-
-static void compose_message(const struct mux *mux, const char *message, struct line *line)
-{
-    const int columns = mux->tty.columns;
+    const int columns = display->tty.columns;
     struct buf keys = {0};
     line_add(line, TONE_BAR_NOTABLE, "%s", message);
     if (line->width > columns && columns > HINT_COLUMNS &&
-        keys_append_for(mux, "show-messages", &keys)) {
+        config_append_keys_for(&display->config, "show-messages", &keys)) {
         struct line hint = {0};
         line_add(&hint, TONE_BAR_NOTABLE, "... (%s)", buf_text(&keys));
         line_cut(line, columns - hint.width);
@@ -62,32 +29,32 @@ static void compose_message(const struct mux *mux, const char *message, struct l
     buf_free(&keys);
 }
 
-/* Where there is no bar, a prompt or a message borrows the last row. */
-static void compose_last_row(struct mux *mux, struct line *line, struct tty_cursor *cursor)
+/* Where there is no bar, a prompt or a message borrows its row. */
+static void compose_bar(struct ui *ui, struct line *line)
 {
-    const char *message = messages_current(mux);
-    if (mux->prompt) {
-        *cursor = (struct tty_cursor){true, prompt_compose(mux, line), mux->tty.rows - 1, 0};
-    } else if (message) {
-        compose_message(mux, message, line);
-    } else if (window_height(mux) < mux->tty.rows) {
-        bar_compose(mux, line);
-    }
+    const char *message = messages_current(ui->display);
+    if (mode_at(ui, MODE_IN_BAR, NULL))
+        line_pad(line, TONE_PLAIN, ui->tty->columns);
+    else if (message)
+        compose_message(ui->display, message, line);
+    else if (window_height(ui->layout) < ui->tty->rows)
+        bar_compose(ui->layout, line);
 }
 
 /* Returns whether it differs from the one drawn. */
-static bool update_scene(struct mux *mux, bool has_last_row)
+static bool update_scene(struct frame *frame, const struct layout *layout, bool has_bar)
 {
     struct buf scene = {0};
-    pack_number(&scene, has_last_row);
-    pack_number(&scene, (uintptr_t)mux_pane(mux));
-    LIST_EACH (pane, &mux->panes, struct pane, link) {
+    pack_number(&scene, layout->display->repaints);
+    pack_number(&scene, has_bar);
+    pack_number(&scene, (uintptr_t)layout_pane(layout));
+    LIST_EACH (pane, &layout->panes, struct pane, link) {
         if (pane->area.width > 0) {
             pack_number(&scene, (uintptr_t)pane);
             buf_append(&scene, &pane->area, sizeof(pane->area));
         }
     }
-    struct buf *drawn = &mux->frame.scene;
+    struct buf *drawn = &frame->scene;
     bool differs =
         scene.length != drawn->length || memcmp(scene.data, drawn->data, scene.length) != 0;
     buf_free(drawn);
@@ -95,68 +62,62 @@ static bool update_scene(struct mux *mux, bool has_last_row)
     return differs;
 }
 
-static void draw_chrome(struct mux *mux, const struct line *last_row)
+static void draw_borders(struct layout *layout)
 {
-    struct tty *tty = &mux->tty;
-    bool anew = update_scene(mux, last_row->count > 0);
-    if (anew) {
-        chrome_erase(tty->chrome);
-        borders_draw(mux);
-        LIST_EACH (pane, &mux->panes, struct pane, link)
-            canvas_forget(&pane->canvas);
-    }
-    if (anew || !line_equals(last_row, &mux->frame.bar)) {
-        line_draw(last_row, tty->chrome, tty->rows - 1, tty->columns);
-        tty_draw_chrome(tty);
-    }
+    chrome_erase(layout->display->tty.chrome);
+    borders_draw(layout);
+    LIST_EACH (pane, &layout->panes, struct pane, link)
+        canvas_forget(&pane->canvas);
 }
 
 /* Curses has the whole screen meanwhile, and must first be rid of the panes' cells. */
-static struct tty_cursor draw_menu(struct mux *mux, const struct line *last_row)
+static struct tty_cursor draw_view(struct frame *frame, struct mode *view)
 {
-    struct tty *tty = &mux->tty;
-    if (!mux->frame.had_menu)
+    struct tty *tty = view->ui->tty;
+    if (!frame->had_view)
         chrome_forget(tty->chrome);
-    buf_free(&mux->frame.scene);
+    buf_free(&frame->scene);
     chrome_erase(tty->chrome);
-    struct tty_cursor cursor = menu_draw(mux);
-    line_draw(last_row, tty->chrome, tty->rows - 1, tty->columns);
-    tty_draw_chrome(tty);
-    return cursor;
+    return view->kind->draw(view, (struct rect){0, 0, tty->columns, tty->rows - 1});
 }
 
-static struct tty_cursor paint_pane(struct pane *pane, int number)
+static struct tty_cursor paint_pane(const struct frame *frame, struct ui *ui, struct pane *pane,
+                                    int number)
 {
-    struct mux *mux = pane->mux;
     struct rect area = pane->area;
-    if (mux->frame.bar.count > 0)
-        area.height = SMALLER(area.height, mux->tty.rows - 1 - area.y);
+    if (frame->bar.count > 0)
+        area.height = SMALLER(area.height, ui->tty->rows - 1 - area.y);
+    canvas_move(&pane->canvas, area);
+    struct mode *mode = mode_at(ui, MODE_IN_PANE, pane);
+    if (mode)
+        return mode->kind->draw(mode, area);
     struct buf label = {0};
-    if (keys_await_pane_number(mux)) {
+    if (clock_ms() < ui->numbers_until) {
+        display_redraw_at(ui->display, ui->numbers_until);
         buf_printf(&label, " %d ", number);
         pane_append_name(pane, &label);
         buf_printf(&label, " %dx%d ", pane->area.width, pane->area.height);
     }
-    struct tty_cursor cursor = view_paint(pane, area, label.length ? buf_text(&label) : NULL);
+    struct tty_cursor cursor = view_paint(pane, label.length ? buf_text(&label) : NULL);
     buf_free(&label);
     return cursor;
 }
 
 /* Wrapping is off meanwhile, for a terminal that finds some character wider than we do. */
-static struct tty_cursor paint_panes(struct mux *mux)
+static struct tty_cursor paint_panes(const struct frame *frame, struct ui *ui)
 {
-    struct tty *tty = &mux->tty;
+    struct tty *tty = ui->tty;
     struct tty_cursor cursor = {0};
     const size_t start = tty->frame.length;
     abilities_put(&tty->abilities, CAP_WRAP_OFF, &tty->frame);
     const size_t empty = tty->frame.length;
     int number = 0;
-    for (struct tile *leaf = tile_first(mux->current->root); leaf;
+    for (struct tile *leaf = tile_first(ui->layout->current->root); leaf;
          leaf = tile_next(leaf), number++) {
         if (leaf->pane->area.width == 0)
             continue;
-        struct tty_cursor own = paint_pane(leaf->pane, number);
-        cursor = leaf->pane == mux_pane(mux) ? own : cursor;
+        struct tty_cursor own = paint_pane(frame, ui, leaf->pane, number);
+        cursor = leaf->pane == layout_pane(ui->layout) ? own : cursor;
     }
     if (tty->frame.length == empty)
         buf_truncate(&tty->frame, start);
@@ -165,61 +126,31 @@ static struct tty_cursor paint_panes(struct mux *mux)
     return cursor;
 }
 
-static void draw(struct mux *mux)
+void frame_draw(struct frame *frame, struct ui *ui)
 {
+    struct tty *tty = ui->tty;
+    struct mode *view = mode_at(ui, MODE_OVER_PANES, NULL);
+    struct mode *prompt = mode_at(ui, MODE_IN_BAR, NULL);
     struct tty_cursor cursor = {0};
-    struct line last_row = {0};
     struct tty_cursor in_prompt = {0};
-    compose_last_row(mux, &last_row, &in_prompt);
-    if (mux->menu)
-        cursor = draw_menu(mux, &last_row);
-    else
-        draw_chrome(mux, &last_row);
-    line_free(&mux->frame.bar);
-    mux->frame.bar = last_row;
-    mux->frame.had_menu = mux->menu;
-    if (mux->current && !mux->menu)
-        cursor = paint_panes(mux);
-    tty_end_frame(&mux->tty, mux->prompt ? in_prompt : cursor);
-}
-
-static void tend(struct mux *mux)
-{
-    LIST_EACH (pane, &mux->panes, struct pane, link)
-        pane_tend(pane);
-    attention_tend(mux);
-    mouse_tend(mux);
-    condition_signal(&mux->frame.tended);
-}
-
-static int await_turn(struct task *task, struct mux *mux)
-{
-    for (;;) {
-        int64_t earliest = mux->frame.hurried > 0 ? 0 : mux->frame.drawn_at + FRAME_MS;
-        int64_t due = mux->stale ? earliest : mux->redraw_at;
-        if (due <= clock_ms())
-            return task_is_cancelled(task) ? -ECANCELED : 0;
-        if (condition_wait(task, &mux->stirred, due) == -ECANCELED)
-            return -ECANCELED;
+    struct line bar = {0};
+    compose_bar(ui, &bar);
+    const bool anew = view || update_scene(frame, ui->layout, bar.count > 0);
+    if (view)
+        cursor = draw_view(frame, view);
+    else if (anew)
+        draw_borders(ui->layout);
+    if (anew || prompt || !line_equals(&bar, &frame->bar)) {
+        line_draw(&bar, tty->chrome, tty->rows - 1, tty->columns);
+        if (prompt)
+            in_prompt =
+                prompt->kind->draw(prompt, (struct rect){0, tty->rows - 1, tty->columns, 1});
+        tty_draw_chrome(tty);
     }
-}
-
-/* While the terminal is slow to take a frame, changes pile up and cost one more frame in all. */
-void frame_keep_drawing(struct task *task, void *argument)
-{
-    struct mux *mux = argument;
-    int result = 0;
-    while (result == 0 && (result = await_turn(task, mux)) == 0) {
-        mux->redraw_at = CLOCK_NEVER;
-        tend(mux);
-        mux->stale = false;
-        draw(mux);
-        if (mux->tty.unsent.length > 0) {
-            mux->frame.drawn_at = clock_ms();
-            mux->frame.hurried -= mux->frame.hurried > 0;
-        }
-        result = tty_flush(task, &mux->tty, CLOCK_NEVER);
-    }
-    if (result != -ECANCELED)
-        mux_leave(mux);
+    line_free(&frame->bar);
+    frame->bar = bar;
+    frame->had_view = view;
+    if (ui->layout->current && !view)
+        cursor = paint_panes(frame, ui);
+    tty_end_frame(tty, prompt ? in_prompt : cursor);
 }

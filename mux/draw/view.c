@@ -1,14 +1,14 @@
 #include "mux/draw/view.h"
 
-#include "mux/copy/copy.h"
-#include "mux/state.h"
+#include "mux/layout/layout.h"
 
 enum { QUIET_CONNECTING_MS = 500, NOTICE_ROWS = 8 };
 
-static void offer(const struct mux *mux, const char *command, const char *effect, struct buf *out)
+static void offer(const struct layout *layout, const char *command, const char *effect,
+                  struct buf *out)
 {
     struct buf keys = {0};
-    if (keys_append_for(mux, command, &keys))
+    if (config_append_keys_for(&layout->display->config, command, &keys))
         buf_printf(out, " %s %s.", buf_text(&keys), effect);
     buf_free(&keys);
 }
@@ -22,7 +22,7 @@ static void describe_state(const struct pane *pane, struct buf *out)
         break;
     case TERMINAL_CONNECTING:
         if (clock_ms() < pane->state_since + QUIET_CONNECTING_MS)
-            mux_redraw_at(pane->mux, pane->state_since + QUIET_CONNECTING_MS);
+            display_redraw_at(pane->layout->display, pane->state_since + QUIET_CONNECTING_MS);
         else
             buf_printf(out, "%s %s...",
                        sandbox_state(pane->sandbox) == SANDBOX_RUNNING ? "Connecting to" : "Waking",
@@ -60,29 +60,23 @@ static void compose_notice(const struct pane *pane, int width, struct strings *l
     struct buf held = {0};
     if (terminal_held(pane->terminal, &held) > 0) {
         buf_printf(&text, "Held: %s ", buf_text(&held));
-        offer(pane->mux, "discard-input", "discards it", &text);
+        offer(pane->layout, "discard-input", "discards it", &text);
     }
     buf_free(&held);
     add_paragraph(lines, &text, width);
     describe_state(pane, &text);
     if (state == TERMINAL_EXITED || state == TERMINAL_GONE) {
-        offer(pane->mux, "confirm-before kill-pane", "closes", &text);
-        offer(pane->mux, "respawn-pane", "starts a shell", &text);
+        offer(pane->layout, "confirm-before kill-pane", "closes", &text);
+        offer(pane->layout, "respawn-pane", "starts a shell", &text);
     }
     add_paragraph(lines, &text, width);
-}
-
-int view_top(const struct pane *pane)
-{
-    const struct vt_screen *screen = terminal_screen(pane->terminal);
-    return LARGER(screen->cursor_row + 1 - pane->area.height, 0);
 }
 
 /* The notice takes the last rows, and the screen moves up where it would hide the cursor's. */
 static int paint_with_notice(struct pane *pane, const struct strings *lines, const char *label)
 {
     struct canvas *canvas = &pane->canvas;
-    struct tty *tty = &pane->mux->tty;
+    struct tty *tty = &pane->layout->display->tty;
     const struct vt_screen *screen = terminal_screen(pane->terminal);
     const int rows = LARGER(canvas->area.height - (int)lines->count, 0);
     const int top = LARGER(screen->cursor_row + 1 - rows, 0);
@@ -95,21 +89,19 @@ static int paint_with_notice(struct pane *pane, const struct strings *lines, con
     return top;
 }
 
-struct tty_cursor view_paint(struct pane *pane, struct rect area, const char *label)
+struct tty_cursor view_paint(struct pane *pane, const char *label)
 {
+    const struct rect area = pane->canvas.area;
     const struct vt_screen *screen = terminal_screen(pane->terminal);
     enum terminal_state state = terminal_state(pane->terminal);
-    canvas_move(&pane->canvas, area);
-    if (pane->copy)
-        return copy_paint(pane);
     struct strings notice = {0};
     if (state != TERMINAL_LIVE)
         compose_notice(pane, area.width, &notice);
-    int top = view_top(pane);
+    int top = pane_top(pane);
     if (notice.count > 0 || label)
         top = paint_with_notice(pane, &notice, label);
     else
-        canvas_paint_screen(&pane->canvas, &pane->mux->tty, screen, top);
+        canvas_paint_screen(&pane->canvas, &pane->layout->display->tty, screen, top);
     strings_free(&notice);
     struct tty_cursor cursor = {.x = area.x + screen->cursor_column,
                                 .y = area.y + screen->cursor_row - top,

@@ -3,8 +3,8 @@
 #include "client/sandbox/directory.h"
 #include "client/sandbox/provider.h"
 #include "core/base/text.h"
-#include "mux/state.h"
-#include "mux/window.h"
+#include "mux/layout/layout.h"
+#include "mux/layout/window.h"
 
 #include <cjson/cJSON.h>
 #include <inttypes.h>
@@ -14,7 +14,7 @@ enum { SHARE_MAX = 1000000, LISTING_MS = 2000 };
 
 struct reader {
     struct task *task;
-    struct mux *mux;
+    struct layout *layout;
     const struct sandbox *sandbox;
     const char *wanted;
     bool has_listed;
@@ -49,12 +49,12 @@ static cJSON *write_tile(const struct tile *tile)
     return object;
 }
 
-char *record_write(const struct mux *mux)
+char *record_write(const struct layout *layout)
 {
     cJSON *record = mem_require(cJSON_CreateObject());
     cJSON_AddNumberToObject(record, "version", RECORD_VERSION);
     cJSON *windows = cJSON_AddArrayToObject(record, "windows");
-    LIST_EACH (window, &mux->windows, struct window, link) {
+    LIST_EACH (window, &layout->windows, struct window, link) {
         cJSON *object = write_tile(window->root);
         cJSON_AddNumberToObject(object, "number", window->number);
         cJSON_AddStringToObject(object, "name", window->name ? window->name : "");
@@ -82,8 +82,8 @@ static int number_in(const cJSON *object, const char *key, int least, int most)
 static bool look_up(const struct reader *reader, const cJSON *object, struct sandbox **sandbox)
 {
     struct provider *provider = NULL;
-    if (client_provider_named(reader->mux->client, text_in(object, "provider"), &provider, NULL) ==
-        0)
+    if (client_provider_named(reader->layout->client, text_in(object, "provider"), &provider,
+                              NULL) == 0)
         *sandbox = provider_sandbox_by_id(provider, text_in(object, "sandbox"));
     return !provider || *sandbox;
 }
@@ -93,8 +93,8 @@ static struct sandbox *find_sandbox(struct reader *reader, const cJSON *object)
     struct sandbox *sandbox = NULL;
     if (!look_up(reader, object, &sandbox) && !reader->has_listed) {
         reader->has_listed = true;
-        directory_refresh(reader->mux->client, 0);
-        directory_await(reader->task, reader->mux->client, clock_ms() + LISTING_MS);
+        directory_refresh(reader->layout->client, 0);
+        directory_await(reader->task, reader->layout->client, clock_ms() + LISTING_MS);
         look_up(reader, object, &sandbox);
     }
     return sandbox && sandbox_state(sandbox) != SANDBOX_GONE ? sandbox : NULL;
@@ -114,11 +114,11 @@ static struct pane *read_pane(struct reader *reader, const cJSON *object)
     else
         request.opening = *name ? TERMINAL_ATTACH_OR_CREATE : TERMINAL_CREATE;
     struct pane *pane = NULL;
-    if (!request.sandbox || pane_open(reader->mux, &request, &pane, NULL) < 0)
+    if (!request.sandbox || pane_open(reader->layout, &request, &pane, NULL) < 0)
         return NULL;
     pane->restored = request.id != 0;
     pane->visit = (uint64_t)number_in(object, "visit", 0, INT32_MAX);
-    reader->mux->visits = LARGER(reader->mux->visits, pane->visit);
+    reader->layout->visits = LARGER(reader->layout->visits, pane->visit);
     return pane;
 }
 
@@ -148,20 +148,20 @@ static void read_window(struct reader *reader, const cJSON *object)
         return;
     }
     struct window *window =
-        window_new(reader->mux, root, number_in(object, "number", 0, WINDOW_NUMBER_MAX));
+        window_new(reader->layout, root, number_in(object, "number", 0, WINDOW_NUMBER_MAX));
     for (struct tile *leaf = tile_first(root); leaf; leaf = tile_next(leaf))
         window->focused = leaf->pane->visit > window->focused->visit ? leaf->pane : window->focused;
     window->visit = window->focused->visit;
     window->zoomed = cJSON_IsTrue(cJSON_GetObjectItem(object, "zoomed")) && tile_count(root) > 1;
     window_rename(window, text_in(object, "name"));
-    if (window->visit > reader->mux->current->visit)
-        reader->mux->current = window;
+    if (window->visit > reader->layout->current->visit)
+        reader->layout->current = window;
 }
 
-void record_open(struct task *task, struct mux *mux, const cJSON *record,
+void record_open(struct task *task, struct layout *layout, const cJSON *record,
                  const struct sandbox *sandbox, const char *wanted)
 {
-    struct reader reader = {.task = task, .mux = mux, .sandbox = sandbox, .wanted = wanted};
+    struct reader reader = {.task = task, .layout = layout, .sandbox = sandbox, .wanted = wanted};
     const cJSON *object = NULL;
     cJSON_ArrayForEach (object, cJSON_GetObjectItem(record, "windows"))
         read_window(&reader, object);

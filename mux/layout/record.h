@@ -4,11 +4,11 @@
 #include "client/sandbox/sandbox.h"
 
 struct cJSON;
-struct mux;
+struct layout;
 
 enum { RECORD_VERSION = 1 };
 
-NEVER_NULL char *record_write(const struct mux *mux);
+NEVER_NULL char *record_write(const struct layout *layout);
 /* Leaves out what makes no sense, and panes of unknown sandboxes. The rest is as store_restore. */
-void record_open(struct task *task, struct mux *mux, const struct cJSON *record,
+void record_open(struct task *task, struct layout *layout, const struct cJSON *record,
                  const struct sandbox *sandbox, const char *wanted);

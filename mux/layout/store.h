@@ -3,7 +3,7 @@
 
 #include "core/task/task.h"
 
-struct mux;
+struct layout;
 struct sandbox;
 
 struct store {
@@ -19,7 +19,8 @@ void store_free(struct store *store);
  * Opens the stored windows, waking nothing, and saves every change from then on. The terminal
  * `wanted` of `sandbox` is opened by that name, whichever has it now. Both may be NULL.
  */
-void store_restore(struct task *task, struct mux *mux, struct sandbox *sandbox, const char *wanted);
+void store_restore(struct task *task, struct layout *layout, struct sandbox *sandbox,
+                   const char *wanted);
 void store_note_change(struct store *store);
 /* Saves at once, and for the last time. */
-void store_finish(struct task *task, struct mux *mux);
+void store_finish(struct task *task, struct layout *layout);

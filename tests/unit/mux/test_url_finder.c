@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "core/vt/vt.h"
-#include "mux/dialog/url_finder.h"
+#include "mux/modes/url_finder.h"
 
 enum { COLUMNS = 30, ROWS = 10 };
 

@@ -1,0 +1,31 @@
+/* The [mux] section of the settings. */
+#pragma once
+
+#include "client/settings/settings.h"
+#include "mux/config/bindings.h"
+
+struct config {
+    struct vt_key prefix;
+    struct bindings bindings;
+    bool mouse;
+    bool clipboard; /* panes may set it */
+    bool vi_keys;   /* where copy mode's vi and emacs keys clash */
+    int history;
+    char *notify_command; /* NULL: the desktop's or the terminal's own way */
+};
+
+/* Finds what is wrong with a line of commands. */
+typedef int config_checker(const char *line, struct error *error);
+
+/* Free it whatever the result. */
+int config_load(const struct settings *settings, config_checker *check, struct config *config,
+                struct error *error);
+void config_free(struct config *config);
+/* Any key but a binding. */
+int config_set(struct config *config, const char *key, const char *value, struct error *error);
+
+/* Appends what to press, such as "C-b x". */
+void config_append_keys(const struct config *config, const struct binding *binding,
+                        struct buf *out);
+/* The same for exactly this command. False if no key runs it. */
+bool config_append_keys_for(const struct config *config, const char *command, struct buf *out);

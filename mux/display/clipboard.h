@@ -1,0 +1,20 @@
+/* The system clipboard, which is written and never read. */
+#pragma once
+
+#include "core/base/buf.h"
+
+#include <stdbool.h>
+
+struct display;
+
+struct clipboard {
+    struct buf copied; /* by the user: what paste-buffer pastes */
+    struct buf due;    /* for the desktop's own tool */
+    bool tool_runs;
+};
+
+void clipboard_free(struct clipboard *clipboard);
+/* For what the user copies. */
+void clipboard_copy(struct display *display, const struct buf *text);
+/* For what a pane's program sets: it always comes with a notice, and can be turned off. */
+void clipboard_offer(struct display *display, const char *pane_name, const struct buf *text);

@@ -1,0 +1,34 @@
+/* What a screen holds: its windows and panes, and the sandboxes that it follows. */
+#pragma once
+
+#include "mux/display/display.h"
+#include "mux/layout/store.h"
+#include "mux/layout/window.h"
+
+struct layout {
+    struct display *display;
+    struct client *client;
+
+    struct list sources;
+    struct list panes;
+    struct list windows;    /* by number */
+    struct window *current; /* NULL while there is none */
+    uint64_t visits;        /* orders windows and panes by their last use */
+    bool covered;           /* a view is in the panes' place */
+    struct pane *attending; /* the pane that was told that it has the focus */
+
+    struct store store;
+    struct map *announced; /* the waits that need no further notice */
+
+    /* Called before a pane leaves its window or the screen, for those who point to it. */
+    void (*pane_leaves)(void *context, struct pane *pane);
+    void *context;
+};
+
+/* The focused pane of the current window; or NULL. */
+struct pane *layout_pane(const struct layout *layout);
+/* Tells the panes that gain and lose the focus. */
+void layout_follow_focus(struct layout *layout);
+void layout_forget_pane(struct layout *layout, struct pane *pane);
+/* Clears the screen and draws it all again, at its present size. */
+void layout_start_over(struct layout *layout);

@@ -1,0 +1,25 @@
+/* A sandbox that the screen follows, with its terminals. It lasts as long as the screen. */
+#pragma once
+
+#include "client/terminals/roster.h"
+
+struct layout;
+
+struct source {
+    struct list_link link;
+    struct layout *layout;
+    struct sandbox *sandbox;
+    struct roster *roster;
+    int64_t announced_at;
+};
+
+/* Starts following it: only for a sandbox that the user has accessed. */
+struct source *source_of(struct layout *layout, struct sandbox *sandbox);
+/* A job that starts following each sandbox in which the user has ever opened a terminal. */
+task_function source_follow_known;
+/* NULL unless it is followed. */
+struct source *source_find(const struct layout *layout, const struct sandbox *sandbox);
+/* After the screen's jobs have ended. */
+void source_close_all(struct task *task, struct layout *layout);
+/* Whether its link has been down for long enough to tell the user. */
+bool source_is_offline(const struct source *source);

@@ -1,0 +1,234 @@
+#include "mux/layout/window.h"
+
+#include "core/base/text.h"
+#include "mux/layout/layout.h"
+
+enum { SPLIT_LEAST = 3 };
+
+int window_height(const struct layout *layout)
+{
+    return layout->display->bare ? layout->display->tty.rows
+                                 : LARGER(layout->display->tty.rows - 1, 1);
+}
+
+struct window *window_numbered(const struct layout *layout, int number)
+{
+    LIST_EACH (window, &layout->windows, struct window, link) {
+        if (window->number == number)
+            return window;
+    }
+    return NULL;
+}
+
+static void insert(struct window *window)
+{
+    struct list_link *next = window->layout->windows.first;
+    while (next && LIST_ITEM(next, struct window, link)->number < window->number)
+        next = next->next;
+    list_insert(&window->layout->windows, next, &window->link);
+}
+
+struct window *window_new(struct layout *layout, struct tile *root, int number)
+{
+    for (int free = 0; number < 0 || window_numbered(layout, number); free++)
+        number = free;
+    struct window *window = MEM_NEW(struct window);
+    *window = (struct window){
+        .layout = layout, .number = number, .root = root, .focused = tile_first(root)->pane};
+    for (struct tile *leaf = tile_first(root); leaf; leaf = tile_next(leaf))
+        leaf->pane->window = window;
+    insert(window);
+    if (!layout->current)
+        layout->current = window;
+    return window;
+}
+
+static void free_window(struct window *window)
+{
+    list_remove(&window->layout->windows, &window->link);
+    tile_free(window->root);
+    free(window->name);
+    free(window);
+}
+
+void window_free_all(struct layout *layout)
+{
+    LIST_EACH (window, &layout->windows, struct window, link)
+        free_window(window);
+    layout->current = NULL;
+}
+
+/* A window that is too small for its panes shows the focused one alone. */
+void window_arrange(struct layout *layout)
+{
+    const struct rect whole = {0, 0, layout->display->tty.columns, window_height(layout)};
+    LIST_EACH (window, &layout->windows, struct window, link) {
+        bool alone = !tile_arrange(window->root, whole.width, whole.height) || window->zoomed;
+        for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
+            bool shown = window == layout->current && !layout->covered &&
+                         (!alone || leaf->pane == window->focused);
+            pane_place(leaf->pane, !shown ? (struct rect){0} : alone ? whole : leaf->area);
+        }
+    }
+    layout_follow_focus(layout);
+    store_note_change(&layout->store);
+    display_redraw(layout->display);
+}
+
+void window_focus(struct pane *pane)
+{
+    struct window *window = pane->window;
+    window->zoomed &= pane == window->focused;
+    window->focused = pane;
+    pane->visit = window->visit = ++window->layout->visits;
+    window->layout->current = window;
+    window_arrange(window->layout);
+}
+
+void window_select(struct window *window)
+{
+    window_focus(window->focused);
+}
+
+struct window *window_last(const struct layout *layout)
+{
+    struct window *last = NULL;
+    LIST_EACH (window, &layout->windows, struct window, link) {
+        if (window != layout->current && (!last || window->visit > last->visit))
+            last = window;
+    }
+    return last;
+}
+
+struct pane *window_last_pane(const struct window *window)
+{
+    struct pane *last = NULL;
+    for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
+        if (leaf->pane != window->focused && (!last || leaf->pane->visit > last->visit))
+            last = leaf->pane;
+    }
+    return last;
+}
+
+int window_check_room(const struct layout *layout, const struct placement *placement,
+                      struct error *error)
+{
+    const struct window *window = layout->current;
+    if (placement->splits && window &&
+        tile_extent(tile_of(window->root, window->focused), placement->stacked) < SPLIT_LEAST)
+        return error_set(error, ENOSPC, "no space for a new pane: enlarge this one first");
+    return 0;
+}
+
+void window_add(struct pane *pane, const struct placement *placement)
+{
+    struct layout *layout = pane->layout;
+    struct window *window = layout->current;
+    if (placement->splits && window) {
+        tile_split(tile_of(window->root, window->focused), pane, placement->stacked,
+                   placement->before, placement->size);
+        pane->window = window;
+        window->zoomed = false;
+    } else {
+        struct tile *root = tile_add(NULL, NULL, 1);
+        tile_add(root, pane, 1);
+        window_new(layout, root, -1);
+    }
+    if (placement->in_passing)
+        window_arrange(layout);
+    else
+        window_focus(pane);
+}
+
+int window_open_pane(struct layout *layout, const struct pane_request *request,
+                     const struct placement *placement, struct error *error)
+{
+    struct pane *pane = NULL;
+    int result = window_check_room(layout, placement, error);
+    if (result == 0 && (result = pane_open(layout, request, &pane, error)) == 0)
+        window_add(pane, placement);
+    return result;
+}
+
+int window_show_terminal(struct layout *layout, struct sandbox *sandbox,
+                         const struct term_status *status, const struct placement *placement,
+                         struct error *error)
+{
+    struct pane *pane = pane_find(layout, sandbox, status->id);
+    if (!pane) {
+        const struct pane_request request = {
+            .sandbox = sandbox, .opening = TERMINAL_ATTACH, .name = status->name, .id = status->id};
+        return window_open_pane(layout, &request, placement, error);
+    }
+    if (!placement->splits || pane->window == layout->current) {
+        window_focus(pane);
+        return 0;
+    }
+    int result = window_check_room(layout, placement, error);
+    if (result == 0) {
+        window_remove(pane);
+        window_add(pane, placement);
+    }
+    return result;
+}
+
+void window_remove(struct pane *pane)
+{
+    struct layout *layout = pane->layout;
+    struct window *window = pane->window;
+    layout_forget_pane(layout, pane);
+    pane->window = NULL;
+    pane_place(pane, (struct rect){0});
+    if (pane == window->focused)
+        window->focused = window_last_pane(window);
+    if (window->focused) {
+        window->zoomed = false;
+        tile_remove(tile_of(window->root, pane));
+    } else {
+        if (window == layout->current)
+            layout->current = window_last(layout);
+        free_window(window);
+    }
+    window_arrange(layout);
+    if (!layout->current)
+        condition_signal(&layout->display->turned);
+}
+
+void window_swap_panes(struct pane *first, struct pane *second)
+{
+    struct window *one = first->window;
+    struct window *other = second->window;
+    struct tile *place = tile_of(one->root, first);
+    tile_of(other->root, second)->pane = first;
+    place->pane = second;
+    first->window = other;
+    second->window = one;
+    if (one != other) {
+        one->focused = one->focused == first ? second : one->focused;
+        other->focused = other->focused == second ? first : other->focused;
+    }
+    one->zoomed = other->zoomed = false;
+}
+
+void window_renumber(struct window *window, int number)
+{
+    list_remove(&window->layout->windows, &window->link);
+    window->number = number;
+    insert(window);
+}
+
+void window_rename(struct window *window, const char *name)
+{
+    char shortened[WINDOW_NAME_MAX + 1];
+    text_shorten(shortened, sizeof(shortened), name);
+    free(window->name);
+    window->name = *name ? mem_string(shortened) : NULL;
+}
+
+void window_append_name(const struct window *window, struct buf *out)
+{
+    if (window->name)
+        buf_append_text(out, window->name);
+    else
+        pane_append_name(window->focused, out);
+}

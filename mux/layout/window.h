@@ -1,0 +1,64 @@
+/* Windows, the panes in them, and the focus. */
+#pragma once
+
+#include "mux/layout/pane.h"
+#include "mux/layout/tile.h"
+
+enum { WINDOW_NUMBER_MAX = 9999, WINDOW_NAME_MAX = 256 };
+
+struct window {
+    struct list_link link;
+    struct layout *layout;
+    int number;
+    char *name; /* NULL: named after its focused pane */
+    struct tile *root;
+    struct pane *focused;
+    bool zoomed;
+    enum tile_preset next_preset;
+    uint64_t visit;
+};
+
+/* Where a new pane goes: by default into a window of its own. */
+struct placement {
+    bool splits; /* the focused pane */
+    bool stacked;
+    bool before;
+    int size;        /* 0: half */
+    bool in_passing; /* the focus stays where it is */
+};
+
+/* Takes over a tree that has panes. It gets the lowest free number unless `number` is free. */
+struct window *window_new(struct layout *layout, struct tile *root, int number);
+/* Fails if the pane to be split is too small. */
+int window_check_room(const struct layout *layout, const struct placement *placement,
+                      struct error *error);
+/* Adds a pane that is in no window. */
+void window_add(struct pane *pane, const struct placement *placement);
+/* pane_open and both of the above. */
+int window_open_pane(struct layout *layout, const struct pane_request *request,
+                     const struct placement *placement, struct error *error);
+/* Goes to the pane that shows a terminal, or opens one. For a split it moves that pane here. */
+int window_show_terminal(struct layout *layout, struct sandbox *sandbox,
+                         const struct term_status *status, const struct placement *placement,
+                         struct error *error);
+/* Takes a pane out of its window, which goes with its last one. */
+void window_remove(struct pane *pane);
+void window_free_all(struct layout *layout);
+
+void window_select(struct window *window);
+/* Also selects its window. */
+void window_focus(struct pane *pane);
+/* Exchanges the places of two panes. */
+void window_swap_panes(struct pane *first, struct pane *second);
+void window_renumber(struct window *window, int number);
+void window_rename(struct window *window, const char *name);
+/* After any change to windows, focus or size: gives every pane its area. */
+void window_arrange(struct layout *layout);
+
+struct window *window_numbered(const struct layout *layout, int number);
+/* The window, and a window's pane, that had the focus before; or NULL. */
+struct window *window_last(const struct layout *layout);
+struct pane *window_last_pane(const struct window *window);
+void window_append_name(const struct window *window, struct buf *out);
+/* The rows above the bar. */
+int window_height(const struct layout *layout);

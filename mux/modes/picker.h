@@ -1,0 +1,6 @@
+/* The menu of all providers' sandboxes and their terminals. It wakes nothing by itself. */
+#pragma once
+
+struct ui;
+
+void picker_show(struct ui *ui);

@@ -1,0 +1,7 @@
+#include "mux/modes/copy/copy.h"
+#include "mux/modes/menu.h"
+#include "mux/modes/prompt.h"
+
+const struct mode_kind *const mode_table[] = {
+    &copy_mode, &search_mode, &menu_mode, &prompt_mode, NULL,
+};

@@ -206,6 +206,7 @@ int files_read(struct task *task, struct files *files, const struct access *acce
 struct files_batch {
     uint64_t journal; /* random, and the same for all of a journal's life */
     uint64_t machine; /* the traits.machine that the operations were made for, or 0 for any */
+    uint64_t floor;   /* all below it is settled; 0 stands for the first operation's number */
     const struct file_operation *operations;
     size_t count;
     struct body_progress progress; /* over all its bodies; may be left zeroed */
@@ -228,6 +229,24 @@ struct files_batch {
  */
 int files_apply(struct task *task, struct files *files, const struct access *access,
                 struct files_batch *batch, struct error *error);
+
+/* ---- Locks */
+
+struct files_lock;
+
+/*
+ * Takes one exclusive fcntl lock on the whole of a regular file, and one exclusive flock. It never
+ * waits: `*lock` is NULL and `*refusal` EAGAIN while a process in the sandbox holds any lock on it.
+ * Without the guest the refusal is ENOTSUP. When it returns with the lock, every change made so far
+ * has reached the observer, as after files_apply, and `*entry` is the file as it is.
+ */
+int files_lock(struct task *task, struct files *files, const struct access *access,
+               const char *path, struct files_lock **lock, struct file_entry *entry, int *refusal,
+               struct error *error);
+/* False once its session is lost. */
+bool files_lock_is_held(const struct files_lock *lock);
+/* Frees it without waiting. Accepts NULL. A dead client's locks end with its session. */
+void files_unlock(struct files_lock *lock);
 
 /* ---- Kept versions */
 

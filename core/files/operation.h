@@ -41,6 +41,7 @@ enum file_expect {
     EXPECT_ABSENT,  /* no regular file matches */
     EXPECT_TIMES,   /* `size` and `mtime`; the seconds alone if its nanoseconds are 0 */
     EXPECT_CONTENT, /* `size` and either digest */
+    EXPECT_SYMLINK, /* a symlink; `size` and the digests are of its target */
 };
 
 /* The version that the mount last read or wrote at the path that an operation displaces. */
@@ -51,6 +52,9 @@ struct file_expectation {
     int64_t mtime;
     uint64_t hash;  /* XXH3_64bits */
     uint32_t cksum; /* as POSIX cksum prints it */
+    uint32_t mode;
+    bool has_mode;
+    uint64_t stamp; /* 0 where unknown */
 };
 
 /*
@@ -106,6 +110,17 @@ enum file_operation_kind {
      * old version, away from `other`, to make room for the new one.
      */
     FILE_COMPARE,
+    /* + Adds the body to the end of the regular file at `path`, made with `mode` if missing. */
+    FILE_APPEND,
+    /* Stands in for the change with the same number, which is then never run unless it has been. */
+    FILE_WITHDRAW,
+};
+
+/* What the program that saved did to the file. */
+enum file_manner {
+    FILE_REPLACES, /* made a new one */
+    FILE_REWRITES, /* cut it to nothing and wrote it again */
+    FILE_PATCHES,  /* changed a part */
 };
 
 /*
@@ -131,6 +146,7 @@ struct file_delta {
 struct file_operation {
     uint64_t number; /* from 1, rising within a journal, with gaps; the same at every attempt */
     enum file_operation_kind kind;
+    enum file_manner manner; /* of a FILE_PUT */
     const char *path;
     const char *other;
     /*

@@ -14,10 +14,10 @@
     each(mount_in_background) each(replay_events) \
     \
     /* terminals */ \
-    each(attach) each(term) \
+    each(attach) each(inbox) each(term) \
     \
     /* programs and ports */ \
-    each(exec) each(cp) each(forward) \
+    each(exec) each(cp) each(ports) each(forward) each(forward_in_background) \
     \
     /* set-up */ \
     each(trust) each(secret) each(listen) each(doctor) each(complete)

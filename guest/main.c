@@ -1,8 +1,10 @@
 /* easel-guest: what easel runs inside a sandbox. */
 #include "core/base/mem.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "guest/install.h"
 #include "guest/link/front.h"
+#include "guest/opener.h"
 #include "guest/terminals/daemon.h"
 
 #include <errno.h>
@@ -44,6 +46,8 @@ static const struct {
 
 int main(int argc, char **argv)
 {
+    if (argc > 0 && text_equals(path_name(argv[0]), OPENER_NAME))
+        return opener_main(argc, argv);
     for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++) {
         if (text_equals(argv[1], commands[i].name))
             return commands[i].run(argc - 1, argv + 1);

@@ -12,10 +12,11 @@
 
 /* Columns of /proc/PID/stat, numbered as proc(5) does. */
 enum { PARENT = 4, SESSION = 6, FLAGS = 9, USER_TIME = 14, SYSTEM_TIME, CHILD_USER, CHILD_SYSTEM };
-enum { KERNEL_THREAD_FLAG = 0x00200000, STAT_SIZE_MAX = 4096, KILL_PASSES = 16 };
+enum { KERNEL_THREAD_FLAG = 0x00200000, STAT_SIZE_MAX = 4096, KILL_PASSES = 16, NAME_SIZE = 64 };
 
 struct process_stat {
     pid_t pid;
+    char name[NAME_SIZE];
     bool is_guest;
     int64_t column[CHILD_SYSTEM + 1];
 };
@@ -27,6 +28,7 @@ static bool parse_stat(char *text, struct process_stat *stat)
     if (!name || !at || strlen(at) < strlen(") R "))
         return false;
     stat->pid = (pid_t)strtol(text, NULL, 10);
+    snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(at - name - 1), name + 1);
     stat->is_guest = text_starts_with(name + 1, GUEST_NAME_PREFIX);
     at += strlen(") R ");
     for (size_t i = PARENT; i < COUNT_OF(stat->column); i++)
@@ -67,6 +69,32 @@ int64_t processes_busy_ms(void)
     int64_t ticks = 0;
     visit_all(add_ticks, &ticks);
     return ticks * 1000 / sysconf(_SC_CLK_TCK);
+}
+
+static void add_sockets(void *owners, const struct process_stat *stat)
+{
+    char *path = mem_format("/proc/%d/fd", stat->pid);
+    DIR *listing = opendir(path);
+    free(path);
+    if (!listing)
+        return;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        char target[NAME_SIZE] = "";
+        if (readlinkat(dirfd(listing), entry->d_name, target, sizeof(target) - 1) < 0 ||
+            !text_starts_with(target, "socket:["))
+            continue;
+        const uint64_t inode = strtoull(target + strlen("socket:["), NULL, 10);
+        if (!map_get(owners, &inode, sizeof(inode)))
+            map_put(owners, &inode, sizeof(inode), mem_string(stat->name));
+    }
+    closedir(listing);
+}
+
+struct map *processes_socket_owners(void)
+{
+    struct map *owners = map_new();
+    visit_all(add_sockets, owners);
+    return owners;
 }
 
 struct family {

@@ -5,8 +5,10 @@
 #include "guest/exec/exec.h"
 #include "guest/files/services.h"
 #include "guest/forward.h"
+#include "guest/listeners.h"
 #include "guest/service.h"
 #include "guest/terminals/service.h"
+#include "guest/uploads.h"
 #include "guest/watch/watch.h"
 
 static const struct {
@@ -16,6 +18,8 @@ static const struct {
     {SERVICE_EXEC, exec_serve},
     {SERVICE_SIGNAL, exec_serve_signal},
     {SERVICE_FORWARD, forward_serve},
+    {SERVICE_PORTS, listeners_serve},
+    {SERVICE_UPLOAD, uploads_serve},
     {SERVICE_TERMINALS, terminals_serve},
     {SERVICE_WATCH, watch_serve},
     {SERVICE_HOLD, watch_serve_hold},

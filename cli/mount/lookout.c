@@ -1,38 +1,77 @@
 #include "cli/mount/lookout.h"
 
-#include "client/link/link.h"
 #include "client/sandbox/directory.h"
-#include "client/terminals/recall.h"
+#include "client/terminals/glance.h"
+#include "client/terminals/notice.h"
+#include "client/terminals/roster.h"
+#include "core/base/map.h"
 
 bool lookout_is_needed(const struct sandbox *sandbox)
 {
-    struct term_list list = {0};
-    if (provider_can(sandbox_provider(sandbox), PROVIDER_SUSPEND))
-        recall_load_list(sandbox, &list);
-    bool runs = false;
-    for (size_t i = 0; i < list.count; i++)
-        runs |= list.items[i].activity != TERM_EXITED;
-    free(list.items);
-    return runs;
+    return glance_has_programs(sandbox);
+}
+
+static void note_change(void *changed)
+{
+    condition_signal(changed);
+}
+
+/* Returns whether it took any time, in which the roster may have changed. */
+static bool announce_next(struct task *task, struct sandbox *sandbox, const struct roster *roster,
+                          struct notice_log *log)
+{
+    const struct term_status *status = NULL;
+    for (size_t i = 0; !status && i < roster_count(roster); i++) {
+        const struct term_status *each = roster_entry(roster, i);
+        if (each->activity == TERM_WAITING && notice_log_add(log, notice_key(sandbox, each)) &&
+            !notice_is_taken_over())
+            status = each;
+    }
+    if (!status)
+        return false;
+    char *text = notice_text(sandbox, status);
+    struct error error;
+    if (notice_claim(task, notice_key(sandbox, status))) {
+        const int64_t next = clock_ms() + NOTICE_GAP_MS;
+        const int result = notice_send(task, sandbox_client(sandbox), text, &error);
+        if (result < 0 && result != -ENOTSUP && result != -ECANCELED)
+            client_notice(sandbox_client(sandbox), "%s", error.text);
+        task_sleep_until(task, next);
+    }
+    free(text);
+    return true;
 }
 
 /* Once asked for, a link reconnects and watches by itself. */
-static void open_link(struct task *task, void *sandbox)
+static void watch(struct task *task, void *sandbox)
 {
-    link_await(task, link_of(sandbox), &(struct access){.intent = ACCESS_QUIET}, NULL);
+    struct condition changed = {0};
+    struct notice_log log = {0};
+    struct roster *roster = roster_open(sandbox, true, note_change, &changed);
+    while (!task_is_cancelled(task)) {
+        if (!roster_is_current(roster) || !announce_next(task, sandbox, roster, &log))
+            condition_wait(task, &changed, CLOCK_NEVER);
+    }
+    roster_close(task, roster);
+    notice_log_free(&log);
 }
 
 void lookout_run(struct task *task, struct client *client, const struct sandbox *only)
 {
-    struct task_group *openings = task_group_new(task_loop(task));
+    struct task_group *watches = task_group_new(task_loop(task));
+    struct map *watched = map_new();
     do {
         struct sandbox **all = directory_all(client);
         for (size_t i = 0; all[i]; i++) {
-            if ((!only || all[i] == only) && lookout_is_needed(all[i]) &&
-                link_state(link_of(all[i])) == LINK_UNUSED)
-                task_group_spawn(openings, open_link, all[i]);
+            const uintptr_t key = (uintptr_t)all[i];
+            if ((!only || all[i] == only) && !map_get(watched, &key, sizeof(key)) &&
+                lookout_is_needed(all[i])) {
+                map_put(watched, &key, sizeof(key), all[i]);
+                task_group_spawn(watches, watch, all[i]);
+            }
         }
         free(all);
     } while (condition_wait(task, client_changed(client), CLOCK_NEVER) == 0);
-    task_group_close(task, openings);
+    task_group_close(task, watches);
+    map_free(watched, NULL);
 }

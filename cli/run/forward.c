@@ -2,63 +2,150 @@
 
 #include "cli/context.h"
 #include "cli/output.h"
+#include "cli/run/forwarders.h"
+#include "client/sandbox/directory.h"
+#include "client/terminals/roster.h"
 #include "core/base/units.h"
 #include "core/task/interrupt.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static int parse_ports(struct invocation *call, int64_t *local, int64_t *remote,
-                       struct error *error)
+enum { PORTS_MAX = 256 };
+
+struct route {
+    int64_t local;
+    int64_t remote;
+    struct forward *forward;
+};
+
+struct routes {
+    struct route items[PORTS_MAX];
+    size_t count;
+};
+
+static bool parse_route(const char *typed, struct route *route)
 {
-    const char *typed = invocation_operand(call, 1);
     const char *colon = strchr(typed, ':');
     char *first = mem_copy(typed, colon ? (size_t)(colon - typed) : strlen(typed));
     const bool is_valid =
-        units_parse_count(first, 0, UINT16_MAX, local, NULL) == 0 &&
-        units_parse_count(colon ? colon + 1 : typed, 1, UINT16_MAX, remote, NULL) == 0;
+        units_parse_count(first, 0, UINT16_MAX, &route->local, NULL) == 0 &&
+        units_parse_count(colon ? colon + 1 : typed, 1, UINT16_MAX, &route->remote, NULL) == 0;
     free(first);
-    if (is_valid)
-        return 0;
-    return invocation_misuse(
-        call, error, "'%s' is not [LOCAL:]PORT: give ports up to 65535, as in 8080:3000", typed);
+    return is_valid;
 }
 
-static int serve(struct task *task, struct forward *forward, const struct sandbox *sandbox,
-                 int64_t port, struct error *error)
+static int parse_routes(struct invocation *call, struct routes *routes, struct error *error)
+{
+    for (const char *typed = NULL; (typed = invocation_operand(call, routes->count + 1));) {
+        if (!parse_route(typed, &routes->items[routes->count++]))
+            return invocation_misuse(
+                call, error, "'%s' is not [LOCAL:]PORT: give ports up to 65535, as in 8080:3000",
+                typed);
+    }
+    return routes->count > 0 ? 0 : invocation_misuse(call, error, "give a port, or --stop");
+}
+
+static int serve(struct task *task, const struct routes *routes, struct sandbox *sandbox,
+                 bool in_background, struct error *error)
 {
     struct task_group *stopping = interrupt_cancels(task);
-    output_line("127.0.0.1:%u leads to port %d of %s; Ctrl-C ends it", forward_local_port(forward),
-                (int)port, sandbox_title(sandbox));
+    for (size_t i = 0; i < routes->count; i++) {
+        const struct route *route = &routes->items[i];
+        const bool is_last = i + 1 == routes->count;
+        output_line("127.0.0.1:%u leads to port %d of %s%s", forward_local_port(route->forward),
+                    (int)route->remote, sandbox_title(sandbox),
+                    is_last && !in_background ? "; Ctrl-C ends it" : "");
+    }
     fflush(stdout);
-    const int result = forward_await_failure(task, forward, error);
+    if (in_background)
+        output_notice("`easel forward %s --stop` ends it", sandbox_title(sandbox));
+    int result = in_background ? forwarders_detach(sandbox, error) : 0;
+    /* This process may be the one that suspends the sandbox, so it notes who waits there. */
+    struct roster *roster =
+        roster_is_known(sandbox) ? roster_open(sandbox, false, NULL, NULL) : NULL;
+    if (result == 0)
+        result = forward_await_failure(task, routes->items[0].forward, error);
+    roster_close(task, roster);
     task_group_close(task, stopping);
     return result == -ECANCELED ? 0 : result;
 }
 
-static int run_forward(struct task *task, struct invocation *call, struct error *error)
+static int forward_all(struct task *task, struct invocation *call, bool in_background,
+                       struct error *error)
 {
-    int64_t local = 0;
-    int64_t remote = 0;
+    struct routes routes = {0};
     struct sandbox *sandbox = NULL;
-    struct forward *forward = NULL;
-    int result = parse_ports(call, &local, &remote, error);
+    int result = parse_routes(call, &routes, error);
     if (result == 0)
         result = context_sandbox(task, call, invocation_operand(call, 0), &sandbox, error);
+    for (size_t i = 0; result == 0 && i < routes.count; i++) {
+        struct route *route = &routes.items[i];
+        result = forward_start(task, sandbox, (uint16_t)route->local, (uint16_t)route->remote,
+                               &route->forward, error);
+    }
     if (result == 0)
-        result = forward_start(task, sandbox, (uint16_t)local, (uint16_t)remote, &forward, error);
-    if (result == 0)
-        result = serve(task, forward, sandbox, remote, error);
-    forward_stop(task, forward);
+        result = serve(task, &routes, sandbox, in_background, error);
+    for (size_t i = 0; i < routes.count; i++)
+        forward_stop(task, routes.items[i].forward);
     return result;
+}
+
+static int stop(struct task *task, struct invocation *call, struct error *error)
+{
+    if (call->operands.count > 1 || invocation_has(call, "background"))
+        return invocation_misuse(call, error, "--stop ends all of a sandbox's: give only its name");
+    const char *name = invocation_operand(call, 0);
+    struct client *client = NULL;
+    struct sandbox *sandbox = NULL;
+    size_t count = 0;
+    int result = context_client(task, call, &client, error);
+    /* By the last listing, so that it works offline. */
+    if (result == 0 && directory_recall(client, name, &sandbox, NULL) < 0)
+        result = context_sandbox(task, call, name, &sandbox, error);
+    if (result == 0)
+        result = forwarders_stop(task, sandbox, &count, error);
+    if (result == 0 && count == 0)
+        output_notice("nothing is forwarded to %s in the background", sandbox_title(sandbox));
+    return result;
+}
+
+static int run(struct task *task, struct invocation *call, struct error *error)
+{
+    if (invocation_has(call, "stop"))
+        return stop(task, call, error);
+    if (!invocation_has(call, "background"))
+        return forward_all(task, call, false, error);
+    const int result = parse_routes(call, &(struct routes){0}, error);
+    return result < 0 ? result : forwarders_start(task, &call->operands, error);
+}
+
+static int run_in_background(struct task *task, struct invocation *call, struct error *error)
+{
+    forwarders_enter();
+    return forward_all(task, call, true, error);
 }
 
 const struct command command_forward = {
     .name = "forward",
-    .operands = "NAME [LOCAL:]PORT",
-    .summary = "Reach a sandbox's port on this machine's loopback",
+    .operands = "NAME [LOCAL:]PORT...",
+    .summary = "Reach a sandbox's ports on this machine's loopback",
     .details = "LOCAL is PORT unless given; 0 picks a free one. A connection wakes the sandbox.",
+    .options =
+        (const struct command_option[]){
+            {.name = "background", .help = "return once the ports are open, and go on forwarding"},
+            {.name = "stop", .help = "end the sandbox's forwarding in the background"},
+            {0},
+        },
+    .least_operands = 1,
+    .most_operands = 1 + PORTS_MAX,
+    .run = run,
+};
+
+const struct command command_forward_in_background = {
+    .name = FORWARDERS_COMMAND,
     .least_operands = 2,
-    .most_operands = 2,
-    .run = run_forward,
+    .most_operands = 1 + PORTS_MAX,
+    .hidden = true,
+    .run = run_in_background,
 };

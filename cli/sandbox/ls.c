@@ -2,6 +2,7 @@
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
 #include "client/sandbox/directory.h"
+#include "client/terminals/glance.h"
 
 enum { GRACE_MS = 4000 };
 
@@ -12,6 +13,7 @@ cJSON *ls_entry(const struct sandbox *sandbox)
     cJSON_AddStringToObject(entry, "provider", provider_name(sandbox_provider(sandbox)));
     cJSON_AddStringToObject(entry, "id", sandbox_id(sandbox));
     cJSON_AddStringToObject(entry, "state", sandbox_state_name(sandbox_state(sandbox)));
+    cJSON_AddNumberToObject(entry, "waiting", (double)glance_waiting(sandbox));
     return entry;
 }
 
@@ -51,12 +53,31 @@ int ls_refresh(struct task *task, struct client *client, struct error *error)
     return 0;
 }
 
+static void glance(struct task *task, void *sandbox)
+{
+    if (!glance_would_disturb(sandbox))
+        glance_take(task, sandbox);
+}
+
+static void glance_at_all(struct task *task, struct sandbox *const *all,
+                          const struct provider *only)
+{
+    struct task_group *glances = task_group_new(task_loop(task));
+    for (; *all; all++) {
+        if (!only || sandbox_provider(*all) == only)
+            task_group_spawn(glances, glance, *all);
+    }
+    task_group_wait(task, glances, 0, CLOCK_NEVER);
+    task_group_close(task, glances);
+}
+
 static void print(struct sandbox *const *all, const struct provider *only, bool as_json)
 {
     static const char *const keys[] = {"name", "provider", "state", "id"};
     cJSON *entries = cJSON_CreateArray();
     struct strings cells = {0};
-    strings_split(&cells, "NAME,PROVIDER,STATE,ID", ',');
+    strings_split(&cells, "NAME,PROVIDER,STATE,ID,WAITING", ',');
+    const size_t columns = cells.count;
     for (; *all; all++) {
         if (only && sandbox_provider(*all) != only)
             continue;
@@ -64,13 +85,14 @@ static void print(struct sandbox *const *all, const struct provider *only, bool 
         cJSON_AddItemToArray(entries, entry);
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             strings_add(&cells, json_text(entry, keys[i]));
+        strings_adopt(&cells, mem_format("%zu", glance_waiting(*all)));
     }
     if (as_json)
         output_json(entries);
     else
         cJSON_Delete(entries);
-    if (!as_json && cells.count > COUNT_OF(keys))
-        output_table(&cells, COUNT_OF(keys));
+    if (!as_json && cells.count > columns)
+        output_table(&cells, columns);
     else if (!as_json)
         output_notice("no sandboxes yet: 'easel new NAME' makes one");
     strings_free(&cells);
@@ -88,6 +110,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     if (result < 0)
         return result;
     struct sandbox **all = directory_all(client);
+    glance_at_all(task, all, only);
     print(all, only, invocation_has(call, "json"));
     free(all);
     return 0;

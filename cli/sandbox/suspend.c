@@ -4,6 +4,7 @@
 #include "cli/sandbox/sandbox.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/gate.h"
+#include "client/terminals/glance.h"
 #include "fs/control/control.h"
 
 enum { AT_ONCE = 16 };
@@ -13,11 +14,18 @@ struct suspension {
     size_t *failures;
 };
 
+/* Who waits there is noted first, since it cannot be asked afterwards. */
+static int suspend(struct task *task, struct sandbox *sandbox, struct error *error)
+{
+    glance_take(task, sandbox);
+    return gate_suspend(task, sandbox, error);
+}
+
 static void suspend_one(struct task *task, void *argument)
 {
     struct suspension *suspension = argument;
     struct error error;
-    const int result = gate_suspend(task, suspension->sandbox, &error);
+    const int result = suspend(task, suspension->sandbox, &error);
     if (result < 0 && result != SANDBOX_IS_GONE) {
         output_notice("%s", error.text);
         ++*suspension->failures;
@@ -74,7 +82,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct progress *progress =
         progress_start(task_loop(task), "Suspending %s", name ? name : "all");
     mounts_await_sent(task, sandbox);
-    result = name ? gate_suspend(task, sandbox, error) : suspend_all(task, client);
+    result = name ? suspend(task, sandbox, error) : suspend_all(task, client);
     control_refresh(task, name ? sandbox_provider(sandbox) : NULL);
     progress_stop(progress);
     return result;

@@ -1,5 +1,8 @@
 #include "cli/term/target.h"
 #include "cli/term/term.h"
+#include "client/terminals/handover.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
 
 /* Returns the inputs in the order of their delivery, to free. */
 static int read_inputs(struct invocation *call, struct vt_input **inputs, size_t *count,
@@ -11,9 +14,9 @@ static int read_inputs(struct invocation *call, struct vt_input **inputs, size_t
     bool enter = invocation_has(call, "enter");
     struct vt_input *next = *inputs = mem_alloc(2 * keys.count + 3, sizeof(**inputs));
     int result = 0;
-    if (!text && !enter && keys.count == 0)
-        result =
-            invocation_misuse(call, error, "there is nothing to send: give TEXT, --key or --enter");
+    if (!text && !enter && keys.count == 0 && !invocation_has(call, "file"))
+        result = invocation_misuse(call, error,
+                                   "there is nothing to send: give TEXT, --file, --key or --enter");
     if (text && *text) {
         *next++ = (struct vt_input){
             .kind = enter ? VT_INPUT_PASTE : VT_INPUT_TEXT, .text = text, .size = strlen(text)};
@@ -55,17 +58,59 @@ static int deliver(struct task *task, struct target *target, const struct vt_inp
     return result;
 }
 
+static int check_files(const struct strings *paths, struct error *error)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < paths->count; i++) {
+        int fd = -1;
+        result = handover_open(paths->items[i], &fd, error);
+        file_close(&fd);
+    }
+    return result;
+}
+
+/* An agent attaches a path that is pasted alone, and must have done so before more comes. */
+static int hand_over(struct task *task, struct target *target, const char *path, bool is_followed,
+                     struct error *error)
+{
+    int fd = -1;
+    char *stored = NULL;
+    int result = handover_open(path, &fd, error);
+    if (result == 0)
+        result = handover_upload(task, target->sandbox, fd, path_name(path), &stored, error);
+    if (result == 0) {
+        const struct vt_input inputs[] = {
+            {.kind = VT_INPUT_PASTE, .text = stored, .size = strlen(stored)},
+            {.kind = VT_INPUT_PAUSE},
+            {.kind = VT_INPUT_TEXT, .text = " ", .size = 1},
+        };
+        target_progress(target);
+        result = deliver(task, target, inputs, COUNT_OF(inputs) - !is_followed, error);
+    }
+    file_close(&fd);
+    free(stored);
+    return result;
+}
+
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
     struct vt_input *inputs = NULL;
     size_t count = 0;
     struct target target = {0};
     int result = read_inputs(call, &inputs, &count, error);
+    struct strings files = {0};
+    invocation_values(call, "file", &files);
+    if (result == 0)
+        result = check_files(&files, error);
     if (result == 0)
         result = target_attach(task, call, &target, error);
+    for (size_t i = 0; result == 0 && i < files.count; i++)
+        result = hand_over(task, &target, files.items[i],
+                           i + 1 < files.count || invocation_operand(call, 1), error);
     if (result == 0)
         result = deliver(task, &target, inputs, count, error);
     target_close(task, &target);
+    strings_free(&files);
     free(inputs);
     return result;
 }
@@ -75,12 +120,15 @@ const struct command command_term_send = {
     .operands = "NAME:TERM [TEXT]",
     .summary = "Type into a terminal",
     .details =
-        "TEXT goes first, then each key, then Enter. With --enter TEXT is pasted, and Enter\n"
+        "Files go first, then TEXT, each key, and Enter. With --enter TEXT is pasted, and Enter\n"
         "follows after a pause, so that an agent's prompt takes it as a key press.\n"
         "Put -- before a TEXT that starts with a dash.",
     .options =
         (const struct command_option[]){
             {.name = "enter", .help = "paste TEXT, then press Enter"},
+            {.name = "file",
+             .value = "PATH",
+             .help = "upload it outside the root and paste its path; may be repeated"},
             {.name = "key",
              .value = "KEY",
              .help = "press a key, such as C-c or Up; may be repeated"},

@@ -8,7 +8,8 @@ struct waiting {
     struct target target;
     struct finder *finder;
     bool for_rest;
-    int result; /* the exit status, or a failure */
+    uint32_t states; /* a bit for each enum term_state that will do */
+    int result;      /* the exit status, or a failure */
     struct error error;
 };
 
@@ -20,8 +21,15 @@ static bool is_over(struct waiting *waiting)
     bool exited = status->activity == TERM_EXITED;
     enum finder_result found =
         waiting->finder ? finder_look(waiting->finder, terminal) : FINDER_ABSENT;
-    if (found == FINDER_FOUND || (waiting->for_rest && (exited || status->at_rest)))
+    /* What a program that has exited is left with is no status of its own, unless it said so. */
+    bool has_state =
+        (waiting->states >> status->state & 1) && (!exited || status->state != TERM_STATE_IDLE);
+    if (found == FINDER_FOUND || has_state || (waiting->for_rest && (exited || status->at_rest)))
         waiting->result = 0;
+    else if (exited && waiting->states)
+        waiting->result =
+            target_fail(&waiting->target, ESRCH, "the program exited without having that status",
+                        &waiting->error);
     else if (exited && !waiting->finder)
         waiting->result = status->exit_status;
     else if (exited && found == FINDER_ABSENT)
@@ -52,6 +60,28 @@ static void watch(struct task *task, void *argument)
     }
 }
 
+static int read_states(struct invocation *call, struct waiting *waiting, struct error *error)
+{
+    struct strings values = {0};
+    struct strings names = {0};
+    invocation_values(call, "status", &values);
+    for (size_t i = 0; i < values.count; i++)
+        strings_split(&names, values.items[i], ',');
+    int result = 0;
+    for (size_t i = 0; i < names.count && result == 0; i++) {
+        enum term_state state = TERM_STATE_IDLE;
+        if (!term_state_parse(names.items[i], &state))
+            result = invocation_misuse(call, error,
+                                       "'%s' is not a status: write working, blocked, done, error "
+                                       "or idle, with commas between several",
+                                       names.items[i]);
+        waiting->states |= 1U << state;
+    }
+    strings_free(&names);
+    strings_free(&values);
+    return result;
+}
+
 static int read_options(struct invocation *call, struct waiting *waiting, int64_t *timeout,
                         struct error *error)
 {
@@ -59,10 +89,13 @@ static int read_options(struct invocation *call, struct waiting *waiting, int64_
     waiting->for_rest = invocation_has(call, "idle");
     if (pattern && waiting->for_rest)
         return invocation_misuse(call, error, "give either --for or --idle, not both");
+    if ((pattern || waiting->for_rest) && invocation_has(call, "status"))
+        return invocation_misuse(call, error, "--status goes with neither --for nor --idle");
     struct error fault;
     if (pattern && finder_new(pattern, &waiting->finder, &fault) < 0)
         return invocation_misuse(call, error, "%s", fault.text);
-    return invocation_duration(call, "timeout", timeout, error);
+    const int result = read_states(call, waiting, error);
+    return result < 0 ? result : invocation_duration(call, "timeout", timeout, error);
 }
 
 static int wait_at_most(struct task *task, struct waiting *waiting, int64_t timeout,
@@ -95,15 +128,18 @@ static int run(struct task *task, struct invocation *call, struct error *error)
 const struct command command_term_wait = {
     .name = "wait",
     .operands = "NAME:TERM",
-    .summary = "Wait until a terminal's program exits, shows something or falls quiet",
-    .details =
-        "Without --for or --idle the exit status is the program's. After a time-out it is 124.",
+    .summary = "Wait until a terminal's program exits, shows something, rests or has a status",
+    .details = "Without --for, --idle or --status the exit status is the program's.\n"
+               "After a time-out it is 124.",
     .options =
         (const struct command_option[]){
             {.name = "for",
              .value = "REGEX",
              .help = "until a line of its screen or history matches"},
             {.name = "idle", .help = "until it has had no output or input for 2 seconds"},
+            {.name = "status",
+             .value = "S[,S]...",
+             .help = "until it is working, blocked, done, error or idle"},
             {.name = "timeout",
              .value = "DURATION",
              .help = "give up after this long, connecting included"},

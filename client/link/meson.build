@@ -6,6 +6,7 @@ client_sources += files(
     'install.c',
     'keeper.c',
     'link.c',
+    'listeners.c',
     'stream_dial.c',
     'stream_pipe.c',
     'watcher.c',

@@ -15,7 +15,7 @@ enum { SECTION_ENTRY_LIMIT = 1000 };
 /* A provider's entries are gathered first, since `type` may come last and decides the others. */
 struct reader {
     struct settings *settings;
-    enum { IN_NOTHING, IN_PROVIDER, IN_MUX } place;
+    enum { IN_NOTHING, IN_PROVIDER, IN_MUX, IN_STATUS } place;
     uint32_t section_line;
     uint32_t blamed_line; /* 0: the line being read */
     struct settings_entry *entries;
@@ -116,14 +116,14 @@ static int on_section(void *context, char *title, uint32_t line, struct error *e
     if (result < 0)
         return result;
     reader->section_line = line;
-    reader->place = IN_MUX;
-    if (strcasecmp(title, "mux") == 0)
+    reader->place = strcasecmp(title, "status") == 0 ? IN_STATUS : IN_MUX;
+    if (reader->place == IN_STATUS || strcasecmp(title, "mux") == 0)
         return 0;
     const size_t first_word = strcspn(title, " \t");
     if (first_word == strlen("provider") && strncasecmp(title, "provider", first_word) == 0)
         return start_provider(reader, text_trim(title + first_word), error);
-    return error_set(error, EINVAL, "there is no section [%s]: use [provider NAME] or [mux]",
-                     title);
+    return error_set(error, EINVAL,
+                     "there is no section [%s]: use [provider NAME], [mux] or [status]", title);
 }
 
 static int on_entry(void *context, const char *key, const char *value, uint32_t line,
@@ -133,6 +133,8 @@ static int on_entry(void *context, const char *key, const char *value, uint32_t 
     if (reader->place == IN_NOTHING)
         return error_set(error, EINVAL, "'%s' must come after a line [provider NAME] or [mux]",
                          key);
+    if (reader->place == IN_STATUS)
+        return rules_parse(&reader->settings->rules, key, value, error);
     const struct settings_entry *earlier = find_entry(reader, key);
     if (earlier)
         return error_set(error, EINVAL, "'%s' is set on line %u too: remove one", key,
@@ -208,6 +210,7 @@ void settings_free(struct settings *settings)
     for (size_t i = 0; i < settings->provider_count; i++)
         keys_free(&settings->providers[i]);
     free_entries(&settings->mux, &settings->mux_count);
+    rules_free(&settings->rules);
     free(settings->providers);
     free(settings->remark);
     free(settings->path);

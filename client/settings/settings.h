@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/base/strings.h"
+#include "core/term/rules.h"
 
 #include <stdint.h>
 
@@ -63,6 +64,7 @@ struct settings {
     size_t provider_count;
     struct settings_entry *mux; /* the [mux] section, in order */
     size_t mux_count;
+    struct rules rules; /* the [status] section */
 };
 
 /* From the user's file, which may be missing. */

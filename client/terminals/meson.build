@@ -1,7 +1,12 @@
 client_sources += files(
     'daemon_channel.c',
+    'glance.c',
+    'handover.c',
+    'inbox.c',
     'inputs.c',
+    'notice.c',
     'persistent.c',
+    'previews.c',
     'recall.c',
     'roster.c',
     'scrollback.c',

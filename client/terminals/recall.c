@@ -67,21 +67,6 @@ static void save(struct task *task, const struct sandbox *sandbox, uint64_t id, 
     buf_free(body);
 }
 
-bool recall_unpack_list(struct unpack *in, struct term_list *list)
-{
-    size_t count = unpack_at_most(in, TERM_COUNT_MAX);
-    struct term_status *items = mem_alloc(count + 1, sizeof(*items));
-    for (size_t i = 0; i < count; i++)
-        term_unpack_status(in, &items[i]);
-    if (in->failed) {
-        free(items);
-        return false;
-    }
-    free(list->items);
-    *list = (struct term_list){items, count};
-    return true;
-}
-
 bool recall_has_list(const struct sandbox *sandbox)
 {
     char *path = path_of(sandbox, 0);
@@ -94,18 +79,9 @@ void recall_load_list(const struct sandbox *sandbox, struct term_list *list)
 {
     struct buf content = {0};
     struct unpack in = load(sandbox, 0, &content);
-    if (!recall_unpack_list(&in, list))
+    if (!term_unpack_list(&in, list))
         list->count = 0;
     buf_free(&content);
-}
-
-/* The count if it is not there. */
-static size_t index_of(const struct term_list *list, uint64_t id)
-{
-    size_t index = 0;
-    while (index < list->count && list->items[index].id != id)
-        index++;
-    return index;
 }
 
 static void forget_screens_not_in(const struct sandbox *sandbox, const struct term_list *list)
@@ -114,7 +90,7 @@ static void forget_screens_not_in(const struct sandbox *sandbox, const struct te
     recall_load_list(sandbox, &old);
     for (size_t i = 0; i < old.count; i++) {
         uint64_t id = old.items[i].id;
-        char *path = id && index_of(list, id) == list->count ? path_of(sandbox, id) : NULL;
+        char *path = id && !term_list_find(list, id) ? path_of(sandbox, id) : NULL;
         if (path)
             unlink(path);
         free(path);
@@ -130,7 +106,7 @@ void recall_save_list(struct task *task, const struct sandbox *sandbox,
     pack_number(&body, list->count);
     for (size_t i = 0; i < list->count; i++) {
         struct term_status status = list->items[i];
-        status.activity = status.activity == TERM_WORKING ? TERM_IDLE : status.activity;
+        term_status_freeze(&status);
         status.at_rest = true;
         term_pack_status(&body, &status);
     }
@@ -193,6 +169,11 @@ static void change_list(struct task *task, const struct sandbox *sandbox, uint64
     if (list_path && lock_acquire(task, lock_path, clock_ms() + LOCK_MS, &lock, NULL) == 0) {
         struct term_list list = {0};
         recall_load_list(sandbox, &list);
+        const struct term_status *listed = status ? term_list_find(&list, id) : NULL;
+        /* Another process, or the roster, may have seen it later. */
+        const struct term_status later =
+            listed && listed->since > status->since ? *listed : (struct term_status){0};
+        status = later.id ? &later : status;
         size_t place = drop(&list, id, status ? status->name : NULL);
         if (status && list.count < TERM_COUNT_MAX) {
             list.items = mem_resize(list.items, list.count + 1, sizeof(*status));

@@ -8,18 +8,8 @@
 #include "core/term/status.h"
 #include "core/vt/screen.h"
 
-struct unpack;
-
-struct term_list {
-    struct term_status *items; /* to free */
-    size_t count;
-};
-
-/* Replaces the list with the one that follows, as in TERM_ROSTER. False if it is malformed. */
-bool recall_unpack_list(struct unpack *in, struct term_list *list);
-
 bool recall_has_list(const struct sandbox *sandbox);
-/* Nothing in it is `working`. */
+/* Each as term_status_freeze leaves it. */
 void recall_load_list(const struct sandbox *sandbox, struct term_list *list);
 /* Also forgets the screens of terminals that are not in it. */
 void recall_save_list(struct task *task, const struct sandbox *sandbox,

@@ -1,8 +1,10 @@
 #include "client/terminals/roster.h"
 
 #include "client/terminals/daemon_channel.h"
+#include "client/terminals/previews.h"
 #include "client/terminals/recall.h"
-#include "core/term/protocol.h"
+
+#include <xxhash.h>
 
 /* The daemon sends the next list only when this one is acknowledged, so this bounds their rate. */
 enum { ACK_DELAY_MS = 50 };
@@ -15,15 +17,40 @@ struct roster {
     void (*changed)(void *context);
     void *context;
     struct term_list list;
-    bool listed; /* on the present channel */
+    struct term_list frozen; /* the same as it is shown while the sandbox sleeps */
+    struct term_offer offer;
+    struct previews previews;
+    struct channel *channel; /* NULL while there is none */
+    uint64_t saved;          /* see digest_of */
+    bool listed;             /* on the present channel */
     bool ended;
     struct error problem;
 };
 
-static void announce(const struct roster *roster)
+static void announce(void *context)
 {
+    const struct roster *roster = context;
     if (roster->changed)
         roster->changed(roster->context);
+}
+
+static void thaw(struct roster *roster)
+{
+    free(roster->frozen.items);
+    roster->frozen = (struct term_list){0};
+}
+
+/* The list itself is kept, since a session that is resumed sends none that is unchanged. */
+static void freeze(struct roster *roster)
+{
+    thaw(roster);
+    struct term_list *frozen = &roster->frozen;
+    *frozen = (struct term_list){mem_alloc(roster->list.count + 1, sizeof(*frozen->items)),
+                                 roster->list.count};
+    for (size_t i = 0; i < frozen->count; i++) {
+        frozen->items[i] = roster->list.items[i];
+        term_status_freeze(&frozen->items[i]);
+    }
 }
 
 static void compose_opening(void *context, struct buf *opening)
@@ -31,6 +58,30 @@ static void compose_opening(void *context, struct buf *opening)
     (void)context;
     pack_number(opening, TERM_LIST);
     pack_number(opening, TERM_VERSION);
+}
+
+/* It leaves titles out: one that blinks is not worth a write to the disk each second. */
+static uint64_t digest_of(const struct term_list *list)
+{
+    struct buf packed = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        struct term_status status = list->items[i];
+        status.title[0] = '\0';
+        status.at_rest = true;
+        term_pack_status(&packed, &status);
+    }
+    const uint64_t digest = XXH3_64bits(packed.data, packed.length);
+    buf_free(&packed);
+    return digest;
+}
+
+static void remember(struct task *task, struct roster *roster)
+{
+    const bool has_dropped = previews_keep(task, &roster->previews, &roster->list);
+    const uint64_t digest = digest_of(&roster->list);
+    if (has_dropped || digest != roster->saved)
+        recall_save_list(task, roster->sandbox, &roster->list);
+    roster->saved = digest;
 }
 
 static int take_message(struct task *task, struct roster *roster, const struct buf *message,
@@ -46,13 +97,15 @@ static int take_message(struct task *task, struct roster *roster, const struct b
     }
     if (type != TERM_ROSTER)
         return 0;
-    if (!recall_unpack_list(&in, &roster->list))
+    if (!term_unpack_list(&in, &roster->list))
         return error_set(error, EPROTO, "the sandbox sent a malformed list of terminals");
+    term_unpack_offer(&in, &roster->offer);
+    thaw(roster);
     roster->listed = true;
     announce(roster);
     /* Merely listing a colleague's terminals must not make screens link to that sandbox. */
     if (roster_is_known(roster->sandbox))
-        recall_save_list(task, roster->sandbox, &roster->list);
+        remember(task, roster);
     return 0;
 }
 
@@ -62,6 +115,7 @@ static int converse(struct task *task, struct roster *roster, struct error *erro
     int result = daemon_channel_open(task, roster->link, compose_opening, NULL, &channel, error);
     struct buf message = {0};
     const uint8_t ack = TERM_ACK;
+    roster->channel = channel;
     while (result == 0 &&
            (result = channel_receive(task, channel, &message, CLOCK_NEVER, error)) == 0 &&
            (result = take_message(task, roster, &message, error)) == 0) {
@@ -69,6 +123,7 @@ static int converse(struct task *task, struct roster *roster, struct error *erro
         result = channel_send(task, channel, &ack, sizeof(ack), CLOCK_NEVER, error);
     }
     roster->listed = false;
+    roster->channel = NULL;
     channel_close(channel);
     buf_free(&message);
     return result;
@@ -94,17 +149,16 @@ static void keep_current(struct task *task, void *argument)
     announce(roster);
 }
 
-/* A frozen program is not working. */
 static void follow_link(struct task *task, void *argument)
 {
     struct roster *roster = argument;
     enum link_state state = LINK_UNUSED;
     while (link_await_change(task, roster->link, state, CLOCK_NEVER) == 0) {
         state = link_state(roster->link);
-        for (size_t i = 0; state == LINK_ASLEEP && i < roster->list.count; i++) {
-            if (roster->list.items[i].activity == TERM_WORKING)
-                roster->list.items[i].activity = TERM_IDLE;
-        }
+        if (state == LINK_ASLEEP)
+            freeze(roster);
+        else if (state == LINK_UP)
+            thaw(roster);
         announce(roster);
     }
 }
@@ -120,6 +174,7 @@ struct roster *roster_open(struct sandbox *sandbox, bool links, void (*changed)(
         .links = links,
         .changed = changed,
         .context = context,
+        .previews = {.sandbox = sandbox, .changed = announce, .context = roster},
     };
     recall_load_list(sandbox, &roster->list);
     task_group_spawn(roster->tasks, keep_current, roster);
@@ -133,6 +188,8 @@ void roster_close(struct task *task, struct roster *roster)
         return;
     roster->changed = NULL;
     task_group_close(task, roster->tasks);
+    previews_keep(task, &roster->previews, &(struct term_list){0});
+    thaw(roster);
     free(roster->list.items);
     free(roster);
 }
@@ -149,13 +206,36 @@ size_t roster_count(const struct roster *roster)
 
 const struct term_status *roster_entry(const struct roster *roster, size_t index)
 {
-    return &roster->list.items[index];
+    return &(roster->frozen.items ? roster->frozen.items : roster->list.items)[index];
+}
+
+const struct term_offer *roster_offer(const struct roster *roster)
+{
+    return roster->offer.id && roster_is_current(roster) ? &roster->offer : NULL;
+}
+
+void roster_dismiss_offer(struct roster *roster)
+{
+    struct buf message = {0};
+    pack_number(&message, TERM_DISMISS);
+    pack_number(&message, roster->offer.id);
+    if (roster->channel && roster->offer.id)
+        channel_post(roster->channel, message.data, message.length);
+    buf_free(&message);
+    roster->offer.id = 0;
+}
+
+bool roster_is_current(const struct roster *roster)
+{
+    const enum link_state state = link_state(roster->link);
+    return roster->listed && (state == LINK_UP || state == LINK_RECONNECTING);
 }
 
 bool roster_is_settled(const struct roster *roster)
 {
     enum link_state state = link_state(roster->link);
-    return roster->listed || roster->ended || state == LINK_ASLEEP || state == LINK_OFFLINE ||
+    return (roster->listed && previews_are_settled(&roster->previews)) || roster->ended ||
+           state == LINK_ASLEEP || state == LINK_OFFLINE ||
            (state == LINK_UNUSED && !roster->links);
 }
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "client/sandbox/sandbox.h"
-#include "core/term/status.h"
+#include "core/term/protocol.h"
 
 struct roster;
 
@@ -27,6 +27,13 @@ bool roster_is_known(const struct sandbox *sandbox);
 size_t roster_count(const struct roster *roster);
 const struct term_status *roster_entry(const struct roster *roster, size_t index);
 
+/* The web address that a program there wants opened; or NULL. */
+const struct term_offer *roster_offer(const struct roster *roster);
+/* Withdraws it from every screen. */
+void roster_dismiss_offer(struct roster *roster);
+
+/* Whether the list is the guest's present word, and not the last one seen. */
+bool roster_is_current(const struct roster *roster);
 /* Whether it has the guest's list, or knows that none will come for now. */
 bool roster_is_settled(const struct roster *roster);
 /* Why a sandbox that may be running could not be asked; else "". */

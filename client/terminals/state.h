@@ -33,6 +33,8 @@ struct terminal {
     bool killed;
     bool deaf;    /* no process is there to get input */
     bool painted; /* the screen has come from the host */
+    bool focused;
+    bool told_focused;
 
     /* The way to the host; NULL while there is none. */
     void (*post)(void *route, const struct buf *message);

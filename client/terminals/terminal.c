@@ -11,6 +11,16 @@ void terminal_announce(struct terminal *terminal)
         terminal->changed(terminal->context);
 }
 
+/* The host forgets it with each route, and a change during an outage is not worth holding. */
+static void tell_focus(struct terminal *terminal)
+{
+    if (terminal->state != TERMINAL_LIVE || terminal->deaf ||
+        terminal->focused == terminal->told_focused)
+        return;
+    terminal->told_focused = terminal->focused;
+    inputs_add(terminal, &(struct vt_input){.kind = VT_INPUT_FOCUS, .focused = terminal->focused});
+}
+
 void terminal_become(struct terminal *terminal, enum terminal_state state, const char *problem)
 {
     problem = problem ? problem : "";
@@ -21,6 +31,7 @@ void terminal_become(struct terminal *terminal, enum terminal_state state, const
     error_format(&terminal->problem, EIO, "%s", problem);
     if (state == TERMINAL_GONE || state == TERMINAL_ENDED || state == TERMINAL_EXITED)
         inputs_confirm(terminal, UINT64_MAX);
+    tell_focus(terminal);
     terminal_announce(terminal);
 }
 
@@ -69,8 +80,12 @@ static bool receive_opened(struct terminal *terminal, struct unpack *in)
         return false;
     terminal->open.epoch = epoch;
     terminal->open.id = id;
-    strings_free(&terminal->open.command);
+    term_open_free(&terminal->open);
     inputs_flush(terminal);
+    /* An earlier word on it may just have been sent again. */
+    if (terminal->told_focused)
+        terminal->told_focused = !terminal->focused;
+    tell_focus(terminal);
     return true;
 }
 
@@ -161,6 +176,8 @@ struct terminal *terminal_open(struct sandbox *sandbox, const struct terminal_op
     terminal->changed = options->changed;
     terminal->context = options->context;
     terminal->open = request_of(options);
+    if (terminal->open.may_create)
+        rules_add_all(&terminal->open.rules, &client_settings(sandbox_client(sandbox))->rules);
     terminal->wants_wake = options->wakes;
     terminal->misnamed = options->name && !term_name_is_valid(options->name);
     terminal->status.id = options->id;
@@ -179,7 +196,7 @@ void terminal_close(struct task *task, struct terminal *terminal)
     terminal->changed = NULL;
     task_group_close(task, terminal->tasks);
     inputs_confirm(terminal, UINT64_MAX);
-    strings_free(&terminal->open.command);
+    term_open_free(&terminal->open);
     vt_screen_free(&terminal->screen);
     free(terminal);
 }
@@ -210,9 +227,13 @@ int terminal_send(struct terminal *terminal, const struct vt_input *input, struc
                          VT_PASTE_MAX);
     if (terminal->input_bytes + input->size > TERMINAL_HELD_MAX)
         return error_set(error, ENOBUFS, "too much input is waiting for the sandbox already");
-    bool passing = input->kind == VT_INPUT_MOUSE || input->kind == VT_INPUT_FOCUS;
-    if (!terminal->deaf && (!passing || terminal->state == TERMINAL_LIVE))
+    if (input->kind == VT_INPUT_FOCUS) {
+        terminal->focused = input->focused;
+        tell_focus(terminal);
+    } else if (!terminal->deaf &&
+               (input->kind != VT_INPUT_MOUSE || terminal->state == TERMINAL_LIVE)) {
         inputs_add(terminal, input);
+    }
     if (typed && !terminal->reachable)
         want_wake(terminal);
     return 0;

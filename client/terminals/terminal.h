@@ -89,9 +89,10 @@ bool terminal_is_temporary(const struct terminal *terminal);
 bool terminal_was_killed(const struct terminal *terminal);
 
 /*
- * Delivers input exactly once and in order, or never; and never to another process. Mouse and
- * focus events are dropped unless the terminal is live. Fails with -EMSGSIZE over VT_PASTE_MAX,
- * -ENOBUFS over TERMINAL_HELD_MAX, and -EPIPE once it has exited or is gone.
+ * Delivers input exactly once and in order, or never; and never to another process. Mouse
+ * events are dropped unless the terminal is live, and the focus is told once it is. Fails with
+ * -EMSGSIZE over VT_PASTE_MAX, -ENOBUFS over TERMINAL_HELD_MAX, and -EPIPE once it has exited or is
+ * gone.
  */
 int terminal_send(struct terminal *terminal, const struct vt_input *input, struct error *error);
 

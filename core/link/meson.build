@@ -3,6 +3,7 @@ core_sources += files(
     'byte_pipe.c',
     'channel.c',
     'guest_name.c',
+    'ports.c',
     'program_pipe.c',
     'records.c',
     'relay.c',

@@ -23,6 +23,16 @@ enum exec_message {
 /* Opening: a port on the sandbox's loopback. Then bytes, both ways. */
 #define SERVICE_FORWARD "forward"
 
+/* The guest sends a list of core/link/ports.h at once, and another after each change. */
+#define SERVICE_PORTS "ports"
+
+/*
+ * Stores a file outside the root. Opening: its name and size. The client's messages are its bytes,
+ * and the guest's one message is its absolute path.
+ */
+#define SERVICE_UPLOAD "upload"
+enum { UPLOAD_SIZE_MAX = 512 * 1024 * 1024 };
+
 /*
  * Each of the client's messages is an interval in ms, and is answered with how long the sandbox has
  * been quiet. Before it reports a whole interval, the guest also looks for changed files.

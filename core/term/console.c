@@ -4,6 +4,8 @@
 enum {
     REPLIES_UNREAD_MAX = 1024 * 1024,
     SIZER_SILENCE_MS = 2000,
+    LOOKER_SILENCE_MS = 900, /* under JUDGE_SEEN_MS, so that a closed laptop sees nothing */
+    LOOKER_GONE_MS = 5000,
     UNREAD_KEPT = 64 * 1024,
 };
 
@@ -18,7 +20,7 @@ struct console *console_new(const struct term_open *open)
     memcpy(console->status.name, open->name, sizeof(open->name));
     console->status_version = console->picture_version = 1;
     console->status.login_shell = open->command.count == 0;
-    console->stirred = true;
+    console->judge = judge_new(console->vt, &open->rules, &console->status);
     return console;
 }
 
@@ -26,32 +28,12 @@ void console_free(struct console *console)
 {
     if (!console)
         return;
+    judge_free(console->judge);
     vt_free(console->vt);
     buf_free(&console->unread);
     buf_free(&console->pauses);
     buf_free(&console->writers);
     free(console);
-}
-
-static void note_alerts(struct console *console)
-{
-    const struct vt_screen *screen = vt_screen(console->vt);
-    const struct buf *text = &screen->notification.text;
-    bool notified = screen->notification.count != console->notifications;
-    if (!notified && (screen->bells == console->bells || console->waiting)) {
-        console->bells = screen->bells;
-        return;
-    }
-    if (notified) {
-        memset(console->status.notification, 0, sizeof(console->status.notification));
-        if (text->length > 0)
-            memcpy(console->status.notification, text->data, text->length);
-    }
-    console->status.alerts += !console->waiting;
-    console->status_version++;
-    console->waiting = true;
-    console->bells = screen->bells;
-    console->notifications = screen->notification.count;
 }
 
 static void queue_replies(struct console *console)
@@ -65,13 +47,13 @@ static void queue_replies(struct console *console)
     buf_free(replies);
 }
 
-void console_output(struct console *console, const void *bytes, size_t length, int64_t now)
+bool console_output(struct console *console, const void *bytes, size_t length, int64_t now)
 {
-    console->working_until = now + TERM_WORKING_MS;
+    bool is_work = false;
     for (size_t taken = 0; taken < length;) {
         taken += vt_write_frame(console->vt, (const uint8_t *)bytes + taken, length - taken);
         console->picture_version++;
-        note_alerts(console);
+        is_work |= judge_output(console->judge, now);
         if (!(vt_screen(console->vt)->modes.flags & VT_MODE_SYNCHRONIZED))
             console->held_until = 0;
         else if (console->held_until == 0)
@@ -81,11 +63,12 @@ void console_output(struct console *console, const void *bytes, size_t length, i
             console_settle(console, now);
     }
     queue_replies(console);
+    return is_work;
 }
 
 void console_exited(struct console *console, int status)
 {
-    console->status.activity = TERM_EXITED;
+    judge_exited(console->judge);
     console->status.exit_status = status & UINT8_MAX;
     console->status_version++;
     console->held_until = 0;
@@ -93,35 +76,65 @@ void console_exited(struct console *console, int status)
     buf_free(&console->pauses);
 }
 
-void console_set_program(struct console *console, const char *program)
+static void set_shown(struct console *console, char *field, size_t size, const char *text)
 {
     struct buf shown = {0};
-    vt_append_shown(&shown, program, strlen(program), TERM_NAME_MAX);
-    if (strcmp(buf_text(&shown), console->status.program) != 0) {
-        memcpy(console->status.program, shown.data, shown.length + 1);
+    vt_append_shown(&shown, text, strlen(text), size - 1);
+    if (strcmp(buf_text(&shown), field) != 0) {
+        memcpy(field, shown.data, shown.length + 1);
         console->status_version++;
     }
     buf_free(&shown);
 }
 
-static int64_t settle_activity(struct console *console, int64_t now)
+void console_set_foreground(struct console *console, const char *program, const char *cwd,
+                            bool is_first)
 {
-    if (console->status.activity == TERM_EXITED)
-        return CLOCK_NEVER;
-    enum term_activity activity = now < console->working_until ? TERM_WORKING : TERM_IDLE;
-    activity = console->waiting ? TERM_WAITING : activity;
-    if (console->stirred)
-        console->restless_until = now + TERM_WORKING_MS;
-    console->stirred = false;
-    int64_t rest = LARGER(console->restless_until, console->working_until);
-    bool at_rest = now >= rest;
-    console->status_version +=
-        activity != console->status.activity || at_rest != console->status.at_rest;
-    console->status.activity = activity;
-    console->status.at_rest = at_rest;
-    if (activity == TERM_WORKING)
-        return console->working_until;
-    return at_rest ? CLOCK_NEVER : rest;
+    struct term_status *status = &console->status;
+    set_shown(console, status->program, sizeof(status->program), program);
+    set_shown(console, status->cwd, sizeof(status->cwd), cwd);
+    console->status_version += status->at_prompt != (is_first && status->login_shell);
+    status->at_prompt = is_first && status->login_shell;
+}
+
+void console_lapse(struct console *console)
+{
+    judge_lapse(console->judge);
+}
+
+/* Until when a screen has the focus here, if those count that were silent for under so long. */
+static int64_t looked_at_until(const struct console *console, int64_t silence_ms)
+{
+    int64_t until = 0;
+    LIST_EACH (viewer, &console->viewers, struct viewer, link) {
+        const int64_t since = pacer_unanswered_since(&viewer->pacer);
+        if (viewer->focused)
+            until = LARGER(until, since == CLOCK_NEVER ? CLOCK_NEVER : since + silence_ms);
+    }
+    return until;
+}
+
+/* A program takes itself to have the focus when it begins to ask. Returns when to look again. */
+static int64_t settle_focus(struct console *console, int64_t now)
+{
+    const struct vt_modes *modes = &vt_screen(console->vt)->modes;
+    const int64_t until = looked_at_until(console, LOOKER_GONE_MS);
+    const struct vt_input focus = {.kind = VT_INPUT_FOCUS, .focused = now < until};
+    const bool asks = modes->flags & VT_MODE_FOCUS && console->status.activity != TERM_EXITED;
+    if (asks && focus.focused == console->told_unfocused &&
+        console->unread.length < REPLIES_UNREAD_MAX)
+        vt_input_encode(&focus, modes, &console->unread);
+    console->told_unfocused = asks && !focus.focused;
+    return asks && focus.focused ? until : CLOCK_NEVER;
+}
+
+static int64_t settle_status(struct console *console, int64_t now)
+{
+    int64_t next = CLOCK_NEVER;
+    const bool is_looked_at = now < looked_at_until(console, LOOKER_SILENCE_MS);
+    console->status_version += judge_settle(console->judge, is_looked_at, now, &next);
+    const int64_t due = settle_focus(console, now);
+    return SMALLER(next, due);
 }
 
 void console_follow(struct console *console, struct viewer *viewer)
@@ -165,7 +178,7 @@ static int64_t settle_size(struct console *console, int64_t now)
 
 int64_t console_settle(struct console *console, int64_t now)
 {
-    int64_t next = settle_activity(console, now);
+    int64_t next = settle_status(console, now);
     LIST_EACH (viewer, &console->viewers, struct viewer, link) {
         int64_t due = viewer_settle(viewer, now);
         next = SMALLER(next, due);
@@ -209,7 +222,7 @@ void console_input(struct console *console, uint64_t writer, uint64_t number,
     if (number <= console_last_taken(console, writer))
         return;
     record_taken(console, writer, number);
-    if (!input || console->status.activity == TERM_EXITED)
+    if (!input || input->kind == VT_INPUT_FOCUS || console->status.activity == TERM_EXITED)
         return;
     if (input->kind == VT_INPUT_PAUSE) {
         uint64_t place = console->written + console->unread.length;
@@ -219,10 +232,8 @@ void console_input(struct console *console, uint64_t writer, uint64_t number,
     vt_input_encode(input, &vt_screen(console->vt)->modes, &console->unread);
     bool clicked = input->kind == VT_INPUT_MOUSE && input->mouse.action == VT_MOUSE_PRESS &&
                    console->unread.length > before;
-    if (term_input_is_typed(input) || clicked) {
-        console->waiting = false;
-        console->stirred = true;
-    }
+    if (term_input_is_typed(input) || clicked)
+        judge_input(console->judge, input);
 }
 
 bool console_has_write(const struct console *console)

@@ -19,9 +19,14 @@ NEVER_NULL struct console *console_new(const struct term_open *open);
 /* Its viewers must have been freed. */
 void console_free(struct console *console);
 
-void console_output(struct console *console, const void *bytes, size_t length, int64_t now);
+/* Returns whether it counts as work. */
+bool console_output(struct console *console, const void *bytes, size_t length, int64_t now);
 void console_exited(struct console *console, int status);
-void console_set_program(struct console *console, const char *program);
+/* `is_first` if the program that the terminal began with has the foreground. */
+void console_set_foreground(struct console *console, const char *program, const char *cwd,
+                            bool is_first);
+/* A job has left the foreground, and its status with it. */
+void console_lapse(struct console *console);
 
 /*
  * Fills the viewers' outboxes with what is due. Call it after every other call here, and again at

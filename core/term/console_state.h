@@ -4,6 +4,7 @@
 #include "core/base/clock.h"
 #include "core/base/list.h"
 #include "core/term/console.h"
+#include "core/term/judge.h"
 #include "core/term/pacer.h"
 #include "core/term/sync.h"
 #include "core/vt/vt.h"
@@ -21,13 +22,9 @@ struct console {
     uint64_t status_version;
     uint64_t picture_version; /* rises when the screen may have changed */
 
-    int64_t working_until;
-    int64_t restless_until;
-    bool stirred;       /* by its start or by input, since it was last settled */
+    struct judge *judge;
+    bool told_unfocused;
     int64_t held_until; /* by synchronized output; 0 outside it */
-    bool waiting;
-    uint64_t bells;
-    uint64_t notifications;
 
     struct buf unread;
     struct buf pauses; /* of uint64_t: the values of `written` at which to pause */
@@ -47,6 +44,7 @@ struct viewer {
     int columns;
     int rows;
     bool visible;
+    bool focused;
     struct vt_colors colors;
 
     struct sync_sender sender;

@@ -1,7 +1,10 @@
 core_sources += files(
     'console.c',
+    'judge.c',
     'pacer.c',
     'protocol.c',
+    'question.c',
+    'rules.c',
     'status.c',
     'sync_apply.c',
     'sync_send.c',

@@ -49,6 +49,7 @@ void term_pack_open(struct buf *out, const struct term_open *open)
     pack_number(out, open->command.count);
     for (size_t i = 0; i < open->command.count; i++)
         pack_text(out, open->command.items[i]);
+    rules_pack(out, &open->rules);
 }
 
 void term_unpack_open(struct unpack *in, struct term_open *open)
@@ -67,7 +68,15 @@ void term_unpack_open(struct unpack *in, struct term_open *open)
     open->history_lines = (int)unpack_at_most(in, INT32_MAX);
     for (uint64_t count = unpack_at_most(in, TERM_COMMAND_MAX); count > 0 && !in->failed; count--)
         strings_adopt(&open->command, unpack_text(in, TERM_COMMAND_MAX));
+    if (in->left > 0)
+        rules_unpack(in, &open->rules);
     in->failed |= open->writer == 0 || (open->name[0] && !term_name_is_valid(open->name));
+}
+
+void term_open_free(struct term_open *open)
+{
+    strings_free(&open->command);
+    rules_free(&open->rules);
 }
 
 void term_pack_input(struct buf *out, const struct vt_input *input)
@@ -139,8 +148,40 @@ void term_pack_status(struct buf *out, const struct term_status *status)
     pack_text(&fields, status->notification);
     pack_number(&fields, status->at_rest);
     pack_number(&fields, status->login_shell);
+    pack_number(&fields, status->state);
+    pack_number(&fields, status->source);
+    pack_number(&fields, (uint64_t)status->since);
+    pack_text(&fields, status->app);
+    pack_text(&fields, status->title);
+    pack_text(&fields, status->cwd);
+    pack_number(&fields, status->at_prompt);
     pack_bytes(out, fields.data, fields.length);
     buf_free(&fields);
+}
+
+static void unpack_state(struct unpack *fields, struct term_status *status)
+{
+    uint64_t state = unpack_number(fields);
+    uint64_t source = unpack_number(fields);
+    status->state = state <= TERM_STATE_UNKNOWN ? (enum term_state)state : TERM_STATE_IDLE;
+    status->source = (enum term_source)SMALLER(source, TERM_SOURCE_REPORT);
+    status->since = (int64_t)unpack_at_most(fields, INT64_MAX);
+    term_unpack_shown(fields, status->app, sizeof(status->app));
+    term_unpack_shown(fields, status->title, sizeof(status->title));
+    term_unpack_shown(fields, status->cwd, sizeof(status->cwd));
+    status->at_prompt = unpack_number(fields) != 0;
+}
+
+/* The first release's daemon knows only bells and output. */
+static void infer_state(struct term_status *status)
+{
+    status->at_prompt = status->login_shell;
+    if (status->activity == TERM_WAITING) {
+        status->state = TERM_STATE_BLOCKED;
+        status->source = TERM_SOURCE_BELL;
+    } else if (status->activity == TERM_WORKING) {
+        status->state = TERM_STATE_WORKING;
+    }
 }
 
 void term_unpack_status(struct unpack *in, struct term_status *status)
@@ -148,7 +189,7 @@ void term_unpack_status(struct unpack *in, struct term_status *status)
     size_t length = 0;
     const uint8_t *bytes = unpack_bytes(in, &length);
     struct unpack fields = unpack_start(bytes, length);
-    status->id = unpack_number(&fields);
+    *status = (struct term_status){.id = unpack_number(&fields)};
     term_unpack_shown(&fields, status->name, sizeof(status->name));
     term_unpack_shown(&fields, status->program, sizeof(status->program));
     uint64_t activity = unpack_number(&fields);
@@ -158,7 +199,43 @@ void term_unpack_status(struct unpack *in, struct term_status *status)
     term_unpack_shown(&fields, status->notification, sizeof(status->notification));
     status->at_rest = unpack_number(&fields) != 0;
     status->login_shell = unpack_number(&fields) != 0;
+    if (fields.left > 0)
+        unpack_state(&fields, status);
+    else
+        infer_state(status);
     in->failed |= fields.failed || !term_name_is_valid(status->name);
+}
+
+bool term_unpack_list(struct unpack *in, struct term_list *list)
+{
+    size_t count = unpack_at_most(in, TERM_COUNT_MAX);
+    struct term_status *items = mem_alloc(count + 1, sizeof(*items));
+    for (size_t i = 0; i < count; i++)
+        term_unpack_status(in, &items[i]);
+    if (in->failed) {
+        free(items);
+        return false;
+    }
+    free(list->items);
+    *list = (struct term_list){items, count};
+    return true;
+}
+
+void term_pack_offer(struct buf *out, const struct term_offer *offer)
+{
+    pack_number(out, offer->id);
+    pack_text(out, offer->terminal);
+    pack_text(out, offer->url);
+}
+
+void term_unpack_offer(struct unpack *in, struct term_offer *offer)
+{
+    *offer = (struct term_offer){0};
+    if (in->left == 0)
+        return;
+    offer->id = unpack_number(in);
+    term_unpack_shown(in, offer->terminal, sizeof(offer->terminal));
+    term_unpack_shown(in, offer->url, sizeof(offer->url));
 }
 
 void term_pack_refusal(struct buf *out, enum term_refusal refusal, const char *text)

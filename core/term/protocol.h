@@ -9,7 +9,7 @@
 
 #include "core/base/pack.h"
 #include "core/base/strings.h"
-#include "core/term/status.h"
+#include "core/term/rules.h"
 #include "core/vt/colors.h"
 #include "core/vt/input.h"
 
@@ -33,6 +33,8 @@ enum term_request {
     TERM_VISIBLE,  /* 0 or 1 */
     TERM_HISTORY,  /* numbering, first line, end line */
     TERM_KILL,
+    TERM_OFFER = 20, /* first, from a program in the sandbox: version, struct term_offer */
+    TERM_DISMISS,    /* from one that lists: the id of an offer that the user has dealt with */
 };
 
 enum term_reply {
@@ -41,7 +43,8 @@ enum term_reply {
     TERM_FRAME,      /* sections: see sync.h */
     TERM_TAKEN,      /* the number of the last input that was taken */
     TERM_LINES,      /* numbering, oldest line kept, first line, count, each row's encoding */
-    TERM_ROSTER,     /* count, each struct term_status */
+    TERM_ROSTER,     /* count, each struct term_status; then struct term_offer */
+    TERM_OFFERED = 20,
 };
 
 enum term_refusal {
@@ -69,14 +72,23 @@ struct term_open {
     struct vt_colors colors;
     int history_lines;
     struct strings command;
+    struct rules rules; /* the user's, for a terminal that is created */
+};
+
+/* A web address that a program wants the user to open. */
+struct term_offer {
+    uint64_t id;                      /* random; 0 while there is none */
+    char terminal[TERM_NAME_MAX + 1]; /* where it came from, or "" */
+    char url[VT_LINK_MAX + 1];        /* printable, and otherwise unchecked */
 };
 
 /* Each reader leaves `in->failed` set if what it reads is out of bounds. Text comes out printable.
  */
 
 void term_pack_open(struct buf *out, const struct term_open *open);
-/* Free `open->command` whatever the result. */
+/* Free `open` whatever the result. */
 void term_unpack_open(struct unpack *in, struct term_open *open);
+void term_open_free(struct term_open *open);
 
 void term_pack_input(struct buf *out, const struct vt_input *input);
 /* The text points into the message. False for a kind that this version does not know. */
@@ -87,6 +99,12 @@ void term_unpack_colors(struct unpack *in, struct vt_colors *colors);
 
 void term_pack_status(struct buf *out, const struct term_status *status);
 void term_unpack_status(struct unpack *in, struct term_status *status);
+/* Replaces the list with the one that follows, as in TERM_ROSTER. False if it is malformed. */
+bool term_unpack_list(struct unpack *in, struct term_list *list);
+
+void term_pack_offer(struct buf *out, const struct term_offer *offer);
+/* At the end of a message it reads no offer. */
+void term_unpack_offer(struct unpack *in, struct term_offer *offer);
 
 void term_pack_refusal(struct buf *out, enum term_refusal refusal, const char *text);
 

@@ -83,6 +83,8 @@ static enum viewer_result receive_input(struct viewer *viewer, struct unpack *in
         console_follow(console, viewer);
         console->sizer_typed = true;
     }
+    if (known && input.kind == VT_INPUT_FOCUS)
+        viewer->focused = input.focused;
     console_input(console, viewer->writer, number, known ? &input : NULL);
     viewer->has_new_input = true;
     return typed ? VIEWER_TYPED : VIEWER_HANDLED;

@@ -14,6 +14,7 @@ core_sources += files(
     'parser.c',
     'print.c',
     'query.c',
+    'reports.c',
     'resize.c',
     'row.c',
     'row_decode.c',

@@ -179,6 +179,7 @@ void vt_full_reset(struct vt *vt)
     vt->screen.modes = (struct vt_modes){0};
     vt->screen.cursor_shape = VT_CURSOR_DEFAULT;
     vt_soft_reset(vt);
+    vt_reports_clear(&vt->reports);
     vt_cursor_reset_tabs(vt);
     vt_edit_clear_screen(vt);
     vt_cursor_set(vt, 0, 0);

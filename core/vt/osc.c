@@ -1,4 +1,4 @@
-/* Operating system commands: titles, links, colour queries, the clipboard and notifications. */
+/* Operating system commands: titles, links, colour queries, the clipboard, alerts and status. */
 #include "core/base/base64.h"
 #include "core/base/text.h"
 #include "core/vt/dispatch.h"
@@ -17,7 +17,9 @@ enum {
     OSC_CURSOR_COLOR = 12,
     OSC_CLIPBOARD = 52,
     OSC_KITTY_NOTIFICATION = 99,
+    OSC_SHELL_MARK = 133,
     OSC_RXVT_EXTENSION = 777,
+    OSC_PROGRAM_STATUS = 7501,
 };
 
 /* What follows the first semicolon; "" if there is none. */
@@ -196,4 +198,10 @@ void vt_dispatch_osc(struct vt *vt, const char *text, const char *ending)
         notify_as_kitty(vt, text);
     else if (number == OSC_RXVT_EXTENSION && text_starts_with(text, "notify;"))
         notify_as_rxvt(vt, next_field(text));
+    else if (number == OSC_SHELL_MARK && *text == 'A')
+        vt_reports_drop_active(&vt->reports);
+    else if (number == OSC_PROGRAM_STATUS && *text == '?')
+        vt_reply(vt, "\033]7501;" VT_REPORT_ABILITIES "%s", ending);
+    else if (number == OSC_PROGRAM_STATUS)
+        vt_reports_take(&vt->reports, text);
 }

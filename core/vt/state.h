@@ -6,6 +6,7 @@
 
 #include "core/vt/history.h"
 #include "core/vt/parser.h"
+#include "core/vt/reports.h"
 #include "core/vt/vt.h"
 
 enum { VT_KITTY_STACK = 16, VT_TITLE_STACK = 10, VT_CHARSETS = 2 };
@@ -46,6 +47,7 @@ struct vt {
     int title_count;
     struct buf notification_parts;
     bool notification_has_body;
+    struct vt_reports reports;
     struct vt_colors colors;
 
     struct vt_parser parser;

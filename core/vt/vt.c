@@ -23,6 +23,7 @@ void vt_free(struct vt *vt)
         buf_free(&vt->titles[i]);
     buf_free(&vt->link);
     buf_free(&vt->notification_parts);
+    vt_reports_clear(&vt->reports);
     buf_free(&vt->parser.string);
     buf_free(&vt->replies);
     free(vt);
@@ -62,6 +63,11 @@ const struct vt_screen *vt_screen(const struct vt *vt)
 const struct vt_history *vt_history(const struct vt *vt)
 {
     return vt->history;
+}
+
+struct vt_reports *vt_reports(struct vt *vt)
+{
+    return &vt->reports;
 }
 
 struct buf *vt_replies(struct vt *vt)

@@ -9,6 +9,7 @@
 
 struct vt;
 struct vt_history;
+struct vt_reports;
 
 struct vt *vt_new(int columns, int rows, int history_lines);
 void vt_free(struct vt *vt);
@@ -30,6 +31,9 @@ void vt_set_colors(struct vt *vt, const struct vt_colors *colors);
 /* The screen stays the same object for good; the history only until the next resize. */
 const struct vt_screen *vt_screen(const struct vt *vt);
 const struct vt_history *vt_history(const struct vt *vt);
+
+/* What programs have reported. The caller clears them when they no longer hold. */
+struct vt_reports *vt_reports(struct vt *vt);
 
 /* Answers to the program's queries. The caller sends them to the program and clears the buffer. */
 struct buf *vt_replies(struct vt *vt);

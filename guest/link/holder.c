@@ -7,7 +7,9 @@
 #include "core/task/io.h"
 #include "guest/folders.h"
 #include "guest/link/handover.h"
+#include "guest/opener.h"
 #include "guest/service.h"
+#include "guest/uploads.h"
 #include "guest/work.h"
 
 #include <sys/resource.h>
@@ -182,6 +184,9 @@ int holder_run(const struct opening *opening, const char *runtime_dir, int socke
     file_make_open_directories(opening->root);
     char *program = folders_program();
     char *store = folders_store(opening->root);
+    opener_install(runtime_dir, program);
+    if (store)
+        uploads_expire(store, 0);
     struct holder holder = {
         .opening = opening,
         .guest =

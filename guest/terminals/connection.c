@@ -1,6 +1,6 @@
 #include "guest/terminals/connection.h"
 
-#include "guest/terminals/hosted.h"
+#include "guest/terminals/lookup.h"
 #include "guest/work.h"
 
 #include <limits.h>
@@ -48,9 +48,13 @@ static void offer_roster(struct connection *connection)
         return;
     struct buf message = {0};
     pack_number(&message, TERM_ROSTER);
-    pack_number(&message, daemon->terminals.count);
+    const struct term_list *elders = &daemon->elder.list;
+    pack_number(&message, elders->count + daemon->terminals.count);
+    for (size_t i = 0; i < elders->count; i++)
+        term_pack_status(&message, &elders->items[i]);
     LIST_EACH (hosted, &daemon->terminals, struct hosted, link)
         term_pack_status(&message, console_status(hosted->console));
+    term_pack_offer(&message, &daemon->offer);
     post(connection, &message);
     connection->roster_version = daemon->roster_version;
     connection->roster_unanswered = true;
@@ -61,6 +65,14 @@ void connection_roster_changed(struct daemon *daemon)
     daemon->roster_version++;
     LIST_EACH (connection, &daemon->listers, struct connection, link)
         offer_roster(connection);
+}
+
+void connection_withdraw_offer(struct daemon *daemon, uint64_t id)
+{
+    if (id == 0 || id != daemon->offer.id)
+        return;
+    daemon->offer = (struct term_offer){0};
+    connection_roster_changed(daemon);
 }
 
 static void settle(struct connection *connection)
@@ -112,8 +124,10 @@ static void open_terminal(struct connection *connection, struct unpack *in, cons
     struct error error;
     int result = in->failed
                      ? error_set(&error, EPROTO, "the request for a terminal is malformed")
-                     : hosted_open(connection->daemon, &open, directory, &hosted, &refusal, &error);
-    if (result == 0) {
+                     : lookup_open(connection->daemon, &open, directory, &hosted, &refusal, &error);
+    if (result == 0 && !hosted) {
+        connection->is_elders = true;
+    } else if (result == 0) {
         connection->hosted = hosted;
         connection->viewer =
             viewer_new(hosted->console, &open, connection->daemon->epoch, &connection->outbox);
@@ -121,7 +135,18 @@ static void open_terminal(struct connection *connection, struct unpack *in, cons
     } else {
         connection_refuse(connection, refusal, error.text);
     }
-    strings_free(&open.command);
+    term_open_free(&open);
+}
+
+static void take_offer(struct connection *connection, struct unpack *in)
+{
+    struct daemon *daemon = connection->daemon;
+    term_unpack_offer(in, &daemon->offer);
+    condition_signal(&daemon->offered);
+    connection_roster_changed(daemon);
+    struct buf message = {0};
+    pack_number(&message, TERM_OFFERED);
+    post(connection, &message);
 }
 
 static void take_opening(struct connection *connection, const struct buf *message,
@@ -129,12 +154,15 @@ static void take_opening(struct connection *connection, const struct buf *messag
 {
     struct unpack in = unpack_start(message->data, message->length);
     uint64_t type = unpack_number(&in);
-    if (unpack_number(&in) > TERM_VERSION || (type != TERM_OPEN && type != TERM_LIST)) {
+    if (unpack_number(&in) > TERM_VERSION ||
+        (type != TERM_OPEN && type != TERM_LIST && type != TERM_OFFER)) {
         connection_refuse(connection, TERM_REFUSAL_OTHER,
                           "the sandbox's terminals are held by an older easel that cannot do "
                           "this; use that version until they have ended");
     } else if (type == TERM_OPEN) {
         open_terminal(connection, &in, directory);
+    } else if (type == TERM_OFFER) {
+        take_offer(connection, &in);
     } else {
         connection->lists = true;
         list_append(&connection->daemon->listers, &connection->link);
@@ -143,7 +171,11 @@ static void take_opening(struct connection *connection, const struct buf *messag
 
 static int take_message(struct task *task, struct connection *connection, const struct buf *message)
 {
-    connection->roster_unanswered = false;
+    struct unpack in = unpack_start(message->data, message->length);
+    if (connection->lists && unpack_number(&in) == TERM_DISMISS)
+        connection_withdraw_offer(connection->daemon, unpack_number(&in));
+    else
+        connection->roster_unanswered = false;
     while (connection->viewer) {
         enum viewer_result result =
             viewer_receive(connection->viewer, message->data, message->length);
@@ -159,6 +191,18 @@ static int take_message(struct task *task, struct connection *connection, const 
     return 0;
 }
 
+/* It is told all that the client has said so far. */
+static void pass_to_elder(struct task *task, struct connection *connection,
+                          const struct buf *opening)
+{
+    struct buf said = {0};
+    term_stream_put(&said, (const uint8_t[]){0}, 1); /* no folder, since it starts nothing */
+    term_stream_put(&said, opening->data, opening->length);
+    buf_append(&said, connection->inbox.data, connection->inbox.length);
+    elder_relay(task, connection->daemon, connection->io, &said);
+    buf_free(&said);
+}
+
 static void converse(struct task *task, struct connection *connection)
 {
     struct buf message = {0};
@@ -167,9 +211,12 @@ static void converse(struct task *task, struct connection *connection)
     char *directory = unpack_text(&preface, PATH_MAX);
     if (result == 0)
         result = next_message(task, connection, &message);
+    elder_await(task, &connection->daemon->elder);
     if (result == 0)
         take_opening(connection, &message, directory);
-    while (result == 0) {
+    if (connection->is_elders)
+        pass_to_elder(task, connection, &message);
+    while (result == 0 && !connection->is_elders) {
         settle(connection);
         result = next_message(task, connection, &message);
         if (result == 0)

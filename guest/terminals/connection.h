@@ -18,6 +18,7 @@ struct connection {
 
     struct hosted *hosted;
     struct viewer *viewer;
+    bool is_elders; /* it has asked for a terminal that the elder holds */
 
     bool lists;
     bool roster_unanswered;
@@ -32,3 +33,5 @@ void connection_flush(struct connection *connection);
 void connection_leave(struct connection *connection);
 void connection_refuse(struct connection *connection, enum term_refusal refusal, const char *text);
 void connection_roster_changed(struct daemon *daemon);
+/* If it is still the present one. */
+void connection_withdraw_offer(struct daemon *daemon, uint64_t id);

@@ -1,6 +1,7 @@
 #include "guest/terminals/daemon.h"
 
 #include "core/base/file.h"
+#include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/base/unix_socket.h"
 #include "core/task/io.h"
@@ -15,28 +16,81 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { LINGER_MS = 10000, ACCEPT_RETRY_MS = 200 };
+enum {
+    LINGER_MS = 10000,
+    ELDER_RETRY_MS = LINGER_MS + 2000, /* being asked keeps it from leaving */
+    ACCEPT_RETRY_MS = 200,
+    OFFER_MS = 5 * 60 * 1000,
+};
 
-struct start {
-    const char *runtime_dir;
+struct claim {
     int lock;
     int listener;
+};
+
+struct start {
+    struct claim claim;
     struct daemon daemon;
     struct task *first;
 };
 
-static void accept_clients(struct task *task, void *argument)
+/* EAGAIN if another daemon has these names. */
+static int claim_names(const char *runtime_dir, const char *lock_name, const char *socket_name,
+                       struct claim *claim, struct error *error)
 {
-    struct start *start = argument;
-    struct io *listener = io_adopt(task_loop(task), start->listener);
+    char *lock = path_join(runtime_dir, lock_name);
+    char *socket = path_join(runtime_dir, socket_name);
+    int result = lock_try(lock, &claim->lock, error);
+    if (result == 0 && (result = unix_socket_listen(socket, &claim->listener, error)) < 0)
+        file_close(&claim->lock);
+    free(lock);
+    free(socket);
+    return result;
+}
+
+static void accept_at(struct task *task, struct daemon *daemon, const struct claim *claim)
+{
+    struct io *listener = io_adopt(task_loop(task), claim->listener);
     while (!task_is_cancelled(task)) {
         int fd = -1;
         if (io_accept(task, listener, &fd, NULL) == 0)
-            connection_start(&start->daemon, io_adopt(task_loop(task), fd));
+            connection_start(daemon, io_adopt(task_loop(task), fd));
         else
             task_sleep(task, ACCEPT_RETRY_MS); /* out of descriptors: the terminals live on */
     }
     io_close(listener);
+}
+
+static void accept_clients(struct task *task, void *argument)
+{
+    struct start *start = argument;
+    accept_at(task, &start->daemon, &start->claim);
+}
+
+static void succeed_elder(struct task *task, void *argument)
+{
+    struct daemon *daemon = argument;
+    struct claim claim;
+    while (claim_names(daemon->runtime_dir, DAEMON_FIRST_LOCK, DAEMON_FIRST_SOCKET, &claim, NULL) <
+           0) {
+        elder_follow(task, daemon);
+        if (task_sleep(task, ELDER_RETRY_MS) < 0)
+            return;
+    }
+    elder_note_heard(&daemon->elder);
+    accept_at(task, daemon, &claim);
+}
+
+static void expire_offers(struct task *task, void *argument)
+{
+    struct daemon *daemon = argument;
+    int result = 0;
+    while (result != -ECANCELED) {
+        result = condition_wait(task, &daemon->offered,
+                                daemon->offer.id ? clock_ms() + OFFER_MS : CLOCK_NEVER);
+        if (result == -ETIMEDOUT)
+            connection_withdraw_offer(daemon, daemon->offer.id);
+    }
 }
 
 static void follow_signals(struct task *task, void *argument)
@@ -66,10 +120,12 @@ static int run(struct task *task, void *argument)
     daemon->loop = task_loop(task);
     daemon->epoch = random_u64() | 1;
     daemon->roster_version = 1;
-    daemon->work = work_open(start->runtime_dir);
+    daemon->work = work_open(daemon->runtime_dir);
     daemon->tasks = task_group_new(task_loop(task));
     task_group_spawn(daemon->tasks, follow_signals, start);
     task_group_spawn(daemon->tasks, accept_clients, start);
+    task_group_spawn(daemon->tasks, succeed_elder, daemon);
+    task_group_spawn(daemon->tasks, expire_offers, daemon);
     int result = 0;
     while (result == 0 || (result == -ETIMEDOUT && !is_empty(daemon))) {
         int64_t deadline = is_empty(daemon) ? clock_ms() + LINGER_MS : CLOCK_NEVER;
@@ -78,18 +134,6 @@ static int run(struct task *task, void *argument)
     task_group_close(task, daemon->tasks);
     work_close(daemon->work);
     return 0;
-}
-
-static int claim(struct start *start, struct error *error)
-{
-    char *lock = mem_format("%s/" DAEMON_LOCK, start->runtime_dir);
-    char *socket = mem_format("%s/" DAEMON_SOCKET, start->runtime_dir);
-    int result = lock_try(lock, &start->lock, error);
-    if (result == 0)
-        result = unix_socket_listen(socket, &start->listener, error);
-    free(lock);
-    free(socket);
-    return result;
 }
 
 /* Leaves nothing that ties the daemon to the link that started it. */
@@ -110,9 +154,9 @@ int terminals_main(int argc, char **argv)
         fputs("easel-guest terminals takes the absolute path of its runtime folder\n", stderr);
         return 2;
     }
-    struct start start = {.runtime_dir = argv[1]};
+    struct start start = {.daemon.runtime_dir = argv[1]};
     struct error error;
-    int result = claim(&start, &error);
+    int result = claim_names(argv[1], DAEMON_LOCK, DAEMON_SOCKET, &start.claim, &error);
     if (result == -EAGAIN)
         return 0;
     pid_t child = -1;

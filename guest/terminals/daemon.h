@@ -1,19 +1,28 @@
 /* `easel-guest terminals`: the one process that holds a sandbox's terminals. */
 #pragma once
 
-#include "core/task/task.h"
+#include "guest/terminals/elder.h"
 
-/* In the runtime folder. Guests of every version meet there, so the names never change. */
-#define DAEMON_SOCKET "terminals.socket"
-#define DAEMON_LOCK "terminals.lock"
+/*
+ * In the runtime folder. A daemon has names of its own, so that new terminals get its abilities
+ * while one of the first release still runs. It takes those of the first too, once they are free.
+ */
+#define DAEMON_SOCKET "terminals-2.socket"
+#define DAEMON_LOCK "terminals-2.lock"
+#define DAEMON_FIRST_SOCKET "terminals.socket"
+#define DAEMON_FIRST_LOCK "terminals.lock"
 
 struct daemon {
     uv_loop_t *loop;
+    const char *runtime_dir;
     uint64_t epoch;
     struct work *work;
     struct task_group *tasks;
     struct list terminals; /* of struct hosted, the oldest first */
     struct list listers;   /* of struct connection */
+    struct elder elder;
+    struct term_offer offer;
+    struct condition offered;
     uint64_t roster_version;
     size_t connection_count;
     struct condition emptier; /* a terminal or a connection has gone */

@@ -13,10 +13,10 @@ enum {
     READ_MAX = 64 * 1024,
     BUFFERED_MAX = 256 * 1024, /* more than any kernel holds for a pty */
     WRITE_MAX = 16 * 1024,
-    NAME_DELAY_MS = 300,
-    DRAIN_MS = 300,   /* for output of a program that has exited and left children behind */
-    UNREAD_MS = 3000, /* how long a pause waits for the program to read */
-    HANGUP_MS = 1000, /* before a program that ignores the hangup is killed */
+    THINKING_MS = 500, /* how often a program that says it works is noted as work */
+    DRAIN_MS = 300,    /* for output of a program that has exited and left children behind */
+    UNREAD_MS = 3000,  /* how long a pause waits for the program to read */
+    HANGUP_MS = 1000,  /* before a program that ignores the hangup is killed */
     LOOK_MS = 10,
     SIGNAL_STATUS = 128,
 };
@@ -25,7 +25,12 @@ void hosted_settle(struct hosted *hosted)
 {
     struct console *console = hosted->console;
     int64_t due = console_settle(console, clock_ms());
-    due = SMALLER(due, SMALLER(hosted->name_due, hosted->drained_by));
+    due = SMALLER(due, SMALLER(hosted->foreground.due, hosted->drained_by));
+    const struct term_status *status = console_status(console);
+    if (term_status_in_turn(status) && status->state == TERM_STATE_WORKING) {
+        work_note(hosted->daemon->work);
+        due = SMALLER(due, clock_ms() + THINKING_MS);
+    }
     if (due < hosted->alarm) {
         hosted->alarm = due;
         condition_signal(&hosted->attention);
@@ -51,11 +56,9 @@ static void read_output(struct task *task, void *argument)
     struct hosted *hosted = argument;
     struct buf output = {0};
     while (io_read(task, hosted->pty, &output, READ_MAX, CLOCK_NEVER, NULL) == 0) {
-        int64_t now = clock_ms();
-        console_output(hosted->console, output.data, output.length, now);
+        if (foreground_output(&hosted->foreground, &hosted->program, hosted->console, &output))
+            work_note(hosted->daemon->work);
         buf_truncate(&output, 0);
-        work_note(hosted->daemon->work);
-        hosted->name_due = SMALLER(hosted->name_due, now + NAME_DELAY_MS);
         hosted_settle(hosted);
     }
     buf_free(&output);
@@ -108,19 +111,11 @@ void hosted_kill(struct hosted *hosted)
     condition_signal(&hosted->attention);
 }
 
-static void note_foreground(struct hosted *hosted)
-{
-    char name[TERM_NAME_MAX + 1];
-    hosted->name_due = CLOCK_NEVER;
-    if (program_foreground_name(&hosted->program, name, sizeof(name)))
-        console_set_program(hosted->console, name);
-}
-
 /* Waits for the next thing that is due. False once the terminal is to end. */
 static bool keep_time(struct task *task, struct hosted *hosted)
 {
-    if (hosted->pty && hosted->name_due <= clock_ms())
-        note_foreground(hosted);
+    if (hosted->pty && hosted->foreground.due <= clock_ms())
+        foreground_look(&hosted->foreground, &hosted->program, hosted->console);
     hosted->alarm = CLOCK_NEVER;
     hosted_settle(hosted);
     return !hosted->killed && condition_wait(task, &hosted->attention, hosted->alarm) != -ECANCELED;
@@ -178,7 +173,7 @@ static void close_program(struct task *task, struct hosted *hosted)
             await_end(task, hosted, 0);
         }
     }
-    hosted->name_due = hosted->drained_by = CLOCK_NEVER;
+    hosted->foreground.due = hosted->drained_by = CLOCK_NEVER;
 }
 
 static void forget(struct hosted *hosted)
@@ -234,8 +229,9 @@ int hosted_create(struct daemon *daemon, const struct term_open *open, const cha
         .columns = screen->columns,
         .rows = screen->rows,
         .drained_by = CLOCK_NEVER,
+        .foreground.group = program.pid,
     };
-    note_foreground(*hosted);
+    foreground_look(&(*hosted)->foreground, &program, console);
     list_append(&daemon->terminals, &(*hosted)->link);
     task_group_spawn(daemon->tasks, supervise, *hosted);
     work_note(daemon->work);

@@ -3,7 +3,7 @@
 
 #include "core/term/console.h"
 #include "guest/terminals/daemon.h"
-#include "guest/terminals/program.h"
+#include "guest/terminals/foreground.h"
 
 struct hosted {
     struct list_link link;
@@ -19,7 +19,7 @@ struct hosted {
     int exit_status;
     bool output_ended;
     int64_t drained_by; /* once reaped: when to stop waiting for more output */
-    int64_t name_due;   /* when to see what runs in the foreground */
+    struct foreground foreground;
     uint64_t listed_version;
     bool killed;
 
@@ -28,15 +28,12 @@ struct hosted {
     struct condition writable;
 };
 
-/* Finds or creates the terminal that `open` asks for. On failure, sets why. */
-int hosted_open(struct daemon *daemon, struct term_open *open, const char *directory,
-                struct hosted **hosted, enum term_refusal *refusal, struct error *error);
 /* Carries out all that follows from a change to its console. */
 void hosted_settle(struct hosted *hosted);
 void hosted_reap(struct hosted *hosted);
 /* Its connections are told once the program has ended. */
 void hosted_kill(struct hosted *hosted);
 
-/* For hosted_open: `open` has a free name. */
+/* `open` has a free name. */
 int hosted_create(struct daemon *daemon, const struct term_open *open, const char *directory,
                   struct hosted **hosted, struct error *error);

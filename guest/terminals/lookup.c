@@ -1,6 +1,6 @@
-/* Which terminal a request to open one means. */
+#include "guest/terminals/lookup.h"
+
 #include "core/base/text.h"
-#include "guest/terminals/hosted.h"
 
 #include <stdio.h>
 
@@ -13,13 +13,26 @@ static struct hosted *find_id(const struct daemon *daemon, uint64_t id)
     return NULL;
 }
 
-/* Without a name, the oldest that still runs. */
+/* Without a name, any that still runs. */
+static bool has_name(const struct term_status *status, const char *name)
+{
+    return name[0] ? text_equals(status->name, name) : status->activity != TERM_EXITED;
+}
+
+static bool elder_has_name(const struct daemon *daemon, const char *name)
+{
+    for (size_t i = 0; i < daemon->elder.list.count; i++) {
+        if (has_name(&daemon->elder.list.items[i], name))
+            return true;
+    }
+    return false;
+}
+
+/* The oldest. */
 static struct hosted *find_name(const struct daemon *daemon, const char *name)
 {
     LIST_EACH (hosted, &daemon->terminals, struct hosted, link) {
-        const struct term_status *status = console_status(hosted->console);
-        if (name[0] ? text_equals(status->name, name)
-                    : status->activity != TERM_EXITED && !hosted->killed)
+        if (has_name(console_status(hosted->console), name) && (name[0] || !hosted->killed))
             return hosted;
     }
     return NULL;
@@ -30,7 +43,7 @@ static void choose_name(const struct daemon *daemon, struct term_open *open)
     int number = 0;
     do
         snprintf(open->name, sizeof(open->name), "%d", number++);
-    while (find_name(daemon, open->name));
+    while (find_name(daemon, open->name) || elder_has_name(daemon, open->name));
 }
 
 static int refuse_id(const struct daemon *daemon, const struct term_open *open,
@@ -44,16 +57,18 @@ static int refuse_id(const struct daemon *daemon, const struct term_open *open,
     return error_set(error, ESRCH, "this terminal's process is gone");
 }
 
-int hosted_open(struct daemon *daemon, struct term_open *open, const char *directory,
+int lookup_open(struct daemon *daemon, struct term_open *open, const char *directory,
                 struct hosted **hosted, enum term_refusal *refusal, struct error *error)
 {
-    *hosted = find_id(daemon, open->id ? open->id : open->writer);
-    if (*hosted)
+    const uint64_t id = open->id ? open->id : open->writer;
+    *hosted = find_id(daemon, id);
+    if (*hosted || term_list_find(&daemon->elder.list, id))
         return 0;
     if (open->id)
         return refuse_id(daemon, open, refusal, error);
-    struct hosted *named = find_name(daemon, open->name);
-    if (named && open->may_attach) {
+    const bool is_elders = elder_has_name(daemon, open->name);
+    struct hosted *named = is_elders ? NULL : find_name(daemon, open->name);
+    if ((named || is_elders) && open->may_attach) {
         *hosted = named;
         return 0;
     }
@@ -61,14 +76,14 @@ int hosted_open(struct daemon *daemon, struct term_open *open, const char *direc
         *refusal = TERM_REFUSAL_MISSING;
         return error_set(error, ENOENT, "there is no such terminal; `easel term ls` lists them");
     }
-    if (named && open->name[0]) {
+    if ((named || is_elders) && open->name[0]) {
         *refusal = TERM_REFUSAL_TAKEN;
         return error_set(error, EEXIST,
                          "a terminal of that name exists; choose another name, or end it with "
                          "`easel term kill`");
     }
     *refusal = TERM_REFUSAL_OTHER;
-    if (daemon->terminals.count >= TERM_COUNT_MAX)
+    if (daemon->terminals.count + daemon->elder.list.count >= TERM_COUNT_MAX)
         return error_set(error, EMFILE,
                          "the sandbox has %d terminals, the most it may; end one with "
                          "`easel term kill`",

@@ -12,7 +12,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { PASSWD_MAX = 16 * 1024 * 1024, PASSWD_UID = 2, PASSWD_SHELL = 6, NAME_FILE_MAX = 256 };
+enum { PASSWD_MAX = 16 * 1024 * 1024, PASSWD_UID = 2, PASSWD_SHELL = 6 };
 
 static bool is_shell(const char *path)
 {
@@ -176,16 +176,4 @@ bool program_has_unread(const struct program *program)
 {
     int unread = 0;
     return ioctl(program->peer, FIONREAD, &unread) == 0 && unread > 0;
-}
-
-bool program_foreground_name(const struct program *program, char *name, size_t size)
-{
-    char *path = mem_format("/proc/%d/comm", tcgetpgrp(program->master));
-    struct buf text = {0};
-    bool found = file_read(path, NAME_FILE_MAX, &text, NULL) == 0;
-    if (found)
-        snprintf(name, size, "%s", text_trim(buf_text(&text)));
-    buf_free(&text);
-    free(path);
-    return found;
 }

@@ -18,5 +18,3 @@ int program_start(const struct term_open *open, const char *directory, int colum
 void program_resize(const struct program *program, int columns, int rows);
 /* Whether input that was written to it still waits to be read. */
 bool program_has_unread(const struct program *program);
-/* The name of what runs in the foreground. False if that cannot be told. */
-bool program_foreground_name(const struct program *program, char *name, size_t size);

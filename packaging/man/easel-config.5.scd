@@ -57,6 +57,12 @@ Every type
 A section *[mux]* takes *prefix*, *mouse*, *history*, *mode_keys*, *clipboard*, *notify_command*, and
 key bindings as *bind* [*-n*] [*-r*] _KEY_ = _COMMAND_.
 
+# STATUS RULES
+
+A section *[status]* takes lines [*screen*] _STATUS_ = _TEXT_. A terminal whose title, or screen,
+holds _TEXT_ has that status: *working*, *blocked*, *done*, *error* or *idle*. In _TEXT_, \* stands for
+anything and a first ^ for the start.
+
 # SEE ALSO
 
 *easel*(1), and _settings.md_ and _terminals.md_ in _/usr/share/doc/easel/docs_

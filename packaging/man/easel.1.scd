@@ -60,14 +60,20 @@ request, without tokens, values or contents.
 *attach* [_NAME_[:_TERM_]] [*--bare*]
 	Show terminals in one screen, on tmux's keys. *C-b ?* lists them and *C-b d* detaches.
 
+*inbox* [*--json*]
+	List the terminals that need an answer or have finished, waking nothing.
+
 *term new*|*ls*|*kill*|*send*|*capture*|*wait*
 	Start, drive and read terminals from scripts.
 
 *exec* _NAME_ [*--timeout* _DURATION_] [*--env* _K_=_V_]... [*--cwd* _DIR_] *--* _CMD_...
 	Run a command.
 
-*forward* _NAME_ [_LOCAL_:]_PORT_
-	Reach a sandbox's port on this machine's loopback.
+*ports* _NAME_ [*--json*]
+	List what listens in a sandbox.
+
+*forward* _NAME_ [_LOCAL_:]_PORT_... [*--background*], *forward* _NAME_ *--stop*
+	Reach a sandbox's ports on this machine's loopback.
 
 # SET-UP
 

@@ -24,7 +24,7 @@ static void as_request(const uint8_t *data, size_t size)
     struct unpack in = unpack_start(data, size);
     struct term_open open;
     term_unpack_open(&in, &open);
-    strings_free(&open.command);
+    term_open_free(&open);
 
     open =
         (struct term_open){.name = "t", .writer = 1, .columns = 4, .rows = 1, .history_lines = 9};

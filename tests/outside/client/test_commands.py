@@ -21,7 +21,8 @@ def test_without_settings_a_local_sandbox_lives_and_goes(world):
     assert world.easel_json("ls") == []
     assert not world.processes(), "a listing of nothing needs no host"
     made = world.easel_json("new", "box")
-    assert made == {"name": "box", "provider": "local", "id": made["id"], "state": "running"}
+    assert made == {"name": "box", "provider": "local", "id": made["id"], "state": "running",
+                    "waiting": 0}
     assert world.easel_json("ls") == [made]
     world.easel("suspend", "box")
     world.easel("suspend", made["id"])

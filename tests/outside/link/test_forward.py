@@ -2,6 +2,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import signal
 import socket
 import threading
@@ -144,3 +145,25 @@ def test_mistakes_get_one_line(world, service, box):
         assert "choose another" in world.easel("forward", "box", port, status=1).stderr
     service.configure(guest="off")
     assert "needs the guest" in world.easel("forward", "box", "0:80", status=1).stderr
+
+
+def test_ports_are_listed_and_forwarded_in_the_background(world, service, box):
+    assert world.easel_json("ports", "box") == []
+    start_server(service)
+    assert world.easel_json("ports", "box") == [{"port": PORT, "program": "python3"}]
+    said = world.easel("forward", "box", f"0:{PORT}", f"0:{PORT}", "--background").stdout
+    ports = [int(port) for port in re.findall(r"127\.0\.0\.1:(\d+)", said)]
+    assert len(set(ports)) == 2
+    for port in ports:
+        with socket.create_connection(("127.0.0.1", port)) as connection:
+            connection.shutdown(socket.SHUT_WR)
+            assert read_to_end(connection) == b"end"
+    taken = world.easel("forward", "box", "0:1", f"{ports[0]}:1", "--background", status=1)
+    assert "cannot listen" in taken.stderr and not taken.stdout
+    world.easel("forward", "box", "--stop")
+    for port in ports:
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.1", port))
+    assert "nothing is forwarded" in world.easel("forward", "box", "--stop").stderr
+    for wrong in [[], ["1", "--stop"], ["1", "x", "--background"]]:
+        world.easel("forward", "box", *wrong, status=2)

@@ -15,7 +15,7 @@ def test_a_shell_is_started_driven_read_and_killed(world, box):
     box.term("wait", "--for", r"^\d+ xterm", name="0")
     assert "\n42 xterm-256color /workspace 24 80\n" in box.term("capture", name="0")
     [entry] = world.easel_json("term", "ls")
-    assert entry.keys() == {"sandbox", "name", "activity"}
+    assert entry.keys() >= {"sandbox", "name", "activity"}
     assert (entry["sandbox"], entry["name"]) == ("box", "0")
     box.term("kill", name="0")
     assert box.activities() == {}

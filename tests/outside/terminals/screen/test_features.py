@@ -105,7 +105,7 @@ def test_pastes_arrive_untouched_and_focus_is_reported(box, attach):
     assert len(paste) > 1000000
     user.type(paste + unmarked + b"\033[O\033[I")
     user.press("c", "l")
-    box.expect(paste + unmarked + b"\033[O\033[I" * 2)
+    box.expect(b"\033[O\033[I" + paste + unmarked + b"\033[O\033[I" * 2)
 
 
 def test_emoji_do_not_shift_a_border(world, box):

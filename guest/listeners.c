@@ -1,0 +1,118 @@
+#include "guest/listeners.h"
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/link/ports.h"
+#include "core/link/session.h"
+#include "guest/processes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { LOCAL_ADDRESS = 1, STATE = 3, INODE = 9 }; /* columns of /proc/net/tcp */
+
+#define STATE_LISTEN "0A"
+/* 127.0.0.2:61080, where a local sandbox has the way out through its host's proxy. */
+#define HOST_PROXY "0200007F:EE98"
+
+struct socket {
+    uint64_t inode;
+    uint64_t port;
+};
+
+struct scan {
+    struct buf sockets; /* of struct socket, by port */
+    struct buf message;
+    bool is_due; /* the client has yet to get `message` */
+};
+
+static void add_socket(char *line, struct buf *sockets)
+{
+    const char *columns[INODE + 1];
+    char *rest = NULL;
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        columns[i] = strtok_r(i == 0 ? line : NULL, " ", &rest);
+        if (!columns[i])
+            return;
+    }
+    const char *port = strchr(columns[LOCAL_ADDRESS], ':');
+    if (!port || !text_equals(columns[STATE], STATE_LISTEN) ||
+        text_equals(columns[LOCAL_ADDRESS], HOST_PROXY))
+        return;
+    const struct socket socket = {strtoull(columns[INODE], NULL, 10), strtoull(port + 1, NULL, 16)};
+    buf_append(sockets, &socket, sizeof(socket));
+}
+
+static void read_table(const char *path, struct buf *sockets)
+{
+    FILE *table = fopen(path, "re");
+    if (!table)
+        return;
+    char *line = NULL;
+    size_t size = 0;
+    while (getline(&line, &size, table) > 0)
+        add_socket(line, sockets);
+    free(line);
+    fclose(table);
+}
+
+static int compare_ports(const void *a, const void *b)
+{
+    return (int)((const struct socket *)a)->port - (int)((const struct socket *)b)->port;
+}
+
+static void describe(const struct socket *sockets, size_t count, struct buf *message)
+{
+    struct map *owners = processes_socket_owners();
+    struct ports ports = {.items = mem_alloc(count + 1, sizeof(struct port))};
+    for (size_t i = 0; i < count; i++) {
+        const char *owner = map_get(owners, &sockets[i].inode, sizeof(sockets[i].inode));
+        if (i > 0 && sockets[i].port == sockets[i - 1].port)
+            continue;
+        struct port *port = &ports.items[ports.count++];
+        port->number = (uint16_t)sockets[i].port;
+        text_shorten(port->program, sizeof(port->program), owner ? owner : "");
+    }
+    buf_truncate(message, 0);
+    ports_pack(message, &ports);
+    free(ports.items);
+    map_free(owners, free);
+}
+
+/* Finding the owners costs far more than the tables, so it is done only after a change. */
+static void look(void *argument)
+{
+    struct scan *scan = argument;
+    struct buf found = {0};
+    read_table("/proc/net/tcp", &found);
+    read_table("/proc/net/tcp6", &found);
+    struct socket *sockets = (void *)buf_text(&found);
+    const size_t count = found.length / sizeof(*sockets);
+    qsort(sockets, count, sizeof(*sockets), compare_ports);
+    if (found.length != scan->sockets.length ||
+        memcmp(sockets, buf_text(&scan->sockets), found.length) != 0) {
+        describe(sockets, count, &scan->message);
+        scan->is_due = true;
+    }
+    buf_free(&scan->sockets);
+    scan->sockets = found;
+}
+
+int listeners_serve(struct task *task, struct guest *guest, struct channel *channel,
+                    const struct buf *opening, struct error *error)
+{
+    (void)opening;
+    struct scan scan = {.is_due = true};
+    int result = 0;
+    while (result == 0 && !channel_has_ended(channel) && !task_is_cancelled(task)) {
+        task_offload(task, look, &scan);
+        if (scan.is_due)
+            result = channel_send(task, channel, scan.message.data, scan.message.length,
+                                  CLOCK_NEVER, error);
+        scan.is_due = false;
+        condition_wait(task, &guest->heartbeat, clock_ms() + SESSION_BEAT_OVERDUE_MS);
+    }
+    buf_free(&scan.sockets);
+    buf_free(&scan.message);
+    return result;
+}

@@ -1,0 +1,1 @@
+"""The trial of real coding agents."""

@@ -1,0 +1,148 @@
+"""Takes each agent through a turn, detached and attached, and says what easel made of it."""
+import contextlib
+import json
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support.images import screenshot
+from support.local_host import LocalHost
+from support.screen import Screen
+from support.wait import wait_for
+from support.world import World
+
+from .cast import AGENTS, INSIDE
+
+PATIENCE = 120
+IDLE_SECONDS = 10
+
+
+class Trial:
+    def __init__(self, world, modules, name):
+        self.world, self.name, self.agent = world, name, AGENTS[name]
+        self.host = LocalHost([world.build / "easel-local"], world.env)
+        self.faults = []
+        world.easel("new", name, "--egress", "deny")
+        devices = self.shell("cat /proc/net/dev").stdout
+        assert devices.count(":") == 1, f"the sandbox has a network:\n{devices}"
+        with subprocess.Popen(["tar", "c", "-C", modules / self.agent.folder, ".",
+                               "-C", Path(__file__).parent, "model.py"],
+                              stdout=subprocess.PIPE) as tar:
+            unpack = f"mkdir -p {INSIDE}/{name} && tar x --no-same-owner -C {INSIDE}/{name}"
+            assert world.start("easel", "exec", name, "--", "sh", "-c", unpack,
+                               stdin=tar.stdout).wait() == 0
+        for path, text in self.agent.files.items():
+            self.shell(f"mkdir -p $(dirname ~/{path}) && cat >~/{path}", input=text)
+        self.shell(f"git init -q; setsid python3 {INSIDE}/{name}/model.py >/tmp/model.log 2>&1 &")
+
+    def shell(self, line, **options):
+        return self.world.easel("exec", self.name, "--", "sh", "-c", line, **options)
+
+    def term(self, verb, *arguments, **options):
+        return self.world.easel("term", verb, f"{self.name}:t", *arguments,
+                                timeout=2 * PATIENCE, **options)
+
+    def await_(self, *condition):
+        """Returns when it held."""
+        if self.term("wait", *condition, "--timeout", str(PATIENCE), status=None).returncode:
+            sys.exit(f"{self.name}: waited in vain for {condition}, as {self.entry()} on\n"
+                     + self.term("capture").stdout)
+        return time.monotonic()
+
+    def entry(self):
+        return self.world.easel_json("term", "ls", self.name)[0]
+
+    def check(self, holds, finding):
+        print(f"  {'ok  ' if holds else 'FAIL'} {finding}", flush=True)
+        if not holds:
+            self.faults.append(finding)
+
+    def start(self):
+        self.term("kill", status=None)
+        variables = [f"{name}={value}" for name, value in self.agent.variables.items()]
+        self.term("new", "--", "env", *variables, *self.agent.command)
+        self.await_("--for", self.agent.ready)
+        self.await_("--idle")
+        self.check(self.entry()["activity"] != "waiting", "not waiting at its start")
+
+    def ask(self):
+        with ThreadPoolExecutor() as pool:
+            shown = pool.submit(self.await_, "--for", self.agent.question)
+            judged = pool.submit(self.await_, "--status", "blocked,done,error")
+            self.term("send", "--enter", "RUNIT please")
+            self.await_("--status", "working")
+            lag = judged.result() - shown.result()
+        self.await_("--idle")
+        entry = self.entry()
+        self.check(abs(lag) < 1 and (entry["status"], entry["activity"]) == ("blocked", "waiting"),
+                   f"{entry['status']}, and not before, {lag:+.2f} s from its prompt: "
+                   f"{entry['message']!r}, titled {entry['title']!r}")
+
+    def answer(self):
+        self.term("send", "--key", "Enter")
+        self.await_("--for", "ANSWERED")
+        self.await_("--status", "done,idle")
+        status = self.entry()["status"]
+        self.check(status == ("done" if self.agent.says_done else "idle"), f"then {status}")
+
+    def sleep(self):
+        """A mount watches, as the service alone would freeze a working agent too."""
+        def set_policy(enabled):
+            policy = {"enabled": enabled, "interval": IDLE_SECONDS, "mode": "Memory"}
+            self.host.on(self.name, "POST", "/lifecycle", {"autoSuspendPolicy": policy}).checked()
+
+        set_policy(True)
+        self.world.easel("mount")
+        began = time.monotonic()
+        wait_for(lambda: self.host.state(self.name) == "Stopped", "the suspend", PATIENCE)
+        listed = [entry["status"] for entry in self.world.easel_json("inbox")]
+        self.check(listed == ["blocked"], f"asleep after {time.monotonic() - began:.0f} s with an "
+                   f"idle time of {IDLE_SECONDS} s, and in the inbox as {listed}")
+        self.world.easel("unmount")
+        self.answer()
+        set_policy(False)
+
+    def drop_image(self, screen):
+        path = self.world.home / "Screen shot.png"
+        path.write_bytes(screenshot())
+        screen.type(f"\033[200~'{path}' \033[201~")
+        self.await_("--for", r"\[Image")
+        self.term("send", "--enter", "What is this")
+        self.await_("--status", "working")
+        self.await_("--status", "done")
+        seen = self.shell("test -e /tmp/model-saw-image", status=None).returncode == 0
+        self.check(seen, "a dropped screenshot reached the model as an image")
+
+    def run(self):
+        print(" detached")
+        self.start()
+        self.ask()
+        self.sleep()
+        print(" attached")
+        self.start()
+        with Screen(self.world, "easel", "attach", f"{self.name}:t", columns=120,
+                    rows=40) as screen:
+            screen.wait_for(self.agent.ready)
+            self.ask()
+            self.check("blocked" in screen.lines()[-1], f"the bar: {screen.lines()[-1].split()}")
+            self.answer()
+            if self.agent.takes_images:
+                self.drop_image(screen)
+
+
+def main(folder, *names):
+    modules = Path(folder) / "node_modules"
+    faults = []
+    for name in names or AGENTS:
+        package = json.loads((modules / AGENTS[name].package / "package.json").read_text())
+        print(name, package["version"], flush=True)
+        with contextlib.closing(World()) as world:
+            trial = Trial(world, modules, name)
+            trial.run()
+            faults += trial.faults
+    return 1 if faults else 0
+
+
+sys.exit(main(*sys.argv[1:]))

@@ -7,7 +7,7 @@
 /* clang-format off */
 #define COMMANDS(each) \
     /* sandboxes */ \
-    each(ls) each(new) each(rm) each(suspend) each(resume) each(hold) \
+    each(ls) each(new) each(fork) each(rm) each(suspend) each(resume) each(hold) \
     \
     /* files */ \
     each(mount) each(sync) each(unmount) each(status) each(conflicts) \
@@ -20,7 +20,7 @@
     each(exec) each(cp) each(ports) each(forward) each(forward_in_background) \
     \
     /* set-up */ \
-    each(trust) each(secret) each(listen) each(doctor) each(complete)
+    each(trust) each(egress) each(secret) each(listen) each(doctor) each(complete)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct command command_##name;

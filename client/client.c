@@ -1,7 +1,6 @@
 #include "client/client.h"
 
 #include "client/net/multi.h"
-#include "client/sandbox/registry.h"
 #include "client/sandbox/state.h"
 #include "core/base/text.h"
 #include "core/net/hub.h"
@@ -19,13 +18,8 @@ int client_open(uv_loop_t *loop, struct client **client, struct error *error)
     opened->settings = settings;
     opened->background = task_group_new(loop);
     opened->providers = mem_alloc(settings->provider_count, sizeof(struct provider));
-    for (size_t i = 0; i < settings->provider_count; i++) {
-        struct provider *provider = &opened->providers[i];
-        provider->client = opened;
-        provider->settings = &settings->providers[i];
-        provider->kind = kind_of(provider->settings->type);
-        registry_load(provider);
-    }
+    for (size_t i = 0; i < settings->provider_count; i++)
+        provider_open(&opened->providers[i], opened, &settings->providers[i]);
     *client = opened;
     return 0;
 }
@@ -44,10 +38,8 @@ void client_close(struct task *task, struct client *client)
     multi_close(client->multi);
     if (client->hub)
         hub_close(task, client->hub);
-    for (size_t i = 0; i < client->settings->provider_count; i++) {
-        registry_free(&client->providers[i]);
-        free(client->providers[i].token.token);
-    }
+    for (size_t i = 0; i < client->settings->provider_count; i++)
+        provider_close(&client->providers[i]);
     free(client->providers);
     settings_free(client->settings);
     free(client);

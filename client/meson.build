@@ -1,5 +1,4 @@
 client_sources = files('client.c')
-subdir('auth')
 subdir('base')
 subdir('copy')
 subdir('egress')

@@ -6,7 +6,6 @@
 #include "cli/mount/mounts.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "client/providers/sessions/sessions.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/trust.h"
 #include "core/base/text.h"
@@ -93,15 +92,14 @@ static void tell_of_guards(const struct launch *launch)
     free(all);
 }
 
-static void warn_of_sessions(const struct launch *launch)
+static void give_cautions(const struct launch *launch)
 {
     const struct sandbox *only = launch->options.sandbox;
     const struct provider *provider = NULL;
     for (size_t i = 0; (provider = client_provider(launch->client, i)); i++) {
-        if (provider_settings(provider)->type == PROVIDER_AZURE_SESSIONS &&
-            (!only || sandbox_provider(only) == provider))
-            client_notice(launch->client, "in provider %s, " SESSIONS_WARNING,
-                          provider_name(provider));
+        if (provider_caution(provider) && (!only || sandbox_provider(only) == provider))
+            client_notice(launch->client, "in provider %s, %s", provider_name(provider),
+                          provider_caution(provider));
     }
 }
 
@@ -117,7 +115,7 @@ static void on_ready(void *context)
     if (launch->options.use_guest)
         task_group_spawn(launch->lookout, look_out, launch);
     tell_of_guards(launch);
-    warn_of_sessions(launch);
+    give_cautions(launch);
     if (launch->background)
         background_ready(launch->background);
 }

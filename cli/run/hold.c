@@ -1,6 +1,6 @@
+#include "client/sandbox/hold.h"
 #include "cli/context.h"
 #include "cli/output.h"
-#include "client/link/watcher.h"
 
 #include <time.h>
 
@@ -26,7 +26,7 @@ static int run_hold(struct task *task, struct invocation *call, struct error *er
     if (result == 0)
         result = context_sandbox(task, call, invocation_operand(call, 0), &sandbox, error);
     if (result == 0)
-        result = watcher_hold(task, sandbox, milliseconds, error);
+        result = hold_set(task, sandbox, &milliseconds, error);
     if (result == 0)
         say_until(sandbox, milliseconds);
     return result;

@@ -4,14 +4,12 @@
 #include "core/task/interrupt.h"
 
 #include <stdio.h>
-#include <string.h>
 
-static void print_instructions(const struct provider_settings *settings, uint16_t port,
-                               const char *code)
+static void print_instructions(const struct listener *listener, const char *code)
 {
-    const int host_length = (int)(strrchr(settings->address, ':') - settings->address);
-    output_line("Listening on %s://%.*s:%u. In the sandbox, run 'easel-gateway dial URL --pair'.",
-                settings->cert_file ? "wss" : "ws", host_length, settings->address, port);
+    char *url = listener_url(listener);
+    output_line("Listening on %s. In the sandbox, run 'easel-gateway dial URL --pair'.", url);
+    free(url);
     output_line("Pairing code: %s", code);
     output_line("The code works once. A gateway that is paired already needs none.");
     fflush(stdout);
@@ -30,7 +28,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     if (result == 0)
         result = listener_open(task, provider, code, &listener, error);
     if (result == 0) {
-        print_instructions(provider_settings(provider), listener_port(listener), code);
+        print_instructions(listener, code);
         task_sleep_until(task, CLOCK_NEVER);
     }
     listener_close(task, listener);

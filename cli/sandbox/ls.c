@@ -4,7 +4,7 @@
 #include "client/sandbox/directory.h"
 #include "client/terminals/glance.h"
 
-enum { GRACE_MS = 4000 };
+enum { GRACE_MS = 4000, WARNINGS_MAX = 5 };
 
 cJSON *ls_entry(const struct sandbox *sandbox)
 {
@@ -98,6 +98,19 @@ static void print(struct sandbox *const *all, const struct provider *only, bool 
     strings_free(&cells);
 }
 
+static void warn(struct sandbox *const *all, const struct provider *only)
+{
+    size_t count = 0;
+    for (; *all; all++) {
+        char *warning = !only || sandbox_provider(*all) == only ? sandbox_warning(*all) : NULL;
+        if (warning && count++ < WARNINGS_MAX)
+            output_notice("%s: %s", sandbox_title(*all), warning);
+        free(warning);
+    }
+    if (count > WARNINGS_MAX)
+        output_notice("%zu more sandboxes have such a warning", count - WARNINGS_MAX);
+}
+
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
     struct client *client = NULL;
@@ -112,6 +125,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct sandbox **all = directory_all(client);
     glance_at_all(task, all, only);
     print(all, only, invocation_has(call, "json"));
+    warn(all, only);
     free(all);
     return 0;
 }

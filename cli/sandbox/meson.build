@@ -1,4 +1,6 @@
 cli_sources += files(
+    'egress.c',
+    'fork.c',
     'listen.c',
     'ls.c',
     'new.c',

@@ -68,6 +68,7 @@ static int read_plan(struct invocation *call, const struct provider *provider,
     plan->image = invocation_value(call, "image");
     plan->egress = invocation_value(call, "egress");
     plan->trusted = invocation_has(call, "trust");
+    plan->keeps_identity = invocation_has(call, "identity");
     invocation_values(call, "inject", &plan->injections);
     int result = read_environment(call, &plan->environment, error);
     if (result == 0 && invocation_has(call, "cpu"))
@@ -160,7 +161,9 @@ static int run(struct task *task, struct invocation *call, struct error *error)
 }
 
 static const struct command_option options[] = {
-    {.name = "image", .value = "I", .help = "a catalogue image (default: ubuntu)"},
+    {.name = "image",
+     .value = "I",
+     .help = "an image's name, id or registry reference (default: ubuntu)"},
     {.name = "cpu", .value = "N", .help = "cores (default: 1)"},
     {.name = "memory", .value = "SIZE", .help = "such as 4G (default: 2G a core)"},
     {.name = "env", .value = "K[=V]", .help = "a variable; K alone takes yours; may be repeated"},
@@ -172,6 +175,7 @@ static const struct command_option options[] = {
     {.name = "inject",
      .value = "SPEC",
      .help = "SECRET:HOST:HEADER[:FORMAT], anthropic, openai or github"},
+    {.name = "identity", .help = "let it use its Azure group's managed identity"},
     {.name = "trust", .help = "as 'easel trust'"},
     {.name = "json", .help = "print its entry of 'easel ls --json'"},
     {0},

@@ -56,7 +56,7 @@ static int suspend_all(struct task *task, struct client *client)
     for (size_t i = 0; all[i]; i++) {
         const struct provider *provider = sandbox_provider(all[i]);
         if (!provider_can(provider, PROVIDER_SUSPEND) || provider_problem(provider) ||
-            sandbox_state(all[i]) == SANDBOX_SUSPENDED)
+            sandbox_is_surely_suspended(all[i]))
             continue;
         const struct suspension suspension = {all[i], &failures};
         task_group_wait(task, group, AT_ONCE - 1, CLOCK_NEVER);

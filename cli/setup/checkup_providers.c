@@ -1,24 +1,18 @@
 #include "cli/setup/checkup.h"
 
-#include "client/auth/jwt.h"
-#include "client/auth/token.h"
 #include "client/link/link.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/gate.h"
 
-static int check_token(struct task *task, struct checkup *checkup, struct provider *provider)
+static int check_login(struct task *task, struct checkup *checkup, struct provider *provider)
 {
-    const struct provider_settings *settings = provider_settings(provider);
-    char *subject = mem_format("%s: token", settings->name);
-    char *token = NULL;
+    char *subject = mem_format("%s: token", provider_name(provider));
+    char *finding = NULL;
     struct error error;
-    const int result = token_get(task, provider, NULL, &token, &error);
-    cJSON *claims = token ? jwt_claims(token) : NULL;
-    const char *audience = jwt_audience(claims);
-    checkup_note(checkup, subject, result, &error, "there is one, for the audience %.100s",
-                 audience ? audience : "that it does not name");
-    cJSON_Delete(claims);
-    free(token);
+    const int result = provider_check_login(task, provider, &finding, &error);
+    if (result < 0 || finding)
+        checkup_note(checkup, subject, result, &error, "%s", finding ? finding : "");
+    free(finding);
     free(subject);
     return result;
 }
@@ -33,7 +27,7 @@ static void check_listing(struct task *task, struct checkup *checkup, struct pro
         count++;
     const struct error *problem = provider_problem(provider);
     char *subject = mem_format("%s: service", provider_name(provider));
-    const bool has_roles = provider_settings(provider)->type != PROVIDER_LOCAL;
+    const bool has_roles = !provider_has(provider, PROVIDER_IS_HERE);
     checkup_note(checkup, subject, problem ? problem->code : 0, problem,
                  "reachable%s: %zu sandbox%s", has_roles ? ", and the role allows listing" : "",
                  count, count == 1 ? "" : "es");
@@ -45,12 +39,12 @@ void checkup_providers(struct task *task, struct checkup *checkup, struct client
     directory_refresh(client, 0);
     struct provider *provider = NULL;
     for (size_t i = 0; (provider = client_provider(client, i)); i++) {
-        const enum provider_type type = provider_settings(provider)->type;
-        const bool is_single = type == PROVIDER_COMMAND || type == PROVIDER_LISTEN;
-        if (is_single && provider_refresh(task, provider, NULL) == 0)
+        if (provider_has(provider, PROVIDER_IS_SINGLE) &&
+            provider_refresh(task, provider, NULL) == 0)
             checkup_sandbox(task, checkup, provider_sandbox(provider, 0));
-        else if (type == PROVIDER_LOCAL || check_token(task, checkup, provider) == 0)
+        else if (check_login(task, checkup, provider) == 0)
             check_listing(task, checkup, provider);
+        checkup_warn(provider_name(provider), provider_advice(provider));
     }
 }
 

@@ -23,11 +23,18 @@ void checkup_note(struct checkup *checkup, const char *subject, int result,
     free(text);
 }
 
+void checkup_warn(const char *subject, char *text)
+{
+    if (text)
+        output_line("warn  %s: %s", subject, text);
+    free(text);
+}
+
 static bool has_local(const struct client *client)
 {
     const struct provider *provider = NULL;
     for (size_t i = 0; client && (provider = client_provider(client, i)); i++) {
-        if (provider_settings(provider)->type == PROVIDER_LOCAL)
+        if (provider_has(provider, PROVIDER_IS_HERE))
             return true;
     }
     return !client;

@@ -20,7 +20,7 @@ static struct provider *home_for_first(const struct client *client)
         if (!provider_can(provider, PROVIDER_CREATE) || provider_is_refreshing(provider) ||
             provider_problem(provider))
             continue;
-        if (provider_settings(provider)->type == PROVIDER_LOCAL)
+        if (provider_has(provider, PROVIDER_IS_HERE))
             return provider;
         chosen = chosen ? chosen : provider;
     }

@@ -46,7 +46,7 @@ struct question {
 /* Asking installs the guest. Only a group is shared, and there that might be a colleague's. */
 static bool may_have_terminals(struct task *task, struct sandbox *sandbox)
 {
-    return sandbox_settings(sandbox)->type != PROVIDER_AZURE_SANDBOXES ||
+    return !provider_has(sandbox_provider(sandbox), PROVIDER_IS_SHARED) ||
            facts_are_known(sandbox) || roster_is_known(sandbox) ||
            install_is_present(task, sandbox);
 }

@@ -3,7 +3,9 @@
 #include "core/base/file.h"
 #include "core/base/units.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <time.h>
 
 #define REPLACEMENT "\ufffd"
 
@@ -107,9 +109,46 @@ int64_t json_integer(const cJSON *object, const char *key, int64_t fallback)
     return fallback;
 }
 
+int64_t json_time(const cJSON *object, const char *key)
+{
+    const char *text = json_text(object, key);
+    struct tm parts = {0};
+    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
+    if (!rest)
+        return 0;
+    int64_t milliseconds = 0;
+    if (*rest == '.') {
+        for (int64_t unit = 100; isdigit((uint8_t) * ++rest); unit /= 10)
+            milliseconds += (*rest - '0') * unit;
+    }
+    struct tm zone = {0};
+    strptime(rest, "%z", &zone);
+    return (timegm(&parts) - zone.tm_gmtoff) * 1000 + milliseconds;
+}
+
 bool json_is_true(const cJSON *object, const char *key)
 {
     return cJSON_IsTrue(json_get(object, key));
+}
+
+bool json_says(const cJSON *object, const char *key, const char *word)
+{
+    const char *text = json_text(object, key);
+    return text && strcasecmp(text, word) == 0;
+}
+
+cJSON *json_take(cJSON *object, const char *key)
+{
+    cJSON *member = json_get(object, key);
+    return member ? cJSON_DetachItemViaPointer(object, member) : NULL;
+}
+
+bool json_mentions(const cJSON *value, const char *text)
+{
+    char *printed = value ? json_print(value) : NULL;
+    const bool found = printed && strcasestr(printed, text);
+    free(printed);
+    return found;
 }
 
 void json_set(cJSON *object, const char *key, cJSON *value)

@@ -19,7 +19,15 @@ cJSON *json_get(const cJSON *object, const char *key);
 const char *json_text(const cJSON *object, const char *key);
 /* A number, or a string of digits, within 2^53 of zero; else `fallback`. */
 int64_t json_integer(const cJSON *object, const char *key, int64_t fallback);
+/* A time of RFC 3339, as by clock_wall_ms; 0 unless it is one. */
+int64_t json_time(const cJSON *object, const char *key);
 bool json_is_true(const cJSON *object, const char *key);
+/* Whether it is that word, in any case. */
+bool json_says(const cJSON *object, const char *key, const char *word);
+/* Detaches the member; NULL if it is absent. */
+cJSON *json_take(cJSON *object, const char *key);
+/* Whether the printed form of `value` has `text` in it, in any case. */
+bool json_mentions(const cJSON *value, const char *text);
 /* Replaces the member, taking over `value`; NULL removes it. */
 void json_set(cJSON *object, const char *key, cJSON *value);
 /* Appends an empty object to the array `key`, which is made if missing. */

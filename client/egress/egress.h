@@ -30,8 +30,6 @@ int egress_parse(const char *text, const struct strings *injections, struct egre
                  struct error *error);
 void egress_free(struct egress *egress);
 int egress_check_secret_name(const char *name, struct error *error);
-
-/* The service's policy for it; NULL where none is sent. */
-cJSON *egress_policy(const struct egress *egress);
-/* 0 if the policy that a running sandbox reports (NULL if none) is the declared one; else EPERM. */
-int egress_judge(const struct egress *egress, const cJSON *policy, struct error *error);
+/* Adds each of the sandbox's variables to an object: `assignments`, and the placeholders. */
+void egress_add_variables(const struct egress *egress, const struct strings *assignments,
+                          cJSON *variables);

@@ -1,6 +1,4 @@
 client_sources += files(
-    'declared.c',
-    'judge.c',
     'parse.c',
-    'policy.c',
+    'variables.c',
 )

@@ -1,5 +1,6 @@
 /* One pipe's life: the greeting, then the session's frames. */
 #include "client/link/state.h"
+#include "client/sandbox/kind.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/wire/greeting.h"
@@ -41,7 +42,7 @@ static int begin_session(struct task *task, struct link *link, struct dialled *d
     const int result = session_attach(link->session, dialled->pipe, 0, opening, error);
     if (result < 0)
         return result;
-    if (!link->dialler->may_be_replaced)
+    if (!provider_has(sandbox_provider(link->sandbox), PROVIDER_IS_FORGETFUL))
         link_set_state(link, LINK_UP, NULL);
     struct welcome welcome;
     return await_welcome(task, link, dialled, &welcome, error);
@@ -87,7 +88,7 @@ int carrier_run(struct task *task, struct link *link, const struct access *acces
                 struct error *error)
 {
     struct dialled dialled = {0};
-    int result = link->dialler->dial(task, link->sandbox, access, &dialled, error);
+    int result = sandbox_kind(link->sandbox)->dial(task, link->sandbox, access, &dialled, error);
     if (result == 0)
         result = greet(task, link, &dialled, error);
     if (result == 0) {

@@ -1,15 +1,9 @@
 #include "client/link/dial.h"
 
-#include "client/providers/kind.h"
 #include "core/base/text.h"
 #include "core/wire/greeting.h"
 
 #include <string.h>
-
-const struct dialler *dial_find(const struct provider *provider)
-{
-    return &kind_of(provider_settings(provider)->type)->dialler;
-}
 
 const char *dial_last_line(struct buf *output)
 {

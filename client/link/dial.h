@@ -12,21 +12,9 @@ struct dialled {
     struct buf input; /* what came after the hello */
 };
 
-struct dialler {
-    /*
-     * Makes one attempt. Fails with DIAL_NO_GUEST and the reason where trying again is useless, and
-     * with SANDBOX_IS_ASLEEP where it would wake the sandbox and `access` does not.
-     */
-    int (*dial)(struct task *task, struct sandbox *sandbox, const struct access *access,
-                struct dialled *dialled, struct error *error);
-    bool may_be_replaced; /* the sandbox can come back as a new, empty machine */
-};
-
-const struct dialler *dial_find(const struct provider *provider);
-
 /*
- * For a dialler that has started the guest on `dialled->pipe`. On failure the pipe is closed, and
- * the error, which has the pipe's code, quotes the last line that came instead of a hello.
+ * For a kind's `dial` that has started the guest on `dialled->pipe`. On failure the pipe is closed,
+ * and the error, which has the pipe's code, quotes the last line that came instead of a hello.
  */
 int dial_await_hello(struct task *task, const struct sandbox *sandbox, struct dialled *dialled,
                      struct error *error);

@@ -56,7 +56,6 @@ static void *open_link(struct sandbox *sandbox)
     uv_loop_t *loop = client_loop(sandbox_client(sandbox));
     struct link *link = MEM_NEW(struct link);
     link->sandbox = sandbox;
-    link->dialler = dial_find(sandbox_provider(sandbox));
     link->session = session_new(loop, WIRE_CLIENT, client_heartbeat(sandbox_client(sandbox)));
     link->tasks = task_group_new(loop);
     if (!sandbox_settings(sandbox)->guest) {
@@ -174,5 +173,5 @@ int link_await_change(struct task *task, struct link *link, enum link_state seen
 
 uint64_t link_machine(const struct link *link)
 {
-    return link->dialler->may_be_replaced ? link->machine : 0;
+    return provider_has(sandbox_provider(link->sandbox), PROVIDER_IS_FORGETFUL) ? link->machine : 0;
 }

@@ -1,4 +1,5 @@
 client_sources += files(
+    'bootstrap.c',
     'carrier.c',
     'dial.c',
     'forward.c',

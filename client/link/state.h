@@ -7,7 +7,6 @@
 
 struct link {
     struct sandbox *sandbox;
-    const struct dialler *dialler;
     struct session *session;
     uint64_t session_id; /* 0 while the guest can have none */
     uint64_t machine;

@@ -21,7 +21,7 @@ struct attempt {
     const struct access *access;
     struct guest_binary binary;
     struct dialled *dialled;
-    char *environment[2];
+    char *environment[3];
     bool has_run; /* in this sandbox, at any time */
 };
 
@@ -164,10 +164,11 @@ int stream_dial(struct task *task, struct sandbox *sandbox, const struct access 
 {
     const struct facts *facts = NULL;
     struct attempt attempt = {.sandbox = sandbox, .access = access, .dialled = dialled};
+    attempt.environment[0] = mem_format(SANDBOX_VARIABLE "=%s", sandbox_id(sandbox));
     int result = facts_get(task, sandbox, access, &facts, error);
     /* The guest and the endpoints' shell calls must agree on where the user's records are. */
     if (result == 0 && facts->home[0] != '\0')
-        attempt.environment[0] = mem_format("HOME=%s", facts->home);
+        attempt.environment[1] = mem_format("HOME=%s", facts->home);
     if (result == 0)
         result = guest_binary_load(facts->machine[0] ? facts->machine : USUAL_MACHINE,
                                    &attempt.binary, error);
@@ -175,5 +176,6 @@ int stream_dial(struct task *task, struct sandbox *sandbox, const struct access 
         result = start_somehow(task, &attempt, facts, error);
     guest_binary_free(&attempt.binary);
     free(attempt.environment[0]);
+    free(attempt.environment[1]);
     return result == EXEC_STREAM_REFUSED ? DIAL_NO_GUEST : result;
 }

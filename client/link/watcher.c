@@ -1,9 +1,9 @@
 #include "client/link/watcher.h"
 
 #include "client/link/link.h"
-#include "client/sandbox/endpoints.h"
 #include "client/sandbox/gate.h"
 #include "client/sandbox/hold.h"
+#include "client/sandbox/kind.h"
 #include "core/base/pack.h"
 #include "core/link/services.h"
 
@@ -27,10 +27,9 @@ int64_t watcher_period_ms(const struct sandbox *sandbox)
 
 void watcher_keep_awake(struct task *task, struct sandbox *sandbox)
 {
-    struct endpoints_entry entry = {0};
-    if (hold_own_interval_ms(sandbox) > 0)
-        endpoints_stat(task, sandbox, &quietly, sandbox_settings(sandbox)->root, &entry, NULL);
-    endpoints_entry_free(&entry);
+    const struct kind_sleeping *sleeping = sandbox_kind(sandbox)->sleeping;
+    if (sleeping)
+        sleeping->keep_awake(task, sandbox);
 }
 
 static int ask_quiet(struct task *task, const struct watcher *watcher, int64_t interval,
@@ -70,8 +69,10 @@ static int make_round(struct task *task, const struct watcher *watcher, int64_t 
     if (interval == 0)
         gate_look(task, sandbox, NULL);
     *pause_ms = watcher_period_ms(sandbox);
-    if (interval == 0)
+    if (interval == 0 || hold_end(sandbox) > 0) {
+        watcher_keep_awake(task, sandbox);
         return 0;
+    }
     int64_t quiet_ms = 0;
     const int result = ask_quiet(task, watcher, interval, &quiet_ms);
     if (result < 0)
@@ -114,32 +115,4 @@ void watcher_run(struct task *task, void *sandbox)
         /* A guest that refuses to be watched is not asked again at once. */
         link_await_change(task, watcher.link, LINK_UP, clock_ms() + watcher_period_ms(sandbox));
     }
-}
-
-/* For a sandbox whose own gateway decides when it is idle. */
-static int hold_in_guest(struct task *task, struct sandbox *sandbox, int64_t milliseconds,
-                         struct error *error)
-{
-    const struct access access = {ACCESS_WAKES, "easel hold"};
-    struct buf message = {0};
-    pack_number(&message, (uint64_t)LARGER(milliseconds, 1));
-    struct channel *channel = NULL;
-    int result = link_open(task, link_of(sandbox), &access, SERVICE_HOLD, WIRE_NORMAL, &message,
-                           &channel, error);
-    if (result == 0) {
-        const int64_t deadline = clock_ms() + sandbox_settings(sandbox)->timeout_ms;
-        result = channel_receive(task, channel, &message, deadline, error);
-    }
-    channel_close(channel);
-    buf_free(&message);
-    return result == -EPIPE ? 0 : result;
-}
-
-int watcher_hold(struct task *task, struct sandbox *sandbox, int64_t milliseconds,
-                 struct error *error)
-{
-    const int result = sandbox_settings(sandbox)->type == PROVIDER_AZURE_SESSIONS
-                           ? hold_in_guest(task, sandbox, milliseconds, error)
-                           : provider_require(sandbox_provider(sandbox), PROVIDER_SUSPEND, error);
-    return result < 0 ? result : hold_set(task, sandbox, milliseconds, error);
 }

@@ -3,12 +3,12 @@
 #include "build_config.h"
 #include "client/net/multi.h"
 #include "core/base/file.h"
-#include "core/base/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <netinet/tcp.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
     REFUSAL_LIMIT = 64 * 1024,
@@ -173,6 +173,8 @@ static void prepare(struct exchange *exchange)
         set_upload(handle, exchange);
     if (request->route.bearer)
         add_header(exchange, "Authorization: Bearer ", request->route.bearer);
+    for (char *const *each = request->headers; each && *each; each++)
+        add_header(exchange, *each, "");
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, exchange->headers);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)request->fresh_connection);
@@ -205,9 +207,11 @@ static void read_headers(const struct exchange *exchange, struct http_reply *rep
     curl_off_t seconds = 0;
     curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
     reply->retry_after_ms = SMALLER(LARGER(seconds, 0), INT32_MAX) * 1000;
-    struct curl_header *code = NULL;
-    if (curl_easy_header(handle, "x-ms-error-code", 0, CURLH_HEADER, -1, &code) == CURLHE_OK)
-        text_shorten(reply->error_code, sizeof(reply->error_code), code->value);
+    for (struct curl_header *each = NULL;
+         (each = curl_easy_nextheader(handle, CURLH_HEADER, -1, each));) {
+        strings_add(&reply->headers, each->name);
+        strings_add(&reply->headers, each->value);
+    }
 }
 
 static int explain(const struct exchange *exchange, int waited, struct error *error)
@@ -251,4 +255,19 @@ int http_send(struct task *task, struct multi *multi, const struct http_request 
     curl_easy_cleanup(exchange.transfer.handle);
     curl_slist_free_all(exchange.headers);
     return result;
+}
+
+const char *http_header(const struct http_reply *reply, const char *name)
+{
+    for (size_t i = 0; i < reply->headers.count; i += 2) {
+        if (strcasecmp(reply->headers.items[i], name) == 0)
+            return reply->headers.items[i + 1];
+    }
+    return NULL;
+}
+
+void http_reply_free(struct http_reply *reply)
+{
+    strings_free(&reply->headers);
+    buf_free(&reply->refusal);
 }

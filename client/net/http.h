@@ -3,6 +3,7 @@
 
 #include "client/net/body.h"
 #include "core/base/error.h"
+#include "core/base/strings.h"
 #include "core/net/route.h"
 #include "core/task/task.h"
 
@@ -11,6 +12,7 @@ struct multi;
 struct http_request {
     struct route route;
     const char *method;
+    char *const *headers;             /* whole lines, ending with NULL; may be NULL */
     const char *content_type;         /* of `source` */
     const struct body_source *source; /* may be NULL */
     struct body_sink *sink;           /* for the body of a 2xx reply */
@@ -22,13 +24,16 @@ struct http_request {
 struct http_reply {
     int status;
     int64_t retry_after_ms; /* 0 without that header */
-    char error_code[64];    /* the x-ms-error-code header */
+    struct strings headers; /* each name, then its value */
     struct buf refusal;     /* the start of the body of any other reply */
 };
 
 /*
  * 0 for a reply of any status. Else a ROUTE_ code, EFBIG for a body over its limit, ECANCELED, or
- * the errno of the local file. Free `reply->refusal` either way.
+ * the errno of the local file. Free `reply` either way.
  */
 int http_send(struct task *task, struct multi *multi, const struct http_request *request,
               struct http_reply *reply, struct error *error);
+/* NULL if it has none. */
+const char *http_header(const struct http_reply *reply, const char *name);
+void http_reply_free(struct http_reply *reply);

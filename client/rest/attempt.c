@@ -1,6 +1,5 @@
 #include "client/rest/attempt.h"
 
-#include "client/auth/jwt.h"
 #include "client/net/http.h"
 #include "client/sandbox/state.h"
 #include "core/base/text.h"
@@ -13,23 +12,15 @@ enum {
     JSON_PATIENCES = 4, /* a JSON reply that never ends is given up after so many times `timeout` */
 };
 
-static void append_group(struct buf *url, const struct provider_settings *settings)
+static const struct service *service_of(const struct provider *provider)
 {
-    const char *const parts[][2] = {{"subscriptions", settings->subscription},
-                                    {"resourceGroups", settings->resource_group},
-                                    {"sandboxGroups", settings->group}};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        buf_printf(url, "/%s/", parts[i][0]);
-        text_append_url_part(url, parts[i][1] ? parts[i][1] : "local");
-    }
+    return provider_kind(provider)->service;
 }
 
-static int build_url(const struct provider_settings *settings, const struct call *call,
-                     const char *endpoint, struct buf *url, struct error *error)
+static int build_url(const struct provider *provider, const struct call *call,
+                     const struct destination *destination, struct buf *url, struct error *error)
 {
-    buf_append_text(url, endpoint);
-    if (settings->type != PROVIDER_AZURE_SESSIONS)
-        append_group(url, settings);
+    buf_printf(url, "%s%s", destination->endpoint, destination->prefix ? destination->prefix : "");
     if (call->sandbox)
         buf_printf(url, "/sandboxes/%s", sandbox_id(call->sandbox));
     buf_append_text(url, call->path ? call->path : "");
@@ -43,9 +34,8 @@ static int build_url(const struct provider_settings *settings, const struct call
         buf_append_text(url, followed);
         free(followed);
     }
-    if (!strstr(buf_text(url), "?api-version=") && !strstr(buf_text(url), "&api-version="))
-        buf_printf(url, "%capi-version=%s", strchr(buf_text(url), '?') ? '&' : '?',
-                   settings->api_version);
+    if (service_of(provider)->finish_url)
+        service_of(provider)->finish_url(provider, url);
     return 0;
 }
 
@@ -64,13 +54,22 @@ static int exchange(struct task *task, struct provider *provider, const struct c
                     const struct attempt *attempt, const char *url, struct buf *body,
                     struct http_reply *reply, struct error *error)
 {
-    char *proxy = provider->settings->type == PROVIDER_LOCAL ? NULL : proxy_for(url);
+    const struct service *service = service_of(provider);
+    const char *token = attempt->destination.token;
+    char *proxy = service->is_direct ? NULL : proxy_for(url);
+    struct strings headers = {0};
+    if (service->token_header)
+        strings_adopt(&headers, mem_format("%s: %s", service->token_header, token));
+    if (call->header)
+        strings_add(&headers, call->header);
     char *json = call->json ? json_print(call->json) : NULL;
     const struct body_source json_source = {.bytes = json, .size = json ? strlen(json) : 0};
     const bool moves_a_file = call->sink || call->source;
     const struct http_request request = {
-        .route = {url, attempt->token, provider->settings->ca_file, proxy, attempt->patience_ms},
+        .route = {url, service->token_header ? NULL : token, provider->settings->ca_file, proxy,
+                  attempt->patience_ms},
         .method = call->method,
+        .headers = headers.items,
         .content_type = json ? "application/json" : "application/octet-stream",
         .source = json ? &json_source : call->source,
         .sink = call->sink ? call->sink : &(struct body_sink){.buf = body},
@@ -81,6 +80,7 @@ static int exchange(struct task *task, struct provider *provider, const struct c
     const int result =
         call->socket ? upgrade(task, provider, &request.route, call->socket, reply, error)
                      : http_send(task, client_multi(provider->client), &request, reply, error);
+    strings_free(&headers);
     free(json);
     free(proxy);
     return result;
@@ -97,11 +97,11 @@ static int explain_transport(const struct call *call, struct attempt *attempt, i
     if (code == ROUTE_NOT_SENT)
         return error_prefix(error, SANDBOX_UNREACHABLE,
                             "cannot reach %s (check the network, the proxy and the endpoint)",
-                            attempt->endpoint);
+                            attempt->destination.endpoint);
     if (code == ROUTE_UNTRUSTED)
         return error_prefix(error, SANDBOX_NO_ENTRY,
                             "the TLS certificate of %s is not trusted (check endpoint and ca_file)",
-                            attempt->endpoint);
+                            attempt->destination.endpoint);
     if (code != -EFBIG || call->sink || call->status / 100 != 2 || strcmp(call->method, "GET") == 0)
         return code;
     attempt->outcome = OUTCOME_UNKNOWN;
@@ -116,26 +116,11 @@ static bool may_quote(const struct call *call, const char *token, const char *te
     return safe;
 }
 
-static const char *mend_for(const struct call *call, const struct verdict *verdict)
-{
-    if (call->status == 429)
-        return " (lower requests_per_minute, or try again)";
-    if (verdict->outcome == OUTCOME_UNKNOWN)
-        return " (try again later)";
-    return text_equals(verdict->code, "SandboxAdminDisabled")
-               ? " (have the group's owner enable the sandbox)"
-               : "";
-}
-
-static int explain_refusal(const struct provider_settings *settings, const struct call *call,
-                           const char *token, const struct verdict *verdict, struct error *error)
+static int explain_refusal(struct provider *provider, const struct call *call, const char *token,
+                           const struct verdict *verdict, struct error *error)
 {
     if (verdict->failure == SANDBOX_NO_ENTRY)
-        return jwt_explain_refusal(token, call->status, settings->audience,
-                                   settings->type == PROVIDER_AZURE_SESSIONS
-                                       ? "Azure ContainerApps Session Executor"
-                                       : "Container Apps SandboxGroup Data Owner",
-                                   error);
+        return service_of(provider)->explain_denial(provider, token, call->status, error);
     if (call->status / 100 == 3)
         return error_set(
             error, verdict->failure,
@@ -145,23 +130,33 @@ static int explain_refusal(const struct provider_settings *settings, const struc
     if (!call->is_private && may_quote(call, token, verdict->detail) &&
         !text_equals(verdict->detail, verdict->code))
         text_shorten(detail, sizeof(detail), verdict->detail);
+    const char *mend = verdict->mend;
     const char *code = may_quote(call, token, verdict->code) ? verdict->code : "";
-    return error_set(error, verdict->failure, "the service answered %d%s%s%s%s%s", call->status,
-                     *code ? " " : "", code, *detail ? ": " : "", detail, mend_for(call, verdict));
+    return error_set(error, verdict->failure, "the service answered %d%s%s%s%s%s%s%s", call->status,
+                     *code ? " " : "", code, *detail ? ": " : "", detail, mend ? " (" : "",
+                     mend ? mend : "", mend ? ")" : "");
 }
 
-static int judge(const struct provider *provider, struct call *call, struct attempt *attempt,
+static bool names_any(const cJSON *refusal, const char *const *words)
+{
+    while (words && *words && !json_mentions(refusal, *words))
+        words++;
+    return words && *words;
+}
+
+static int judge(struct provider *provider, struct call *call, struct attempt *attempt,
                  const struct http_reply *reply, struct buf *body, struct error *error)
 {
     cJSON *json = json_parse(buf_text(body), body->length);
-    const struct verdict verdict =
-        verdict_of(reply->status, reply->error_code, json, !body->length);
+    const struct verdict verdict = service_of(provider)->judge(reply, json, !body->length);
     attempt->outcome = verdict.outcome;
     attempt->retry_after_ms = LARGER(verdict.retry_after_ms, reply->retry_after_ms);
-    memcpy(call->code, verdict.code, sizeof(call->code));
+    call->kind = verdict.failure == -EINVAL && names_any(json, call->optional) ? ERROR_UNKNOWN_PART
+                                                                               : verdict.kind;
     int result = 0;
     if (verdict.outcome != OUTCOME_DONE) {
-        result = explain_refusal(provider->settings, call, attempt->token, &verdict, error);
+        result = explain_refusal(provider, call, attempt->destination.token, &verdict, error);
+        result = error_mark(error, result, call->kind);
     } else if (call->wants_json && !cJSON_IsObject(json) && !cJSON_IsArray(json)) {
         attempt->outcome = OUTCOME_UNKNOWN;
         result =
@@ -182,8 +177,7 @@ int attempt_send(struct task *task, struct provider *provider, struct call *call
     struct http_reply reply = {0};
     const int64_t started = clock_ms();
     attempt->outcome = OUTCOME_REFUSED;
-    call->code[0] = '\0';
-    int result = build_url(provider->settings, call, attempt->endpoint, &url, error);
+    int result = build_url(provider, call, &attempt->destination, &url, error);
     if (result == 0) {
         result = exchange(task, provider, call, attempt, buf_text(&url), &body, &reply, error);
         call->status = reply.status;
@@ -194,7 +188,9 @@ int attempt_send(struct task *task, struct provider *provider, struct call *call
                             : judge(provider, call, attempt, &reply,
                                     reply.status / 100 == 2 ? &body : &reply.refusal, error);
     }
-    buf_free(&reply.refusal);
+    http_reply_free(call->whole_reply ? call->whole_reply : &reply);
+    if (call->whole_reply)
+        *call->whole_reply = reply;
     buf_free(&body);
     buf_free(&url);
     return result;

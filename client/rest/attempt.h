@@ -2,10 +2,10 @@
 #pragma once
 
 #include "client/rest/call.h"
+#include "client/rest/service.h"
 
 struct attempt {
-    const char *endpoint;
-    const char *token;
+    struct destination destination;
     int64_t patience_ms;
     bool fresh_connection;
 

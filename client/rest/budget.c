@@ -12,6 +12,24 @@
 
 enum { LOCK_MS = 10000, JITTER_MS = 16 };
 
+struct budget_queue {
+    bool taken; /* ordinary requests wait their turn, in order */
+    struct condition freed;
+    int64_t throttled_until;
+    bool has_directory; /* for the ledger, as far as is known */
+};
+
+static struct budget_queue *queue_of(struct provider *provider)
+{
+    static const struct provider_part kind = {.size = sizeof(struct budget_queue)};
+    return provider_part(provider, &kind);
+}
+
+void budget_throttle(struct provider *provider, int64_t milliseconds)
+{
+    queue_of(provider)->throttled_until = clock_ms() + milliseconds;
+}
+
 /*
  * Opened anew each time: a descriptor that was kept would go on counting alone once the runtime
  * folder has been cleared, as it is at a logout.
@@ -21,11 +39,11 @@ static int lock_ledger(struct task *task, struct provider *provider, int *fd, st
     char *path = provider_path(provider, PLACE_RUNTIME, LEDGER_FILE);
     const int64_t deadline = clock_ms() + LOCK_MS;
     int result =
-        provider->budget.has_directory ? lock_acquire(task, path, deadline, fd, error) : -ENOENT;
+        queue_of(provider)->has_directory ? lock_acquire(task, path, deadline, fd, error) : -ENOENT;
     if (result == -ENOENT &&
         (result = provider_make_directory(provider, PLACE_RUNTIME, error)) == 0)
         result = lock_acquire(task, path, deadline, fd, error);
-    provider->budget.has_directory = result == 0;
+    queue_of(provider)->has_directory = result == 0;
     free(path);
     return result;
 }
@@ -74,7 +92,7 @@ static int spend(struct task *task, struct provider *provider, enum budget_class
 int budget_spend(struct task *task, struct provider *provider, enum budget_class class,
                  struct error *error)
 {
-    struct budget_queue *queue = &provider->budget;
+    struct budget_queue *queue = queue_of(provider);
     if (class == BUDGET_SPARE && clock_ms() < queue->throttled_until)
         return error_set(error, SANDBOX_NO_BUDGET, "the service asks for fewer requests");
     if (provider->settings->requests_per_minute == 0)
@@ -94,7 +112,7 @@ int budget_spend(struct task *task, struct provider *provider, enum budget_class
 
 uint32_t provider_spare_percent(struct provider *provider)
 {
-    if (clock_ms() < provider->budget.throttled_until)
+    if (clock_ms() < queue_of(provider)->throttled_until)
         return 0;
     if (provider->settings->requests_per_minute == 0)
         return 100;

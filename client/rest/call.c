@@ -1,7 +1,7 @@
 #include "client/rest/call.h"
 
-#include "client/providers/local/local_host.h"
 #include "client/rest/attempt.h"
+#include "client/rest/budget.h"
 #include "client/sandbox/state.h"
 #include "core/base/random.h"
 
@@ -22,15 +22,6 @@ struct course {
     bool must_refresh;
 };
 
-static int find_address(struct task *task, struct provider *provider, const char *refused,
-                        char **endpoint, char **token, struct error *error)
-{
-    if (provider->settings->type == PROVIDER_LOCAL)
-        return local_host_reach(task, endpoint, token, error);
-    *endpoint = mem_string(provider->settings->endpoint);
-    return token_get(task, provider, refused, token, error);
-}
-
 /* What may be sent again gets half the time at first, so that a dead connection leaves a chance. */
 static int64_t patience_for(const struct provider *provider, const struct call *call,
                             const struct course *course)
@@ -43,38 +34,37 @@ static int64_t patience_for(const struct provider *provider, const struct call *
 static int try_once(struct task *task, struct provider *provider, struct call *call,
                     struct course *course, struct attempt *attempt, struct error *error)
 {
-    char *endpoint = NULL;
-    char *token = NULL;
+    const struct service *service = provider_kind(provider)->service;
     const int64_t started = clock_ms();
     const char *refused = course->must_refresh ? course->refused_token : NULL;
-    int result = find_address(task, provider, refused, &endpoint, &token, error);
+    *attempt = (struct attempt){.patience_ms = patience_for(provider, call, course),
+                                .fresh_connection = course->timeouts > 0,
+                                .outcome = OUTCOME_REFUSED};
+    struct destination *destination = &attempt->destination;
+    int result = service->reach(task, provider, refused, destination, error);
     if (result == 0)
         result = budget_spend(task, provider, call->budget, error);
     course->deadline += clock_ms() - started;
-    *attempt = (struct attempt){.endpoint = endpoint,
-                                .token = token,
-                                .patience_ms = patience_for(provider, call, course),
-                                .fresh_connection = course->timeouts > 0,
-                                .outcome = OUTCOME_REFUSED};
     call->status = 0;
+    call->kind = ERROR_PLAIN;
     const int64_t sent = clock_ms();
     if (result == 0)
         result = attempt_send(task, provider, call, attempt, error);
     /* A long transfer that was cut had been making progress, which the deadline does not count. */
     if (attempt->outcome == OUTCOME_UNKNOWN && !attempt->timed_out && (call->source || call->sink))
         course->deadline += clock_ms() - sent;
-    /* A pool says 403 where a sandbox group says 401. */
-    const int bad_token = provider->settings->type == PROVIDER_AZURE_SESSIONS ? 403 : 401;
-    const bool is_refused = call->status == 401 || call->status == bad_token;
+    const bool is_refused =
+        call->status == 401 || (call->status && call->status == service->bad_token_status);
     course->must_refresh = is_refused && !course->refused_token;
     if (is_refused)
         attempt->outcome = OUTCOME_REFUSED;
     if (course->must_refresh) {
-        course->refused_token = mem_string(token);
+        course->refused_token = mem_string(destination->token);
         attempt->outcome = OUTCOME_NOT_YET;
     }
-    free(token);
-    free(endpoint);
+    free(destination->token);
+    free(destination->prefix);
+    free(destination->endpoint);
     return result;
 }
 
@@ -113,8 +103,7 @@ int call_send(struct task *task, struct provider *provider, struct call *call, s
         struct attempt attempt;
         result = try_once(task, provider, call, &course, &attempt, error);
         if (call->status == 429)
-            provider->budget.throttled_until =
-                clock_ms() + SMALLER(attempt.retry_after_ms, 60000) + LONGEST_PAUSE_MS;
+            budget_throttle(provider, SMALLER(attempt.retry_after_ms, 60000) + LONGEST_PAUSE_MS);
         const int64_t pause = result == 0 ? -1 : next_pause(call, &course, &attempt, result);
         if (pause < 0)
             break;
@@ -123,8 +112,9 @@ int call_send(struct task *task, struct provider *provider, struct call *call, s
             break;
         }
     }
-    if (result == SANDBOX_NO_ENTRY && call->status == 403 && provider->token.token)
-        token_unshare(provider);
+    const struct service *service = provider_kind(provider)->service;
+    if (result == SANDBOX_NO_ENTRY && call->status == 403 && service->note_forbidden)
+        service->note_forbidden(provider);
     free(course.refused_token);
     return result;
 }

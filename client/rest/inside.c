@@ -4,6 +4,7 @@
 #include "client/sandbox/gate.h"
 #include "client/sandbox/registry.h"
 #include "client/sandbox/state.h"
+#include "client/sandbox/transition.h"
 #include "core/base/text.h"
 
 enum {
@@ -16,10 +17,8 @@ enum {
 static int enter(struct task *task, struct sandbox *sandbox, const struct access *access,
                  const struct call *call, struct error *error)
 {
-    int result = provider_require(sandbox_provider(sandbox), PROVIDER_ENDPOINTS, error);
     const bool only_reads = text_equals(call->method, "GET") && !call->socket;
-    if (result == 0 && !only_reads)
-        result = gate_review_egress(task, sandbox, error);
+    int result = only_reads ? 0 : gate_review_egress(task, sandbox, error);
     if (result == 0)
         result = gate_pass(task, sandbox, access, error);
     return result == SANDBOX_BAD_EGRESS && only_reads && sandbox_state(sandbox) == SANDBOX_RUNNING
@@ -27,21 +26,26 @@ static int enter(struct task *task, struct sandbox *sandbox, const struct access
                : result;
 }
 
-/* A refused upgrade has no body, and "not running" may come under any code: the state then tells.
+/*
+ * A refused upgrade has no body, "not running" may come under any code, and a 404 may be anybody's:
+ * the state then tells.
  */
 static int settle_doubt(struct task *task, struct sandbox *sandbox, const struct call *call,
-                        int64_t sent_at, int result)
+                        int64_t sent_at, int result, struct error *error)
 {
-    const bool is_vague =
-        (call->status == 404 && !*call->code) || (call->status == 409 && result == -EINVAL);
-    if (result == 0 || (!is_vague && !(call->socket && call->status >= 400)) ||
-        sandbox_is_trouble(result) || gate_look(task, sandbox, NULL) < 0)
+    const bool is_missing =
+        result == SANDBOX_IS_GONE || (result == -ENOENT && call->kind == ERROR_NO_ROUTE);
+    const bool is_vague = is_missing || (result == -EINVAL && call->kind == ERROR_WRONG_STATE);
+    if (!is_vague && !(call->socket && call->status >= 400 && !sandbox_is_trouble(result)))
         return result;
+    if (gate_look(task, sandbox, NULL) < 0)
+        return is_missing ? error_prefix(error, SANDBOX_UNREACHABLE, "no sure answer") : result;
     if (sandbox_state(sandbox) == SANDBOX_GONE)
         return SANDBOX_IS_GONE;
     /* Another caller may have woken it since. A new one can run before its stream is served. */
     return sandbox_state(sandbox) != SANDBOX_RUNNING || sandbox->seen_stopped_at > sent_at ||
-                   (call->socket && is_vague)
+                   result == SANDBOX_IS_GONE || (is_vague && call->socket) ||
+                   (is_vague && !is_missing && sandbox->report.guess != SANDBOX_UNKNOWN)
                ? SANDBOX_IS_ASLEEP
                : result;
 }
@@ -66,11 +70,12 @@ int call_sandbox(struct task *task, struct sandbox *sandbox, const struct access
         const int64_t sent_at = clock_ms();
         deadline = SMALLER(deadline, sent_at + patience_for(sandbox, call));
         result = call_send(task, sandbox_provider(sandbox), call, error);
-        result = settle_doubt(task, sandbox, call, sent_at, result);
+        result = settle_doubt(task, sandbox, call, sent_at, result, error);
         if (result == SANDBOX_IS_GONE)
-            return registry_bury(sandbox, error);
+            return transition_check_alive(sandbox, error);
         if (result != SANDBOX_IS_ASLEEP)
             return result < 0 ? error_prefix(error, result, "%s", sandbox_title(sandbox)) : 0;
+        registry_settle(sandbox, false);
         registry_doubt(sandbox);
         const bool is_hopeless = call->is_sent_once && sandbox_state(sandbox) == SANDBOX_RUNNING;
         if (is_hopeless || (round >= SURE_ROUNDS && clock_ms() >= deadline))

@@ -1,127 +1,51 @@
 #include "client/rest/verdict.h"
 
 #include "client/sandbox/sandbox.h"
-#include "core/base/text.h"
 
-#include <ctype.h>
-#include <string.h>
-
-struct meaning {
-    const char *words; /* in lower case, without spaces */
-    int failure;
-};
-
-/* The service's codes for a file call's faults are not published, so likely wordings are listed. */
-static const struct meaning by_code[] = {
-    {"sandboxnotfound", SANDBOX_IS_GONE},     {"sessionwithidentifiernotfound", SANDBOX_IS_GONE},
-    {"sandboxnotrunning", SANDBOX_IS_ASLEEP}, {"filenotfound", -ENOENT},
-    {"directorynotfound", -ENOENT},           {"pathnotfound", -ENOENT},
-    {"invalidsandboxstate", -EINVAL},         {"sandboxadmindisabled", -EPERM},
-    {"invalidresourcetier", -EINVAL},         {0},
-};
-static const struct meaning by_wording[] = {
-    {"nospace", -ENOSPC},      {"diskfull", -ENOSPC},          {"insufficientstorage", -ENOSPC},
-    {"notempty", -ENOTEMPTY},  {"notadirectory", -ENOTDIR},    {"isadirectory", -EISDIR},
-    {"isdirectory", -EISDIR},  {"alreadyexists", -EEXIST},     {"fileexists", -EEXIST},
-    {"readonlyfile", -EROFS},  {"permissiondenied", -EACCES},  {"nosuchfile", -ENOENT},
-    {"toomanylevels", -ELOOP}, {"nametoolong", -ENAMETOOLONG}, {0},
-};
-
-/* With another status than 2xx, these words may be about anything. */
-static const struct meaning missing[] = {{"notfound", -ENOENT}, {"doesnotexist", -ENOENT}, {0}};
-
-/* Paths are skipped: a file's name must not decide what an error about it means. */
-static int failure_named(const char *text, const struct meaning *meanings)
+static struct verdict refusal(int failure, enum error_kind kind)
 {
-    char letters[512];
-    size_t length = 0;
-    for (; text && *text && length + 1 < sizeof(letters); text++) {
-        if (*text == '/')
-            text += strcspn(text, ":'\"") - 1;
-        else if ((uint8_t)*text < 0x80 && isalpha(*text))
-            letters[length++] = (char)tolower(*text);
-    }
-    letters[length] = '\0';
-    while (meanings->words && !strstr(letters, meanings->words))
-        meanings++;
-    return meanings->failure;
+    return (struct verdict){.outcome = OUTCOME_REFUSED, .failure = failure, .kind = kind};
 }
 
-static void find_code(struct verdict *verdict, const char *header_code, const cJSON *body)
+static struct verdict passing(enum outcome outcome, int failure, const char *mend)
 {
-    const char *candidates[] = {json_text(json_get(body, "error"), "code"), header_code,
-                                json_text(body, "errorCode"), json_text(body, "title"),
-                                json_text(body, "error")};
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        const char *word = candidates[i];
-        if (word && text_is_word(word, "_.", VERDICT_CODE_SIZE - 1) && !isdigit(*word) &&
-            (!*verdict->code || failure_named(word, by_code)))
-            text_shorten(verdict->code, sizeof(verdict->code), word);
-    }
+    return (struct verdict){
+        .outcome = outcome, .failure = failure, .kind = ERROR_PASSING, .mend = mend};
 }
 
-static const char *find_detail(const cJSON *body)
+/* No service answers with a page, so one says nothing of what was asked for. */
+static struct verdict not_found(const cJSON *body, bool is_empty)
 {
-    const cJSON *first_fault = cJSON_GetArrayItem(json_get(body, "errors"), 0);
-    const char *candidates[] = {
-        json_text(json_get(body, "error"), "message"),
-        json_text(body, "detail"),
-        cJSON_GetStringValue(cJSON_GetArrayItem(first_fault, 0)),
-        json_text(body, "error"),
-        json_text(body, "message"),
-        json_text(body, "title"),
-    };
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        if (candidates[i] && *candidates[i])
-            return candidates[i];
-    }
-    return NULL;
-}
-
-static void judge_status(struct verdict *verdict, int status, bool is_empty)
-{
-    const int worded = failure_named(verdict->code, by_wording)
-                           ? failure_named(verdict->code, by_wording)
-                           : failure_named(verdict->detail, by_wording);
-    if (status == 429) {
-        verdict->outcome = OUTCOME_NOT_YET;
-        verdict->failure = SANDBOX_UNREACHABLE;
-    } else if (status == 401 || (status == 403 && !worded)) {
-        verdict->outcome = status == 403 && is_empty ? OUTCOME_NOT_YET : OUTCOME_REFUSED;
-        verdict->failure = SANDBOX_NO_ENTRY;
-    } else if (worded || status == 507) {
-        verdict->failure = worded ? worded : -ENOSPC;
-    } else if (status >= 500 || status == 408 || status < 200) {
-        verdict->outcome = OUTCOME_UNKNOWN;
-        verdict->failure = SANDBOX_UNSURE;
-    } else if (status / 100 == 3) {
-        verdict->failure = -EPROTO;
-    } else if (status / 100 == 2 && failure_named(verdict->detail, missing)) {
-        verdict->failure = -ENOENT;
-    } else if (status == 404 || status == 413) {
-        verdict->failure = status == 404 ? -ENOENT : -EFBIG;
-    }
-}
-
-struct verdict verdict_of(int status, const char *header_code, const cJSON *body, bool is_empty)
-{
-    if (status == 101 || (status / 100 == 2 && !cJSON_IsFalse(json_get(body, "success"))))
-        return (struct verdict){.outcome = OUTCOME_DONE};
-    const cJSON *pause = json_get(body, "retryAfterSeconds");
-    const double seconds = cJSON_IsNumber(pause) ? pause->valuedouble : 0;
-    struct verdict verdict = {
-        .outcome = OUTCOME_REFUSED,
-        .failure = -EINVAL,
-        .retry_after_ms = seconds > 0 ? (int64_t)(SMALLER(seconds, INT32_MAX) * 1000) : 0,
-        .detail = find_detail(body),
-    };
-    find_code(&verdict, header_code, body);
-    const int coded = failure_named(verdict.code, by_code);
-    if (!coded)
-        judge_status(&verdict, status, is_empty);
-    else
-        verdict.failure = coded;
-    if (coded == SANDBOX_IS_ASLEEP)
-        verdict.outcome = OUTCOME_NOT_YET;
+    const bool is_page = !is_empty && !cJSON_IsObject(body);
+    struct verdict verdict = refusal(is_page ? SANDBOX_UNREACHABLE : -ENOENT, ERROR_NO_ROUTE);
+    verdict.mend = is_page ? "that is not its own answer: check the proxy and the endpoint" : NULL;
     return verdict;
+}
+
+struct verdict verdict_of_status(int status, const cJSON *body, bool is_empty)
+{
+    if (status == 101 || status / 100 == 2)
+        return (struct verdict){.outcome = OUTCOME_DONE};
+    switch (status) {
+    case 401:
+    case 403:
+        return refusal(SANDBOX_NO_ENTRY, ERROR_PLAIN);
+    case 404:
+        return not_found(body, is_empty);
+    case 405:
+        return refusal(-EINVAL, ERROR_NO_ROUTE);
+    case 409:
+        return refusal(-EINVAL, ERROR_WRONG_STATE);
+    case 413:
+        return refusal(-EFBIG, ERROR_PLAIN);
+    case 429:
+        return passing(OUTCOME_NOT_YET, SANDBOX_UNREACHABLE,
+                       "lower requests_per_minute, or try again");
+    case 507:
+        return refusal(-ENOSPC, ERROR_PLAIN);
+    default:
+        if (status >= 500 || status == 408 || status < 200)
+            return passing(OUTCOME_UNKNOWN, SANDBOX_UNSURE, "try again later");
+        return refusal(status / 100 == 3 ? -EPROTO : -EINVAL, ERROR_PLAIN);
+    }
 }

@@ -1,4 +1,4 @@
-/* What a reply means, told by its error code before its status. It does no I/O. */
+/* What a reply means. It does no I/O. */
 #pragma once
 
 #include "client/base/json.h"
@@ -15,10 +15,12 @@ enum { VERDICT_CODE_SIZE = 64, VERDICT_DETAIL_SIZE = 400 };
 struct verdict {
     enum outcome outcome;
     int failure; /* a negative errno, as client/sandbox/sandbox.h lists them */
+    enum error_kind kind;
     int64_t retry_after_ms;
     char code[VERDICT_CODE_SIZE]; /* one word, or "" */
     const char *detail;           /* the service's sentence, inside `body`; or NULL */
+    const char *mend;             /* may be NULL */
 };
 
-/* `body` is NULL where it is empty or no JSON; `is_empty` tells which. */
-struct verdict verdict_of(int status, const char *header_code, const cJSON *body, bool is_empty);
+/* What any server means by a status. `body` is NULL if it is empty or no JSON; `is_empty` tells. */
+struct verdict verdict_of_status(int status, const cJSON *body, bool is_empty);

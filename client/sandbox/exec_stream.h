@@ -4,8 +4,6 @@
 #include "client/sandbox/sandbox.h"
 #include "core/base/buf.h"
 
-struct exec_stream;
-
 /* The sandbox answers other calls, but no stream to it has opened in this process. */
 enum { EXEC_STREAM_REFUSED = -ESOCKTNOSUPPORT };
 
@@ -27,6 +25,17 @@ struct exec_event {
     const uint8_t *bytes; /* valid until the next call */
     size_t length;
     int status;
+};
+
+/* A kind puts this inside its own struct. Others use the functions below. */
+struct exec_stream {
+    int (*next)(struct task *task, struct exec_stream *stream, int64_t deadline,
+                struct exec_event *event, struct error *error);
+    void (*send)(struct exec_stream *stream, const void *bytes, size_t length);
+    int (*drain)(struct task *task, struct exec_stream *stream, size_t backlog, int64_t deadline,
+                 struct error *error);
+    void (*resize)(struct exec_stream *stream, uint16_t rows, uint16_t columns);
+    void (*close)(struct exec_stream *stream);
 };
 
 /*

@@ -1,6 +1,6 @@
 #include "client/sandbox/gate.h"
 
-#include "client/egress/declared.h"
+#include "client/sandbox/declared.h"
 #include "client/sandbox/hold.h"
 #include "client/sandbox/news.h"
 #include "client/sandbox/registry.h"
@@ -8,28 +8,61 @@
 #include "client/sandbox/transition.h"
 #include "core/base/file.h"
 #include "core/base/path.h"
+#include "core/base/text.h"
 #include "core/task/lock.h"
 
 enum {
     STILL_ASLEEP_MS = 1000, /* for so long, a quiet access does not ask again */
     FAIL_AT_ONCE_MS = 3000,
     POLICY_TRUSTED_MS = 2000,
+    MISMATCH_TRUSTED_MS = 500,
+    CONFIRM_AFTER_MS = 300,
     POLLED_SINGLY_MAX = 2, /* a listing takes up to two requests */
 };
+
+static int check_unlisted(struct task *task, struct sandbox *sandbox, struct error *error)
+{
+    struct reports reports = {0};
+    int result = sandbox_kind(sandbox)->list(task, sandbox->provider, &reports, error);
+    for (size_t i = 0; i < reports.count && result == 0; i++) {
+        if (text_equals(reports.items[i].id, sandbox_id(sandbox)))
+            result = error_set(error, SANDBOX_UNREACHABLE,
+                               "the service lists it, and yet does not find it: try again");
+    }
+    reports_free(&reports);
+    return result;
+}
+
+/* Its unsent saves depend on this, so a listing must lack it, and then the answer be the same. */
+static int confirm_gone(struct task *task, struct sandbox *sandbox, struct report *report,
+                        struct error *error)
+{
+    if (sandbox->listing == REMOVED || sandbox_state(sandbox) == SANDBOX_GONE)
+        return 0;
+    int result = sandbox->listing == MISSED ? 0 : check_unlisted(task, sandbox, error);
+    if (result == 0 && sandbox->in_use && task_sleep(task, CONFIRM_AFTER_MS) < 0)
+        result = error_set(error, ECANCELED, "interrupted");
+    report_free(report);
+    return result < 0 ? result : sandbox_kind(sandbox)->look(task, sandbox, report, error);
+}
 
 int gate_look(struct task *task, struct sandbox *sandbox, struct error *error)
 {
     struct report report = {0};
     const uint64_t asked_at = registry_now();
-    const int result = sandbox->provider->kind->look(task, sandbox, &report, error);
+    int result = sandbox_kind(sandbox)->look(task, sandbox, &report, error);
+    if (result == 0 && report.state == SANDBOX_GONE)
+        result = confirm_gone(task, sandbox, &report, error);
     report.is_whole = true;
     if (result == 0)
         registry_observe(sandbox->provider, &report, asked_at);
     report_free(&report);
-    if (result < 0)
-        return error_prefix(error, sandbox_is_trouble(result) ? result : -EPROTO, "%s",
-                            sandbox_title(sandbox));
-    return 0;
+    if (result == 0)
+        return 0;
+    if (result == -ENOENT || result == SANDBOX_IS_GONE)
+        result = SANDBOX_UNREACHABLE;
+    return error_prefix(error, sandbox_is_trouble(result) ? result : -EPROTO, "%s",
+                        sandbox_title(sandbox));
 }
 
 static size_t count_sleepers_in_use(const struct provider *provider)
@@ -69,11 +102,12 @@ static int take_turn(struct task *task, struct sandbox *sandbox, int64_t deadlin
                               sandbox_title(sandbox));
 }
 
-/* A mismatch is believed only of a whole report. */
+/* A mismatch is believed only of a new, whole report: the declaration may just have changed. */
 static int judge_awake(struct task *task, struct sandbox *sandbox, struct error *error)
 {
     int result = declared_check(sandbox, error);
-    if (result == 0 || sandbox->report.is_whole)
+    if (result == 0 ||
+        (sandbox->report.is_whole && clock_ms() - sandbox->heard_at < MISMATCH_TRUSTED_MS))
         return result;
     result = gate_look(task, sandbox, error);
     return result < 0 ? result : declared_check(sandbox, error);
@@ -129,6 +163,15 @@ static int share_wake(struct task *task, struct sandbox *sandbox, const char *re
     return shared_job_await(task, job, error);
 }
 
+static void warn_once(struct sandbox *sandbox)
+{
+    char *warning = sandbox->has_warned ? NULL : sandbox_warning(sandbox);
+    if (warning)
+        client_notice(sandbox_client(sandbox), "%s: %s", sandbox_title(sandbox), warning);
+    sandbox->has_warned |= warning != NULL;
+    free(warning);
+}
+
 /* Once for each report of a running sandbox. */
 static int admit(struct task *task, struct sandbox *sandbox, struct error *error)
 {
@@ -136,15 +179,23 @@ static int admit(struct task *task, struct sandbox *sandbox, struct error *error
         return 0;
     const int result = judge_awake(task, sandbox, error);
     sandbox->admitted = result == 0;
-    if (result == 0)
-        hold_expire(task, sandbox);
-    return result;
+    if (result < 0)
+        return result;
+    warn_once(sandbox);
+    hold_expire(task, sandbox);
+    return 0;
 }
 
 static bool is_running(const struct sandbox *sandbox)
 {
     return sandbox->heard_at > 0 && sandbox_state(sandbox) == SANDBOX_RUNNING &&
            !sandbox->waking.running;
+}
+
+static bool needs_waking(const struct sandbox *sandbox)
+{
+    return provider_can(sandbox->provider, PROVIDER_SUSPEND) &&
+           (!is_running(sandbox) || transition_is_untested(sandbox));
 }
 
 static int pass_quietly(struct task *task, struct sandbox *sandbox, struct error *error)
@@ -169,7 +220,7 @@ int gate_pass(struct task *task, struct sandbox *sandbox, const struct access *a
         result = transition_check_alive(sandbox, error);
     else if (access->intent != ACCESS_WAKES && !is_running(sandbox))
         result = pass_quietly(task, sandbox, error);
-    else if (!is_running(sandbox) && provider_can(sandbox->provider, PROVIDER_SUSPEND))
+    else if (access->intent == ACCESS_WAKES && needs_waking(sandbox))
         result = share_wake(task, sandbox, access->reason, error);
     return result < 0 ? result : admit(task, sandbox, error);
 }

@@ -1,6 +1,5 @@
 #include "client/sandbox/hold.h"
 
-#include "client/providers/azure/sandboxes.h"
 #include "client/sandbox/gate.h"
 #include "client/sandbox/record.h"
 #include "client/sandbox/state.h"
@@ -36,31 +35,19 @@ static int write_hold(struct task *task, struct sandbox *sandbox, struct hold ho
     return record_set(task, sandbox, "hold", stored, error);
 }
 
-static int64_t reported_interval(const struct sandbox *sandbox)
-{
-    const cJSON *policy = json_get(sandbox->report.lifecycle, "autoSuspendPolicy");
-    const int64_t interval = json_integer(policy, "interval", 0);
-    return json_is_true(policy, "enabled") ? LARGER(interval, 0) : 0;
-}
-
 /* An interval other than the one that the hold set is somebody's later choice, and stands. */
 static int64_t own_interval(const struct sandbox *sandbox, struct hold hold)
 {
-    const int64_t reported = reported_interval(sandbox);
+    const int64_t reported = sandbox->report.idle_seconds;
     return hold.held_interval > 0 && reported == hold.held_interval ? hold.own_interval : reported;
 }
 
-/* The service replaces the whole policy, so all of it is sent. */
 static int send_interval(struct task *task, struct sandbox *sandbox, int64_t seconds,
                          struct error *error)
 {
-    if (seconds == reported_interval(sandbox))
+    if (seconds == sandbox->report.idle_seconds)
         return 0;
-    cJSON *policy = cJSON_Duplicate(sandbox->report.lifecycle, true);
-    json_set(json_get(policy, "autoSuspendPolicy"), "interval",
-             cJSON_CreateNumber((double)seconds));
-    const int result = sandboxes_set_lifecycle(task, sandbox, policy, error);
-    cJSON_Delete(policy);
+    const int result = sandbox_kind(sandbox)->sleeping->set_idle(task, sandbox, seconds, error);
     if (result < 0)
         return error_prefix(error, result, "%s: cannot change its auto-suspend interval",
                             sandbox_title(sandbox));
@@ -78,7 +65,8 @@ int64_t hold_end(const struct sandbox *sandbox)
     return end > clock_wall_ms() ? end : 0;
 }
 
-int hold_set(struct task *task, struct sandbox *sandbox, int64_t milliseconds, struct error *error)
+static int hold_by_interval(struct task *task, struct sandbox *sandbox, int64_t milliseconds,
+                            struct error *error)
 {
     const struct access access = {ACCESS_WAKES, "easel hold"};
     int result = gate_look(task, sandbox, error);
@@ -94,6 +82,18 @@ int hold_set(struct task *task, struct sandbox *sandbox, int64_t milliseconds, s
     if (result == 0)
         result = write_hold(task, sandbox, hold, error);
     return result < 0 ? result : send_interval(task, sandbox, hold.held_interval, error);
+}
+
+int hold_set(struct task *task, struct sandbox *sandbox, int64_t *milliseconds, struct error *error)
+{
+    const struct provider_kind *kind = sandbox_kind(sandbox);
+    const int64_t end = clock_wall_ms() + *milliseconds;
+    const int result = kind->hold ? kind->hold(task, sandbox, milliseconds, error)
+                                  : provider_require(sandbox->provider, PROVIDER_SUSPEND, error);
+    if (result < 0)
+        return result;
+    return kind->hold ? write_hold(task, sandbox, (struct hold){.end = end}, error)
+                      : hold_by_interval(task, sandbox, *milliseconds, error);
 }
 
 static bool has_ended(struct hold hold)
@@ -118,6 +118,6 @@ void hold_expire(struct task *task, struct sandbox *sandbox)
 
 void hold_learn_interval(struct task *task, struct sandbox *sandbox)
 {
-    if (!sandbox->report.lifecycle && !sandbox->report.is_whole)
+    if (!sandbox->report.tells_idle && !sandbox->report.is_whole)
         gate_look(task, sandbox, NULL);
 }

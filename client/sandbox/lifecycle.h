@@ -3,6 +3,8 @@
 
 #include "client/sandbox/sandbox.h"
 
+enum { LIFECYCLE_IDLE_SECONDS = 300 }; /* where a plan sets none */
+
 /* All but `name` may be left zeroed. */
 struct sandbox_plan {
     const char *name;
@@ -15,6 +17,7 @@ struct sandbox_plan {
     const char *egress;         /* NULL: the provider's */
     struct strings injections;
     bool trusted;
+    bool keeps_identity; /* its programs may act as the provider's own identity */
 };
 
 /* Finds what is wrong with a plan without any request. lifecycle_create does this too. */
@@ -23,6 +26,14 @@ int lifecycle_check(const struct provider *provider, const struct sandbox_plan *
 /* Returns once the sandbox takes a command. On failure it deletes what it made. */
 int lifecycle_create(struct task *task, struct provider *provider, const struct sandbox_plan *plan,
                      struct sandbox **sandbox, struct error *error);
+/* Whether a sandbox can be given this name. */
+int lifecycle_check_name(const char *name, struct error *error);
+/*
+ * The same for a copy of `parent`, which is woken. The copy has its declared egress, and neither
+ * its programs nor its guest's identity.
+ */
+int lifecycle_fork(struct task *task, struct sandbox *parent, const char *name,
+                   struct sandbox **sandbox, struct error *error);
 /* Deletes a new sandbox whose set-up failed with `code`, says so in that error, and passes it on.
  */
 int lifecycle_undo(struct task *task, struct sandbox *sandbox, int code, struct error *error);

@@ -1,12 +1,19 @@
 client_sources += files(
+    'allow.c',
+    'decisions.c',
+    'declared.c',
     'directory.c',
     'endpoints.c',
     'exec_stream.c',
     'facts.c',
+    'fork.c',
     'gate.c',
     'hold.c',
     'lifecycle.c',
+    'listing.c',
     'news.c',
+    'order.c',
+    'plan.c',
     'provider.c',
     'record.c',
     'registry.c',
@@ -18,3 +25,6 @@ client_sources += files(
     'transition.c',
     'trust.c',
 )
+client_sources += custom_target(
+    input: 'disinherit.sh', output: 'disinherit_script.h', capture: true,
+    command: [find_program('../files/embed'), 'disinherit_script', '@INPUT@'])

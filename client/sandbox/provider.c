@@ -1,11 +1,11 @@
 #include "client/sandbox/provider.h"
 
-#include "client/sandbox/gate.h"
-#include "client/sandbox/hold.h"
 #include "client/sandbox/registry.h"
 #include "client/sandbox/state.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 const char *provider_name(const struct provider *provider)
 {
@@ -22,11 +22,79 @@ struct client *provider_client(const struct provider *provider)
     return provider->client;
 }
 
+const char *provider_address(const struct provider *provider)
+{
+    return provider->address;
+}
+
+const char *provider_place(const struct provider *provider)
+{
+    return provider->place;
+}
+
+const struct provider_kind *provider_kind(const struct provider *provider)
+{
+    return CONTAINER_OF(provider->settings->type, struct provider_kind, type);
+}
+
+void provider_open(struct provider *provider, struct client *client,
+                   const struct provider_settings *settings)
+{
+    provider->client = client;
+    provider->settings = settings;
+    char *where = provider_kind(provider)->address(settings);
+    provider->address = mem_format("%s:%s", settings->type->name, where);
+    const XXH128_hash_t hash = XXH3_128bits(provider->address, strlen(provider->address));
+    provider->place = mem_format("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    free(where);
+    registry_load(provider);
+}
+
+void provider_close(struct provider *provider)
+{
+    registry_free(provider);
+    for (size_t i = 0; i < provider->part_count; i++) {
+        if (provider->parts[i].kind->release)
+            provider->parts[i].kind->release(provider->parts[i].value);
+        free(provider->parts[i].value);
+    }
+    free(provider->parts);
+    free(provider->place);
+    free(provider->address);
+}
+
+void *provider_part(struct provider *provider, const struct provider_part *kind)
+{
+    for (size_t i = 0; i < provider->part_count; i++) {
+        if (provider->parts[i].kind == kind)
+            return provider->parts[i].value;
+    }
+    void *value = mem_alloc(1, kind->size);
+    provider->parts =
+        mem_resize(provider->parts, provider->part_count + 1, sizeof(struct held_part));
+    provider->parts[provider->part_count++] = (struct held_part){kind, value};
+    return value;
+}
+
 bool provider_can(const struct provider *provider, enum provider_ability ability)
 {
-    if (ability == PROVIDER_SECRETS && provider->settings->type == PROVIDER_LOCAL)
-        return false;
-    return provider->kind->abilities & 1U << ability;
+    const struct provider_kind *kind = provider_kind(provider);
+    const bool can[] = {
+        [PROVIDER_ENDPOINTS] = kind->endpoints,
+        [PROVIDER_CREATE] = kind->making,
+        [PROVIDER_DELETE] = kind->remove,
+        [PROVIDER_SUSPEND] = kind->sleeping,
+        [PROVIDER_SECRETS] = kind->secrets,
+        [PROVIDER_FORK] = kind->forking,
+        [PROVIDER_EGRESS] = kind->policy,
+        [PROVIDER_DECISIONS] = kind->policy && kind->policy->decisions,
+    };
+    return can[ability];
+}
+
+bool provider_has(const struct provider *provider, enum provider_trait trait)
+{
+    return provider_kind(provider)->traits & 1U << trait;
 }
 
 int provider_require(const struct provider *provider, enum provider_ability ability,
@@ -39,11 +107,33 @@ int provider_require(const struct provider *provider, enum provider_ability abil
         [PROVIDER_SUSPEND] = "cannot suspend a sandbox",
         [PROVIDER_SECRETS] =
             "cannot keep or inject secrets: use a provider of type azure-sandboxes",
+        [PROVIDER_FORK] = "cannot fork a sandbox: copy its files with 'easel cp'",
+        [PROVIDER_EGRESS] = "has no egress policy",
+        [PROVIDER_DECISIONS] = "keeps no record of what it allowed and refused",
     };
     if (provider_can(provider, ability))
         return 0;
     return error_set(error, ENOTSUP, "provider %s (type %s) %s", provider_name(provider),
-                     settings_type_name(provider->settings->type), lacks[ability]);
+                     provider->settings->type->name, lacks[ability]);
+}
+
+const char *provider_caution(const struct provider *provider)
+{
+    return provider_kind(provider)->caution;
+}
+
+int provider_check_login(struct task *task, struct provider *provider, char **finding,
+                         struct error *error)
+{
+    const struct provider_kind *kind = provider_kind(provider);
+    *finding = NULL;
+    return kind->check_login ? kind->check_login(task, provider, finding, error) : 0;
+}
+
+char *provider_advice(const struct provider *provider)
+{
+    const struct provider_kind *kind = provider_kind(provider);
+    return kind->advice ? kind->advice(provider) : NULL;
 }
 
 int client_provider_for(const struct client *client, const char *typed,
@@ -86,66 +176,4 @@ int provider_make_directory(const struct provider *provider, enum place place, s
     free(path);
     free(inside);
     return result;
-}
-
-/* A listing can miss a sandbox as pages shift. Taking it for gone would park its unsent writes. */
-static void follow_up(struct task *task, struct provider *provider)
-{
-    const size_t count = provider->listed_count;
-    struct sandbox **listed = mem_copy(provider->listed, count * sizeof(struct sandbox *));
-    for (size_t i = 0; i < count; i++) {
-        if (listed[i]->heard_at == 0)
-            gate_look(task, listed[i], NULL);
-        hold_expire(task, listed[i]);
-    }
-    free(listed);
-}
-
-static void list_sandboxes(struct task *task, void *argument)
-{
-    struct provider *provider = argument;
-    struct reports reports = {0};
-    struct error error = {0};
-    const uint64_t asked_at = registry_now();
-    int result = provider->kind->list(task, provider, &reports, &error);
-    if (result == 0)
-        result = registry_observe_all(provider, &reports, asked_at, &error);
-    if (result == 0)
-        follow_up(task, provider);
-    else
-        error_format_prefix(&error, result, "provider %s", provider_name(provider));
-    reports_free(&reports);
-    shared_job_end(&provider->listing, result, &error);
-    condition_signal(&provider->client->changed);
-}
-
-void provider_start_refresh(struct provider *provider)
-{
-    shared_job_start(provider->client, &provider->listing, list_sandboxes, provider);
-}
-
-int provider_refresh(struct task *task, struct provider *provider, struct error *error)
-{
-    provider_start_refresh(provider);
-    return shared_job_await(task, &provider->listing, error);
-}
-
-bool provider_is_refreshing(const struct provider *provider)
-{
-    return provider->listing.running;
-}
-
-const struct error *provider_problem(const struct provider *provider)
-{
-    return provider->listing.failure.code < 0 ? &provider->listing.failure : NULL;
-}
-
-struct sandbox *provider_sandbox(const struct provider *provider, size_t index)
-{
-    return index < provider->listed_count ? provider->listed[index] : NULL;
-}
-
-struct sandbox *provider_sandbox_by_id(const struct provider *provider, const char *id)
-{
-    return map_get_text(provider->sandboxes, id);
 }

@@ -36,7 +36,8 @@ static void name_within(struct provider *provider)
     struct map *owners = map_new();
     struct map_cursor cursor = {0};
     for (struct sandbox *sandbox; (sandbox = map_next(provider->sandboxes, &cursor));) {
-        if (sandbox->report.state == SANDBOX_GONE)
+        if (sandbox->report.state == SANDBOX_GONE ||
+            (sandbox->listing == MISSED && !sandbox->in_use))
             continue;
         provider->listed[provider->listed_count++] = sandbox;
         claim(owners, sandbox->report.id, sandbox);
@@ -73,22 +74,14 @@ static void title_across(struct client *client)
     map_free(owners, NULL);
 }
 
-static char *origin_of(const struct provider_settings *settings)
-{
-    return mem_format("%s %s %s", settings_type_name(settings->type),
-                      settings->endpoint ? settings->endpoint : "",
-                      settings->group ? settings->group : "");
-}
-
 static void store_listing(const struct provider *provider)
 {
     char *path = provider_path(provider, PLACE_CACHE, LISTING_FILE);
-    char *origin = origin_of(provider->settings);
     cJSON *stored = NULL;
     const bool is_newer = json_load(path, LISTING_VERSION, &stored, NULL) == -EPROTONOSUPPORT;
     cJSON_Delete(stored);
     stored = cJSON_CreateObject();
-    cJSON_AddStringToObject(stored, "origin", origin);
+    cJSON_AddStringToObject(stored, "address", provider->address);
     for (size_t i = 0; i < provider->listed_count; i++) {
         const struct report *report = &provider->listed[i]->report;
         cJSON *item = json_append_object(stored, "sandboxes");
@@ -99,7 +92,6 @@ static void store_listing(const struct provider *provider)
     if (!is_newer && provider_make_directory(provider, PLACE_CACHE, NULL) == 0)
         json_store(path, LISTING_VERSION, stored, NULL);
     cJSON_Delete(stored);
-    free(origin);
     free(path);
 }
 
@@ -124,35 +116,71 @@ static void set_state(struct sandbox *sandbox, enum sandbox_state state)
     condition_signal(&sandbox->changed);
 }
 
-static struct sandbox *absorb(struct provider *provider, struct report *report, uint64_t asked_at)
+static struct sandbox *find_or_add(struct provider *provider, const char *id)
 {
-    struct sandbox *sandbox = map_get_text(provider->sandboxes, report->id);
+    struct sandbox *sandbox = map_get_text(provider->sandboxes, id);
     if (!sandbox && map_count(provider->sandboxes) < EVER_SEEN_LIMIT) {
         sandbox = MEM_NEW(struct sandbox);
         sandbox->provider = provider;
-        sandbox->report.id = mem_string(report->id);
-        map_put_text(provider->sandboxes, report->id, sandbox);
+        sandbox->report.id = mem_string(id);
+        map_put_text(provider->sandboxes, id, sandbox);
         provider->is_remembered = false;
     }
+    return sandbox;
+}
+
+/* What a report that is not whole leaves out is taken from the one before. */
+static void fill_gaps(struct report *fresh, struct report *earlier)
+{
+    if (!fresh->tells_idle) {
+        fresh->tells_idle = earlier->tells_idle;
+        fresh->idle_seconds = earlier->idle_seconds;
+    }
+    cJSON *next = NULL;
+    for (cJSON *member = earlier->own ? earlier->own->child : NULL; member; member = next) {
+        next = member->next;
+        char *key = mem_string(member->string);
+        if (!json_get(fresh->own, key))
+            report_keep(fresh, earlier->own, key);
+        free(key);
+    }
+}
+
+/* Leaves what is to be freed in `fresh`. */
+static void replace_report(struct sandbox *sandbox, struct report *fresh)
+{
+    struct report *kept = &sandbox->report;
+    if (fresh->guess == SANDBOX_UNKNOWN || fresh->guess != kept->guess)
+        sandbox->finding = FOUND_NOTHING;
+    if (sandbox->finding != FOUND_NOTHING)
+        fresh->state = sandbox->finding == FOUND_RUNNING ? SANDBOX_RUNNING : SANDBOX_SUSPENDED;
+    if (!fresh->is_whole)
+        fill_gaps(fresh, kept);
+    set_state(sandbox, fresh->state);
+    /* The id, and a label that is the same, stay where callers may be pointing. */
+    struct report stale = *kept;
+    *kept = *fresh;
+    kept->id = stale.id;
+    stale.id = fresh->id;
+    if (fresh->state == SANDBOX_GONE || text_equals(fresh->label, stale.label)) {
+        kept->label = stale.label;
+        stale.label = fresh->label;
+    } else {
+        sandbox->provider->is_remembered = false;
+    }
+    *fresh = stale;
+}
+
+static struct sandbox *absorb(struct provider *provider, struct report *report, uint64_t asked_at)
+{
+    struct sandbox *sandbox = find_or_add(provider, report->id);
     if (sandbox && asked_at >= sandbox->asked_at) {
-        set_state(sandbox, report->state);
-        /* The id, and a label that is the same, stay where callers may be pointing. */
-        const struct report fresh = *report;
-        *report = sandbox->report;
-        sandbox->report = fresh;
-        sandbox->report.id = report->id;
-        report->id = fresh.id;
-        if (fresh.state == SANDBOX_GONE || text_equals(fresh.label, report->label)) {
-            sandbox->report.label = report->label;
-            report->label = fresh.label;
-        } else {
+        replace_report(sandbox, report);
+        if (sandbox->listing == MISSED) {
+            sandbox->listing = LISTED;
             provider->is_remembered = false;
         }
-        if (!fresh.lifecycle && !fresh.is_whole) {
-            sandbox->report.lifecycle = report->lifecycle;
-            report->lifecycle = NULL;
-        }
-        if (fresh.state != SANDBOX_RUNNING)
+        if (sandbox->report.state != SANDBOX_RUNNING)
             sandbox->seen_stopped_at = clock_ms();
         sandbox->asked_at = asked_at;
         sandbox->heard_at = asked_at > 0 ? clock_ms() : 0;
@@ -160,6 +188,17 @@ static struct sandbox *absorb(struct provider *provider, struct report *report, 
     }
     report_free(report);
     return sandbox;
+}
+
+static void miss(struct sandbox *sandbox)
+{
+    sandbox->heard_at = 0;
+    if (sandbox->listing == LISTED)
+        sandbox->listing = MISSED;
+    if (!sandbox->in_use) {
+        set_state(sandbox, SANDBOX_UNKNOWN);
+        sandbox->provider->is_remembered = false;
+    }
 }
 
 struct sandbox *registry_observe(struct provider *provider, struct report *report,
@@ -183,11 +222,8 @@ int registry_observe_all(struct provider *provider, struct reports *reports, uin
                                EVER_SEEN_LIMIT);
     }
     for (size_t i = 0; i < provider->listed_count; i++) {
-        struct sandbox *sandbox = provider->listed[i];
-        if (sandbox->asked_at < asked_at && sandbox->in_use)
-            sandbox->heard_at = 0;
-        else if (sandbox->asked_at < asked_at)
-            set_state(sandbox, SANDBOX_GONE);
+        if (provider->listed[i]->asked_at < asked_at)
+            miss(provider->listed[i]);
     }
     publish(provider);
     return result;
@@ -199,36 +235,48 @@ void registry_doubt(struct sandbox *sandbox)
     sandbox->asked_at = registry_now();
 }
 
-int registry_bury(struct sandbox *sandbox, struct error *error)
+void registry_settle(struct sandbox *sandbox, bool runs)
 {
-    sandbox->asked_at = registry_now();
-    sandbox->heard_at = clock_ms();
-    set_state(sandbox, SANDBOX_GONE);
+    if (sandbox->report.guess == SANDBOX_UNKNOWN)
+        return;
+    sandbox->finding = runs ? FOUND_RUNNING : FOUND_STOPPED;
+    set_state(sandbox, runs ? SANDBOX_RUNNING : SANDBOX_SUSPENDED);
     publish(sandbox->provider);
-    return error_set(error, SANDBOX_IS_GONE, "%s no longer exists: see 'easel ls'",
-                     sandbox_title(sandbox));
+}
+
+struct sandbox *registry_recall(struct provider *provider, const char *id)
+{
+    struct sandbox *sandbox = provider_sandbox_by_id(provider, id);
+    if (!sandbox && report_is_id(id) && (sandbox = find_or_add(provider, id)))
+        sandbox->listing = MISSED;
+    return sandbox;
+}
+
+/* One without an address is from before there were any, and is taken to be of the present one. */
+static bool is_of(const cJSON *stored, const struct provider *provider)
+{
+    const char *address = json_text(stored, "address");
+    return !address || text_equals(address, provider->address);
 }
 
 void registry_load(struct provider *provider)
 {
     provider->sandboxes = map_new();
     char *path = provider_path(provider, PLACE_CACHE, LISTING_FILE);
-    char *origin = origin_of(provider->settings);
     cJSON *stored = NULL;
     json_load(path, LISTING_VERSION, &stored, NULL);
-    cJSON *items =
-        text_equals(json_text(stored, "origin"), origin) ? json_get(stored, "sandboxes") : NULL;
+    cJSON *items = is_of(stored, provider) ? json_get(stored, "sandboxes") : NULL;
     cJSON *item = NULL;
     cJSON_ArrayForEach (item, items) {
         struct report report;
-        if (report_parse(item, &report, NULL) == 0)
+        const char *label = json_text(json_get(item, "labels"), "name");
+        if (report_start(&report, json_text(item, "id"), label, NULL, NULL, NULL) == 0)
             absorb(provider, &report, 0);
     }
     name_within(provider);
     title_across(provider->client);
     provider->is_remembered = true;
     cJSON_Delete(stored);
-    free(origin);
     free(path);
 }
 

@@ -8,13 +8,15 @@ uint64_t registry_now(void);
 /* Takes over `report`. NULL if the provider has brought up more sandboxes than are kept. */
 struct sandbox *registry_observe(struct provider *provider, struct report *report,
                                  uint64_t asked_at);
-/* The same for a whole listing. Those in use that it lacks are only put in doubt. */
+/* The same for a whole listing. Those that it lacks are put in doubt, and stay only if in use. */
 int registry_observe_all(struct provider *provider, struct reports *reports, uint64_t asked_at,
                          struct error *error);
 /* What was last heard of its state no longer counts. */
 void registry_doubt(struct sandbox *sandbox);
-/* Notes that it is gone, and fails with SANDBOX_IS_GONE. */
-int registry_bury(struct sandbox *sandbox, struct error *error);
+/* Where its reported state is a guess: a call has shown whether it runs. */
+void registry_settle(struct sandbox *sandbox, bool runs);
+/* The sandbox with this id, unlisted if it is new to this process. NULL for an unusable id. */
+struct sandbox *registry_recall(struct provider *provider, const char *id);
 
 /* The last listing is kept on disk, so that a mount shows its sandboxes while offline. */
 void registry_load(struct provider *provider);

@@ -4,29 +4,9 @@
 #include "core/base/text.h"
 
 #include <string.h>
-#include <strings.h>
 
 /* Leaves room for "@PROVIDER" in a directory entry. */
 enum { LABEL_LIMIT = PATH_NAME_LIMIT - 1 - SETTINGS_NAME_LIMIT };
-
-static enum sandbox_state state_of(const char *word)
-{
-    static const struct {
-        const char *word;
-        enum sandbox_state state;
-    } states[] = {
-        {"Running", SANDBOX_RUNNING},     {"Stopped", SANDBOX_SUSPENDED},
-        {"Idle", SANDBOX_SUSPENDED},      {"Suspended", SANDBOX_SUSPENDED},
-        {"Creating", SANDBOX_STARTING},   {"Resuming", SANDBOX_STARTING},
-        {"Stopping", SANDBOX_SUSPENDING}, {"Deleting", SANDBOX_DELETING},
-        {"Failed", SANDBOX_FAILED},
-    };
-    for (size_t i = 0; i < COUNT_OF(states); i++) {
-        if (strcasecmp(word, states[i].word) == 0)
-            return states[i].state;
-    }
-    return SANDBOX_UNKNOWN;
-}
 
 bool report_is_id(const char *text)
 {
@@ -40,29 +20,26 @@ bool report_is_name(const char *text)
            text_is_printable(text, length) && !strpbrk(text, ":@") && text[0] != '-';
 }
 
-static cJSON *take(cJSON *object, const char *key)
-{
-    cJSON *member = json_get(object, key);
-    return member ? cJSON_DetachItemViaPointer(object, member) : NULL;
-}
-
-int report_parse(cJSON *sandbox, struct report *report, struct error *error)
+int report_start(struct report *report, const char *id, const char *label, const char *nonce,
+                 const char *state_word, struct error *error)
 {
     *report = (struct report){0};
-    if (!report_is_id(json_text(sandbox, "id")))
+    if (!report_is_id(id))
         return error_set(error, EPROTO, "the service described a sandbox without a usable id");
-    report->id = mem_string(json_text(sandbox, "id"));
-    const cJSON *labels = json_get(sandbox, "labels");
-    const char *label = json_text(labels, "name");
+    report->id = mem_string(id);
     report->label = report_is_name(label) ? mem_string(label) : NULL;
-    const char *nonce = json_text(labels, REPORT_NONCE_LABEL);
     text_shorten(report->nonce, sizeof(report->nonce), nonce ? nonce : "");
-    const char *word = json_text(sandbox, "state");
-    text_shorten(report->state_word, sizeof(report->state_word), word ? word : "");
-    report->state = state_of(report->state_word);
-    report->lifecycle = take(sandbox, "lifecycle");
-    report->egress = take(sandbox, "egressPolicy");
+    text_shorten(report->state_word, sizeof(report->state_word), state_word ? state_word : "");
     return 0;
+}
+
+void report_keep(struct report *report, cJSON *from, const char *key)
+{
+    cJSON *member = json_take(from, key);
+    if (member && !report->own)
+        report->own = mem_require(cJSON_CreateObject());
+    if (member)
+        json_set(report->own, key, member);
 }
 
 void report_name(struct report *report, const char *id, enum sandbox_state state)
@@ -74,7 +51,7 @@ void report_free(struct report *report)
 {
     free(report->id);
     free(report->label);
-    cJSON_Delete(report->lifecycle);
+    cJSON_Delete(report->own);
     cJSON_Delete(report->egress);
     *report = (struct report){0};
 }
@@ -85,6 +62,14 @@ struct report *reports_add(struct reports *reports)
         mem_grow(reports->items, &reports->capacity, reports->count + 1, sizeof(struct report));
     reports->items[reports->count] = (struct report){0};
     return &reports->items[reports->count++];
+}
+
+int reports_check_room(const struct reports *reports, struct error *error)
+{
+    if (reports->count < PROVIDER_SANDBOX_LIMIT)
+        return 0;
+    return error_set(error, EOVERFLOW, "the service lists over %d sandboxes, which is the limit",
+                     PROVIDER_SANDBOX_LIMIT);
 }
 
 void reports_free(struct reports *reports)

@@ -6,16 +6,21 @@
 
 #define REPORT_NONCE_LABEL "easel-nonce"
 
-enum { REPORT_ID_LIMIT = 128 };
+enum { REPORT_ID_LIMIT = 128, REPORT_NONCE_SIZE = 33 };
 
 struct report {
     char *id;
     char *label; /* NULL unless it is safe as a name */
     enum sandbox_state state;
     char state_word[32]; /* the service's own */
-    char nonce[33];
-    cJSON *lifecycle;
+    /* For a word that leaves open whether it runs: the likelier state. Else SANDBOX_UNKNOWN. */
+    enum sandbox_state guess;
+    char nonce[REPORT_NONCE_SIZE];
+    bool tells_idle;
+    int64_t idle_seconds; /* 0: it is never suspended for that */
+    /* Only its kind reads these. A member of `own` stands until a report that is whole lacks it. */
     cJSON *egress;
+    cJSON *own;
     bool is_whole; /* it was asked for by itself; a listing or a resume may leave policies out */
 };
 
@@ -25,8 +30,11 @@ struct reports {
     size_t capacity;
 };
 
-/* Takes the policies out of `sandbox`. EPROTO without a usable id. Free `report` either way. */
-int report_parse(cJSON *sandbox, struct report *report, struct error *error);
+/* Any text may be NULL. EPROTO without a usable id. Free `report` either way. */
+int report_start(struct report *report, const char *id, const char *label, const char *nonce,
+                 const char *state_word, struct error *error);
+/* Moves a member of `from`, if there is one, into `own`. */
+void report_keep(struct report *report, cJSON *from, const char *key);
 /* For a sandbox of which only the id, which is its name too, and the state are known. */
 void report_name(struct report *report, const char *id, enum sandbox_state state);
 void report_free(struct report *report);
@@ -36,4 +44,6 @@ bool report_is_name(const char *text);
 
 /* A zeroed report at the end. */
 NEVER_NULL struct report *reports_add(struct reports *reports);
+/* Fails once there are PROVIDER_SANDBOX_LIMIT. */
+int reports_check_room(const struct reports *reports, struct error *error);
 void reports_free(struct reports *reports);

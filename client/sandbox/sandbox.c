@@ -58,6 +58,27 @@ const char *sandbox_state_name(enum sandbox_state state)
     return names[state];
 }
 
+bool sandbox_is_surely_suspended(const struct sandbox *sandbox)
+{
+    return sandbox->report.state == SANDBOX_SUSPENDED && sandbox->report.guess == SANDBOX_UNKNOWN;
+}
+
+char *sandbox_warning(const struct sandbox *sandbox)
+{
+    const struct provider_kind *kind = sandbox_kind(sandbox);
+    return kind->warning ? kind->warning(sandbox) : NULL;
+}
+
+const struct provider_kind *sandbox_kind(const struct sandbox *sandbox)
+{
+    return provider_kind(sandbox->provider);
+}
+
+const struct report *sandbox_report(const struct sandbox *sandbox)
+{
+    return &sandbox->report;
+}
+
 const char *sandbox_woken_by(const struct sandbox *sandbox)
 {
     return sandbox->woken_by;

@@ -19,6 +19,9 @@
 #include "client/sandbox/provider.h"
 #include "core/base/places.h"
 
+/* Set in what the guest starts, which is how a fork finds the programs that it has inherited. */
+#define SANDBOX_VARIABLE "EASEL_SANDBOX_ID"
+
 enum {
     SANDBOX_IS_ASLEEP = -EHOSTDOWN,
     SANDBOX_IS_GONE = -ENXIO,
@@ -37,7 +40,7 @@ enum sandbox_state {
     SANDBOX_SUSPENDING,
     SANDBOX_DELETING,
     SANDBOX_FAILED,
-    SANDBOX_GONE,
+    SANDBOX_GONE, /* by the service's own answer, confirmed */
 };
 
 enum access_intent {
@@ -63,6 +66,10 @@ const char *sandbox_name(const struct sandbox *sandbox);
 const char *sandbox_title(const struct sandbox *sandbox);
 enum sandbox_state sandbox_state(const struct sandbox *sandbox);
 const char *sandbox_state_name(enum sandbox_state state);
+/* Whether it is suspended beyond doubt: a provider's word may leave that open. */
+bool sandbox_is_surely_suspended(const struct sandbox *sandbox);
+/* A danger to it that easel cannot remove, to free; or NULL. It does not name the sandbox. */
+char *sandbox_warning(const struct sandbox *sandbox);
 /* The reason of the access with which this process last woke it; NULL if it never did. */
 const char *sandbox_woken_by(const struct sandbox *sandbox);
 /* The absolute path in the sandbox of a checked path under its root. */

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "client/egress/egress.h"
 #include "client/sandbox/provider.h"
 
 enum { SECRETS_VALUE_LIMIT = 64 * 1024, SECRETS_COUNT_LIMIT = 10000 };
@@ -14,6 +15,8 @@ int secrets_set(struct task *task, struct provider *provider, const char *name, 
 /* EBUSY while a sandbox's rule uses it: that sandbox could not resume without it. */
 int secrets_remove(struct task *task, struct provider *provider, const char *name,
                    struct error *error);
-/* Fails unless the secret of each of these --inject specifications exists. */
-int secrets_require(struct task *task, struct provider *provider, const struct strings *injections,
+/* Fails if the provider lists secrets, and one that is to be injected is not among them. */
+int secrets_require(struct task *task, struct provider *provider, const struct egress *egress,
                     struct error *error);
+/* For a kind's listing. A name that is NULL or unusable is left out. */
+int secrets_add_name(struct strings *names, const char *name, struct error *error);

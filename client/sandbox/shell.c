@@ -1,7 +1,7 @@
 #include "client/sandbox/shell.h"
 
-#include "client/rest/call.h"
 #include "client/sandbox/endpoints.h"
+#include "client/sandbox/kind.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 
@@ -39,21 +39,6 @@ static int append_uploaded(struct task *task, struct sandbox *sandbox, const str
     return endpoints_write(task, sandbox, access, *path, &source, 0644, error);
 }
 
-static int read_result(const struct sandbox *sandbox, const cJSON *reply,
-                       struct shell_result *result, struct error *error)
-{
-    const int64_t status = json_integer(reply, "exitCode", INT64_MIN);
-    if (status < INT32_MIN || status > INT32_MAX)
-        return error_set(error, SANDBOX_UNSURE, "%s: the service's reply has no exit status",
-                         sandbox_title(sandbox));
-    result->status = (int)status;
-    const char *out = json_text(reply, "stdout");
-    const char *errors = json_text(reply, "stderr");
-    buf_append_text(&result->out, out ? out : "");
-    buf_append_text(&result->errors, errors ? errors : "");
-    return 0;
-}
-
 /* Every script starts by printing this, which tells a missing shell from a failing script. */
 #define STARTED ":"
 
@@ -68,37 +53,12 @@ static int check_started(const struct sandbox *sandbox, struct shell_result *res
                      sandbox_title(sandbox), result->status);
 }
 
-static int send_line(struct task *task, struct sandbox *sandbox, const struct access *access,
-                     const struct shell_call *shell, const char *line, struct shell_result *result,
-                     struct error *error)
-{
-    const char *user = shell->as_root ? "root" : sandbox_settings(sandbox)->user;
-    cJSON *body = cJSON_CreateObject();
-    cJSON_AddStringToObject(body, "command", line);
-    if (user)
-        cJSON_AddStringToObject(body, "user", user);
-    struct call call = {.method = "POST",
-                        .path = "/executeShellCommand",
-                        .json = body,
-                        .wants_json = true,
-                        .repeatable = shell->repeatable,
-                        .is_private = true,
-                        .extra_ms = shell->extra_ms};
-    int outcome = call_sandbox(task, sandbox, access, &call, error);
-    if (outcome == -ENOENT || outcome == -EINVAL)
-        outcome = error_prefix(error, -ENOTSUP, "cannot run a shell%s%s", user ? " as " : "",
-                               user ? user : "");
-    if (outcome == 0)
-        outcome = read_result(sandbox, call.reply, result, error);
-    cJSON_Delete(call.reply);
-    cJSON_Delete(body);
-    return outcome < 0 ? outcome : check_started(sandbox, result, error);
-}
-
 int shell_run(struct task *task, struct sandbox *sandbox, const struct access *access,
               const struct shell_call *call, struct shell_result *result, struct error *error)
 {
     *result = (struct shell_result){0};
+    if (!sandbox_kind(sandbox)->shell)
+        return provider_require(sandbox_provider(sandbox), PROVIDER_ENDPOINTS, error);
     struct buf line = {0};
     char *uploaded = NULL;
     int outcome = 0;
@@ -112,8 +72,12 @@ int shell_run(struct task *task, struct sandbox *sandbox, const struct access *a
         buf_truncate(&line, start);
         outcome = append_uploaded(task, sandbox, access, call->script, &line, &uploaded, error);
     }
+    struct shell_call whole = *call;
+    whole.script = buf_text(&line);
     if (outcome == 0)
-        outcome = send_line(task, sandbox, access, call, buf_text(&line), result, error);
+        outcome = sandbox_kind(sandbox)->shell(task, sandbox, access, &whole, result, error);
+    if (outcome == 0)
+        outcome = check_started(sandbox, result, error);
     if (uploaded && !sandbox_is_trouble(outcome))
         endpoints_delete(task, sandbox, &(struct access){ACCESS_QUIET, NULL}, uploaded, NULL);
     free(uploaded);

@@ -1,9 +1,7 @@
 /* The insides of the client, its providers and their sandboxes. Only client/ includes this. */
 #pragma once
 
-#include "client/auth/token.h"
-#include "client/providers/kind.h"
-#include "client/rest/budget.h"
+#include "client/sandbox/kind.h"
 #include "core/base/map.h"
 
 struct speaker {
@@ -33,18 +31,27 @@ struct shared_job {
     int64_t ended_at;
 };
 
+struct held_part {
+    const struct provider_part *kind;
+    void *value;
+};
+
 struct provider {
     struct client *client;
     const struct provider_settings *settings;
-    const struct provider_kind *kind;
-    struct token_cache token;
-    struct budget_queue budget;
+    char *address;
+    char *place;
+    struct held_part *parts;
+    size_t part_count;
     struct map *sandboxes;   /* all that this process has heard of, by id */
     struct sandbox **listed; /* those that are not gone, by name */
     size_t listed_count;
     struct shared_job listing;
     bool is_remembered; /* the list on disk is this one */
 };
+
+/* What calls have shown of a sandbox whose reported state is a guess. */
+enum finding { FOUND_NOTHING, FOUND_RUNNING, FOUND_STOPPED };
 
 struct sandbox {
     struct provider *provider;
@@ -53,7 +60,9 @@ struct sandbox {
     int64_t heard_at;  /* 0 until the service has reported it, and after it was put in doubt */
     int64_t seen_stopped_at;  /* when it was last reported other than running */
     int64_t hold_retry_at[2]; /* of putting back a hold's interval: asleep, and running */
-    enum { STREAM_UNTRIED, STREAM_WORKS, STREAM_REFUSED } stream;
+    enum finding finding;
+    enum { LISTED, MISSED, REMOVED } listing; /* the last listing lacked it; we have deleted it */
+    bool has_warned;
     bool has_own_name; /* its label is safe and unique */
     char *title;
     bool in_use;
@@ -66,6 +75,9 @@ struct sandbox {
     struct list parts;
 };
 
+void provider_open(struct provider *provider, struct client *client,
+                   const struct provider_settings *settings);
+void provider_close(struct provider *provider);
 NEVER_NULL struct multi *client_multi(struct client *client);
 NEVER_NULL struct hub *client_hub(struct client *client);
 /* The path of one of this provider's local files in that place; nothing is made. */

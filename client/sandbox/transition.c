@@ -1,12 +1,9 @@
 #include "client/sandbox/transition.h"
 
-#include "client/egress/declared.h"
-#include "client/providers/azure/sandboxes.h"
+#include "client/sandbox/declared.h"
 #include "client/sandbox/gate.h"
+#include "client/sandbox/registry.h"
 #include "client/sandbox/state.h"
-#include "core/base/text.h"
-
-#include <string.h>
 
 enum {
     FIRST_POLL_MS = 50,
@@ -27,6 +24,7 @@ struct journey {
     int64_t resend_at;
     uint32_t blind_looks;
     bool was_sent;
+    bool was_reset; /* stopped, so that it can be resumed */
     struct error refusal;
 };
 
@@ -66,7 +64,7 @@ static int journey_step(struct task *task, struct journey *journey, struct error
                 sandbox_title(sandbox), journey->goal, TRANSITION_MS / 1000,
                 sandbox->report.state_word, journey->refusal.code ? ", and at last " : "",
                 journey->refusal.code ? journey->refusal.text : "",
-                strstr(journey->refusal.text, "try again") ? "" : "; try again");
+                journey->refusal.kind == ERROR_PASSING ? "" : "; try again");
         if (task_sleep(task, journey->poll_ms) < 0)
             return error_set(error, ECANCELED, "interrupted");
         journey->poll_ms = SMALLER(journey->poll_ms * 3 / 2, LONGEST_POLL_MS);
@@ -91,10 +89,10 @@ static int journey_send(struct task *task, struct journey *journey,
     journey->was_sent |= result == 0 || result == SANDBOX_UNSURE;
     journey->resend_at = clock_ms() + (result == 0 ? LAG_MS : journey->resend_ms);
     journey->resend_ms = SMALLER(journey->resend_ms * 2, LONGEST_RESEND_MS);
-    if (result < 0)
+    if (result < 0 || journey->refusal.kind == ERROR_WRONG_STATE)
         journey->refusal = refusal;
     if (result == 0 || result == SANDBOX_UNSURE || result == SANDBOX_UNREACHABLE ||
-        result == SANDBOX_IS_GONE || result == -EALREADY)
+        result == SANDBOX_IS_GONE || refusal.kind == ERROR_WRONG_STATE)
         return 0;
     return error_set(error, sandbox_is_trouble(result) ? result : SANDBOX_UNREACHABLE,
                      "%s does not %s: %s", sandbox_title(journey->sandbox), journey->goal,
@@ -112,39 +110,101 @@ static int look_unless_fresh(struct task *task, struct sandbox *sandbox, struct 
     return fresh ? 0 : gate_look(task, sandbox, error);
 }
 
+bool transition_is_untested(const struct sandbox *sandbox)
+{
+    return sandbox->report.guess != SANDBOX_UNKNOWN && sandbox->finding == FOUND_NOTHING;
+}
+
+/* The state is still a guess after what was sent, which was refused or has had its time. */
+static bool was_in_vain(const struct journey *journey)
+{
+    return journey->sandbox->heard_at > 0 && journey->sandbox->report.guess != SANDBOX_UNKNOWN &&
+           (journey->refusal.kind == ERROR_WRONG_STATE ||
+            (journey->was_sent && clock_ms() >= journey->resend_at));
+}
+
+/* One that does not resume is taken to run. If it has refused calls too, it is stopped first. */
+static int settle_guess(struct task *task, struct journey *journey, struct error *error)
+{
+    struct sandbox *sandbox = journey->sandbox;
+    if (sandbox->finding != FOUND_STOPPED || journey->refusal.kind != ERROR_WRONG_STATE) {
+        registry_settle(sandbox, true);
+        return 0;
+    }
+    if (journey->was_reset)
+        return error_set(error, SANDBOX_UNREACHABLE,
+                         "%s is stuck in the state %s, and neither runs, stops nor resumes: try "
+                         "again later, or remove it with 'easel rm'",
+                         sandbox_title(sandbox), sandbox->report.state_word);
+    *journey = journey_start(sandbox, journey->goal, journey->deadline);
+    journey->was_reset = true;
+    sandbox_kind(sandbox)->sleeping->suspend(task, sandbox, NULL);
+    return 0;
+}
+
+static bool is_awake(const struct sandbox *sandbox)
+{
+    return is_in(sandbox, SANDBOX_RUNNING) && !transition_is_untested(sandbox);
+}
+
+static int urge_awake(struct task *task, struct journey *journey, struct error *error)
+{
+    struct sandbox *sandbox = journey->sandbox;
+    if (was_in_vain(journey))
+        return settle_guess(task, journey, error);
+    if (!is_in(sandbox, SANDBOX_SUSPENDED) && !is_in(sandbox, SANDBOX_RUNNING))
+        return 0;
+    const int result = declared_check(sandbox, error);
+    return result < 0 ? result
+                      : journey_send(task, journey, sandbox_kind(sandbox)->sleeping->resume, error);
+}
+
 int transition_wake(struct task *task, struct sandbox *sandbox, int64_t deadline, bool *was_resumed,
                     struct error *error)
 {
     struct journey journey = journey_start(sandbox, "wake", deadline);
     int result = look_unless_fresh(task, sandbox, error);
-    while (result == 0 && !is_in(sandbox, SANDBOX_RUNNING)) {
+    while (result == 0 && !is_awake(sandbox)) {
         result = transition_check_alive(sandbox, error);
-        if (result == 0 && is_in(sandbox, SANDBOX_SUSPENDED) &&
-            (result = declared_check(sandbox, error)) == 0)
-            result = journey_send(task, &journey, sandboxes_resume, error);
-        if (result == 0 && !is_in(sandbox, SANDBOX_RUNNING))
+        if (result == 0)
+            result = urge_awake(task, &journey, error);
+        if (result == 0 && !is_awake(sandbox))
             result = journey_step(task, &journey, error);
     }
     *was_resumed = journey.was_sent;
     return result;
 }
 
+/* A word that may mean "suspended" does so once a stop has led to it, or has changed nothing. */
+static bool has_stopped(const struct journey *journey, bool was_running)
+{
+    struct sandbox *sandbox = journey->sandbox;
+    if (sandbox->heard_at > 0 && sandbox->report.guess == SANDBOX_SUSPENDED &&
+        ((was_running && journey->was_sent) || was_in_vain(journey))) {
+        registry_settle(sandbox, false);
+        return true;
+    }
+    return sandbox->heard_at > 0 && sandbox_is_surely_suspended(sandbox);
+}
+
 int transition_suspend(struct task *task, struct sandbox *sandbox, struct error *error)
 {
     struct journey journey = journey_start(sandbox, "suspend", clock_ms() + TRANSITION_MS);
     int result = look_unless_fresh(task, sandbox, error);
+    const bool was_running = sandbox->report.guess != SANDBOX_SUSPENDED;
     bool was_stopping = false;
-    while (result == 0 && !is_in(sandbox, SANDBOX_SUSPENDED)) {
-        if (was_stopping && is_in(sandbox, SANDBOX_RUNNING))
+    while (result == 0 && !has_stopped(&journey, was_running)) {
+        const bool is_guess = sandbox->report.guess != SANDBOX_UNKNOWN;
+        if (was_stopping && !is_guess && is_in(sandbox, SANDBOX_RUNNING))
             return 0; /* it stopped, and somebody has woken it between two looks */
         was_stopping |= journey.was_sent && is_in(sandbox, SANDBOX_SUSPENDING);
-        const bool stop_failed = text_equals(sandbox->report.state_word, "StopFailed");
         result = transition_check_alive(sandbox, error);
-        if (result == 0 && stop_failed && journey.was_sent && clock_ms() >= journey.resend_at)
-            result = error_set(error, EIO, "%s failed to stop (StopFailed): try again",
-                               sandbox_title(sandbox));
-        if (result == 0 && (is_in(sandbox, SANDBOX_RUNNING) || stop_failed))
-            result = journey_send(task, &journey, sandboxes_stop, error);
+        if (result == 0 && was_in_vain(&journey))
+            result = error_set(error, EIO,
+                               "%s failed to stop (%s): try again, or remove it with 'easel rm'",
+                               sandbox_title(sandbox), sandbox->report.state_word);
+        if (result == 0 && (is_in(sandbox, SANDBOX_RUNNING) || is_guess))
+            result = journey_send(task, &journey, sandbox_kind(sandbox)->sleeping->suspend, error);
         if (result == 0)
             result = journey_step(task, &journey, error);
     }

@@ -1,6 +1,6 @@
 client_sources += files(
-    'aca.c',
     'encoding.c',
+    'forms.c',
     'ini.c',
     'keys.c',
     'settings.c',

@@ -1,6 +1,5 @@
 #include "client/settings/settings.h"
 
-#include "client/settings/aca.h"
 #include "client/settings/ini.h"
 #include "client/settings/keys.h"
 #include "core/base/file.h"
@@ -65,8 +64,10 @@ static int finish_provider(struct reader *reader, struct error *error)
     reader->blamed_line = type ? type->line : reader->section_line;
     if (!type && !text_equals(provider->name, "local"))
         return error_set(error, EINVAL, "this provider needs a line 'type = ...'");
-    int result = type ? keys_parse_type(type->value, &provider->type, error) : 0;
-    keys_start(provider);
+    const struct provider_type *named = NULL;
+    int result = keys_parse_type(type ? type->value : provider->name, &named, error);
+    if (result == 0)
+        keys_start(provider, named);
     for (size_t i = 0; i < reader->entry_count && result == 0; i++) {
         const struct settings_entry *entry = &reader->entries[i];
         reader->blamed_line = entry->line;
@@ -149,23 +150,28 @@ static int on_entry(void *context, const char *key, const char *value, uint32_t 
     return 0;
 }
 
-/* A fault in the aca CLI's settings must not keep the user from local sandboxes. */
-static void add_default_providers(struct settings *settings)
+/* A fault in another program's settings must not keep the user from the other providers. */
+static void add_implied(struct settings *settings, const struct provider_type *type)
 {
-    keys_start(add_provider(settings, "local"));
-    char *group = NULL;
     struct error error;
-    int result = aca_value("group", &group, &error);
-    if (group) {
-        struct provider_settings *azure = add_provider(settings, "azure");
-        azure->type = PROVIDER_AZURE_SANDBOXES;
-        keys_start(azure);
-        if ((result = keys_finish(azure, &error)) < 0)
+    bool is_set_up = true;
+    int result = type->implied.is_set_up ? type->implied.is_set_up(&is_set_up, &error) : 0;
+    if (result == 0 && is_set_up) {
+        struct provider_settings *provider = add_provider(settings, type->implied.name);
+        keys_start(provider, type);
+        if ((result = keys_finish(provider, &error)) < 0)
             keys_free(&settings->providers[--settings->provider_count]);
     }
-    if (result < 0)
-        settings->remark = mem_format("the aca CLI's group is left out: %s", error.text);
-    free(group);
+    if (result < 0 && !settings->remark)
+        settings->remark = mem_format("%s is left out: %s", type->implied.source, error.text);
+}
+
+static void add_implied_providers(struct settings *settings)
+{
+    for (size_t i = 0; provider_types[i]; i++) {
+        if (provider_types[i]->implied.name)
+            add_implied(settings, provider_types[i]);
+    }
 }
 
 int settings_parse(const char *path, const char *text, size_t length, struct settings **settings,
@@ -182,7 +188,7 @@ int settings_parse(const char *path, const char *text, size_t length, struct set
         settings_blame(reader.settings, reader.blamed_line ? reader.blamed_line : line, result,
                        error);
     else if (reader.settings->provider_count == 0)
-        add_default_providers(reader.settings);
+        add_implied_providers(reader.settings);
     free_entries(&reader.entries, &reader.entry_count);
     if (result < 0)
         settings_free(reader.settings);

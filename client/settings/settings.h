@@ -7,47 +7,26 @@
 
 #include <stdint.h>
 
-#define SETTINGS_AUDIENCE "https://dynamicsessions.io"
-
 enum { SETTINGS_NAME_LIMIT = 128, SETTINGS_PROVIDER_LIMIT = 256 };
 
-enum provider_type {
-    PROVIDER_LOCAL,
-    PROVIDER_AZURE_SANDBOXES,
-    PROVIDER_AZURE_SESSIONS,
-    PROVIDER_COMMAND,
-    PROVIDER_LISTEN,
-};
+struct provider_type;
 
 /* A text that is not set is NULL. */
 struct provider_settings {
     char *name;
-    enum provider_type type;
+    const struct provider_type *type;
     char *root; /* absolute and checked */
     char *user;
     bool guest;
     bool trust;
     bool wake_on_access; /* false: only on a cache miss */
     char *egress;
-    int64_t requests_per_minute; /* 0: no limit */
+    struct strings egress_accept; /* fields of a reported policy that the user vouches for */
+    int64_t requests_per_minute;  /* 0: no limit */
     int64_t timeout_ms;
-
-    char *subscription;
-    char *resource_group;
-    char *group;
-    char *region;
     char *endpoint; /* without a final slash */
-    char *api_version;
-    char *audience;
-    char *token_command;
     char *ca_file;
-
-    struct strings identifiers;
-    int64_t idle_ms; /* 0: off */
-    char *command;
-    char *address;
-    char *cert_file;
-    char *key_file;
+    void *own; /* what only its type has */
 };
 
 /* A line of a section that another part of easel interprets. Key and value keep their case. */
@@ -74,4 +53,3 @@ int settings_parse(const char *path, const char *text, size_t length, struct set
 void settings_free(struct settings *settings);
 /* Puts the file and the line before an error that is set, and passes `code` on. */
 int settings_blame(const struct settings *settings, uint32_t line, int code, struct error *error);
-const char *settings_type_name(enum provider_type type);

@@ -25,6 +25,9 @@ request, without tokens, values or contents.
 *new* _NAME_ [_OPTION_]... [*--* _CMD_...]
 	Make a sandbox, and start _CMD_ in a terminal there.
 
+*fork* _NAME_ _NEW_
+	Make a copy of a sandbox, with its files and without its programs.
+
 *rm* _NAME_ [*--yes*]
 	Delete a sandbox and its files.
 
@@ -76,6 +79,9 @@ request, without tokens, values or contents.
 	Reach a sandbox's ports on this machine's loopback.
 
 # SET-UP
+
+*egress* _NAME_ [*--json*], *egress* _NAME_ *allow* _HOST_, *egress* _NAME_ *reset*
+	Show which hosts it reached and was refused; allow one; or put the declared policy back.
 
 *secret set*|*ls*|*rm* _NAME_
 	Keep keys that *new --inject* has the service add to a sandbox's requests.

@@ -1,12 +1,12 @@
 /* Everything that the service sends: each input goes to each parser. */
 #include "tests/fuzz/fuzz.h"
 
-#include "client/auth/jwt.h"
-#include "client/egress/egress.h"
 #include "client/providers/azure/entries.h"
 #include "client/providers/azure/frames.h"
-#include "client/rest/verdict.h"
-#include "client/sandbox/report.h"
+#include "client/providers/azure/jwt.h"
+#include "client/providers/azure/policy.h"
+#include "client/providers/azure/refusals.h"
+#include "client/providers/azure/sandboxes.h"
 
 #include <assert.h>
 #include <string.h>
@@ -18,7 +18,7 @@ static void judge(const cJSON *policy)
     struct egress egress;
     struct error error;
     egress_parse("a.test", &injections, &egress, NULL);
-    egress_judge(&egress, policy, &error);
+    policy_judge(&egress, policy, &(struct strings){0}, &error);
     egress_free(&egress);
     strings_free(&injections);
 }
@@ -34,13 +34,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     jwt_explain_refusal(buf_text(&text), 401, "https://audience", "role", &error);
 
     cJSON *reply = json_parse(buf_text(&text), size);
-    assert(verdict_of(500, "", reply, size == 0).failure < 0);
+    assert(refusals_judge(500, "", reply, size == 0).failure < 0);
     struct endpoints_listing listing;
     entries_parse_listing(reply, &listing, &error);
     for (size_t i = 0; i < listing.count; i++)
         assert(!strchr(listing.entries[i].name, '/') && strcmp(listing.entries[i].name, "..") != 0);
     struct report report;
-    if (report_parse(reply, &report, &error) == 0)
+    if (sandboxes_parse(reply, &report, &error) == 0)
         assert(!strchr(report.id, '/') && (!report.label || !strchr(report.label, '/')));
     judge(report.egress);
 

@@ -54,18 +54,3 @@ int entries_parse_listing(const cJSON *reply, struct endpoints_listing *listing,
         endpoints_listing_free(listing);
     return result;
 }
-
-void endpoints_entry_free(struct endpoints_entry *entry)
-{
-    free(entry->name);
-    free(entry->target);
-    *entry = (struct endpoints_entry){0};
-}
-
-void endpoints_listing_free(struct endpoints_listing *listing)
-{
-    for (size_t i = 0; i < listing->count; i++)
-        endpoints_entry_free(&listing->entries[i]);
-    free(listing->entries);
-    *listing = (struct endpoints_listing){0};
-}

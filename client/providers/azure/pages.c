@@ -33,6 +33,7 @@ int pages_read(struct task *task, struct provider *provider, struct pages *pages
         struct call call = {.method = "GET",
                             .path = pages->path,
                             .link = links.count > 0 ? links.items[links.count - 1] : NULL,
+                            .optional = pages->optional,
                             .repeatable = true,
                             .wants_json = true};
         result = call_send(task, provider, &call, error);

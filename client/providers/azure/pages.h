@@ -10,6 +10,7 @@ struct pages {
     const char *path;
     int (*item)(void *context, cJSON *item, struct error *error);
     void *context;
+    const char *const *optional; /* as in struct call */
 
     /* Results. */
     size_t count;

@@ -1,9 +1,12 @@
-/* Turning a plan into the body of a create. It does no I/O. */
+/* Turning an order into the body of a create. It does no I/O. */
 #pragma once
 
-#include "client/base/json.h"
-#include "client/sandbox/lifecycle.h"
+#include "client/sandbox/kind.h"
 
-/* For a plan that passed lifecycle_check. */
-NEVER_NULL cJSON *plan_body(const struct provider *provider, const struct sandbox_plan *plan,
-                            const char *nonce);
+/*
+ * `order->image` is the id of a disk image. A size and an open policy are in it only if they were
+ * asked for.
+ */
+NEVER_NULL cJSON *plan_body(const struct order *order);
+/* Adds the size, which is one core by default. */
+void plan_add_resources(cJSON *body, const struct sandbox_plan *plan);

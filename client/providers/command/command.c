@@ -1,6 +1,6 @@
 #include "client/providers/command/command.h"
 
-#include "client/providers/command/bootstrap.h"
+#include "client/link/bootstrap.h"
 #include "client/providers/single.h"
 #include "client/sandbox/gate.h"
 #include "client/sandbox/state.h"
@@ -15,6 +15,25 @@
 /* Servers ban an address that keeps failing to log in. */
 enum { LOCKED_OUT_MS = 30000 };
 
+struct command_settings {
+    char *command;
+};
+
+static const char *command_of(const struct provider_settings *settings)
+{
+    return ((const struct command_settings *)settings->own)->command;
+}
+
+static int finish_settings(struct provider_settings *settings, struct error *error)
+{
+    return keys_require(command_of(settings), "command", error);
+}
+
+static char *address(const struct provider_settings *settings)
+{
+    return mem_string(command_of(settings));
+}
+
 struct lockout {
     struct error refusal;
     int64_t until;
@@ -27,12 +46,14 @@ static void *open_lockout(struct sandbox *sandbox)
 }
 
 /* Listing must not run the command: that could take long, or ask for a second factor. */
-static bool is_up(const struct provider *provider)
+static int list(struct task *task, struct provider *provider, struct reports *reports,
+                struct error *error)
 {
+    (void)task, (void)error;
     char *path = provider_path(provider, PLACE_RUNTIME, FAILED_FILE);
-    const bool has_failed = access(path, F_OK) == 0;
+    single_describe(provider, access(path, F_OK) != 0, reports_add(reports));
     free(path);
-    return !has_failed;
+    return 0;
 }
 
 static void note_outcome(struct task *task, struct sandbox *sandbox, bool succeeded)
@@ -64,6 +85,7 @@ static int start_shell(uv_loop_t *loop, const char *command, struct byte_pipe **
     return result;
 }
 
+/* ssh tells a refused login from an outage only by what it prints, which the error quotes. */
 static int explain(const struct sandbox *sandbox, struct lockout *lockout, struct error *error)
 {
     struct error *cause = &lockout->refusal;
@@ -87,7 +109,7 @@ static int dial(struct task *task, struct sandbox *sandbox, const struct access 
         return error_from(error, &lockout->refusal);
     struct error *cause = &lockout->refusal;
     int result =
-        start_shell(task_loop(task), sandbox_settings(sandbox)->command, &dialled->pipe, cause);
+        start_shell(task_loop(task), command_of(sandbox_settings(sandbox)), &dialled->pipe, cause);
     if (result == 0)
         result = bootstrap_guest(task, sandbox, dialled, cause);
     if (result < 0)
@@ -100,8 +122,15 @@ static int dial(struct task *task, struct sandbox *sandbox, const struct access 
 }
 
 const struct provider_kind command_kind = {
-    .list = single_list,
+    .type = {.name = "command",
+             .keys =
+                 (const struct key[]){
+                     OWN_KEY("command", form_text, struct command_settings, command), {0}},
+             .own_size = sizeof(struct command_settings),
+             .finish = finish_settings},
+    .traits = SINGLE_TRAITS,
+    .address = address,
+    .list = list,
     .look = single_look,
-    .is_up = is_up,
-    .dialler = {.dial = dial, .may_be_replaced = true},
+    .dial = dial,
 };

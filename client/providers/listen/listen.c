@@ -1,16 +1,50 @@
 #include "client/providers/listen/listen.h"
 
+#include "client/link/dial.h"
 #include "client/providers/single.h"
 #include "client/sandbox/state.h"
 #include "core/base/unix_socket.h"
+#include "core/net/url.h"
 #include "core/task/lock.h"
 
-static bool is_up(const struct provider *provider)
+static const struct key keys[] = {
+    OWN_KEY("address", form_address, struct listen_settings, address),
+    OWN_KEY("cert_file", form_file, struct listen_settings, cert_file),
+    OWN_KEY("key_file", form_file, struct listen_settings, key_file),
+    {0},
+};
+
+static int finish_settings(struct provider_settings *settings, struct error *error)
 {
+    const struct listen_settings *own = settings->own;
+    if (!own->address)
+        return keys_require(false, "address", error);
+    if (own->cert_file || own->key_file)
+        return keys_require(own->cert_file && own->key_file,
+                            own->cert_file ? "key_file" : "cert_file", error);
+    struct url url;
+    const bool is_loopback =
+        url_parse_address(own->address, &url, NULL) == 0 && url_is_loopback(&url);
+    url_free(&url);
+    return is_loopback ? 0
+                       : error_set(error, EINVAL,
+                                   "plain ws is for loopback only: set cert_file and key_file");
+}
+
+/* The sandbox is whichever gateway has the pairing key, and that is kept by the provider's name. */
+static char *address(const struct provider_settings *settings)
+{
+    return mem_string(settings->name);
+}
+
+static int list(struct task *task, struct provider *provider, struct reports *reports,
+                struct error *error)
+{
+    (void)task, (void)error;
     char *path = provider_path(provider, PLACE_RUNTIME, LISTEN_GATEWAY_LOCK);
-    const bool is_connected = lock_is_held(path);
+    single_describe(provider, lock_is_held(path), reports_add(reports));
     free(path);
-    return is_connected;
+    return 0;
 }
 
 static int dial(struct task *task, struct sandbox *sandbox, const struct access *access,
@@ -31,8 +65,13 @@ static int dial(struct task *task, struct sandbox *sandbox, const struct access 
 }
 
 const struct provider_kind listen_kind = {
-    .list = single_list,
+    .type = {.name = "listen",
+             .keys = keys,
+             .own_size = sizeof(struct listen_settings),
+             .finish = finish_settings},
+    .traits = SINGLE_TRAITS,
+    .address = address,
+    .list = list,
     .look = single_look,
-    .is_up = is_up,
-    .dialler = {.dial = dial, .may_be_replaced = true},
+    .dial = dial,
 };

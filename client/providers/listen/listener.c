@@ -184,10 +184,11 @@ int listener_open(struct task *task, struct provider *provider, char code[PAIRIN
                              .tasks = task_group_new(task_loop(task)),
                              .own_lock = -1,
                              .gateway_lock = -1};
-    if (settings->type != PROVIDER_LISTEN)
+    if (provider_kind(provider) != &listen_kind)
         return error_set(error, ENOTSUP, "provider %s has type %s: name one of type listen",
-                         settings->name, settings_type_name(settings->type));
-    const struct hub_door door = {settings->address, settings->cert_file, settings->key_file};
+                         settings->name, settings->type->name);
+    const struct listen_settings *where = settings->own;
+    const struct hub_door door = {where->address, where->cert_file, where->key_file};
     int result = open_local(task, own, error);
     if (result == 0)
         result = open_pairing(own, error);
@@ -201,9 +202,12 @@ int listener_open(struct task *task, struct provider *provider, char code[PAIRIN
     return 0;
 }
 
-uint16_t listener_port(const struct listener *listener)
+char *listener_url(const struct listener *listener)
 {
-    return websocket_server_port(listener->server);
+    const struct listen_settings *where = listener->provider->settings->own;
+    const int host_length = (int)(strrchr(where->address, ':') - where->address);
+    return mem_format("%s://%.*s:%u", where->cert_file ? "wss" : "ws", host_length, where->address,
+                      websocket_server_port(listener->server));
 }
 
 void listener_close(struct task *task, struct listener *listener)

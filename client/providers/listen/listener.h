@@ -9,5 +9,6 @@ struct listener;
 /* Close `listener` whatever the result. */
 int listener_open(struct task *task, struct provider *provider, char code[PAIRING_CODE_SIZE],
                   struct listener **listener, struct error *error);
-uint16_t listener_port(const struct listener *listener);
+/* To free. */
+NEVER_NULL char *listener_url(const struct listener *listener);
 void listener_close(struct task *task, struct listener *listener);

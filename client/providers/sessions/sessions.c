@@ -1,18 +1,72 @@
 #include "client/providers/sessions/sessions.h"
 
+#include "client/link/dial.h"
+#include "client/link/link.h"
+#include "client/providers/azure/entra.h"
+#include "client/providers/azure/settings.h"
+#include "client/providers/azure/token.h"
 #include "client/rest/call.h"
 #include "client/sandbox/gate.h"
+#include "core/base/pack.h"
 #include "core/base/text.h"
+#include "core/link/services.h"
 #include "core/link/summons.h"
 #include "core/net/websocket_pipe.h"
 
 #include <string.h>
+
+#define SESSIONS_WARNING "a session's disk does not outlive it: copy or push what you want to keep"
 
 enum {
     ALLOCATION_MS = 45000,
     SETTLING_MS = 300, /* a stopped session's socket may close before the pool forgets it */
     DYING_MS = 60000,
     SAFE_LENGTH = 4,
+};
+
+struct pool_settings {
+    struct azure_settings azure;
+    struct strings identifiers;
+    int64_t idle_ms; /* 0: off */
+};
+
+static const struct key keys[] = {
+    AZURE_KEYS_OF_ACCESS,
+    OWN_KEY("identifiers", form_words, struct pool_settings, identifiers),
+    OWN_KEY("idle", form_duration_or_off, struct pool_settings, idle_ms),
+    {0},
+};
+
+static const struct pool_settings *pool_of(const struct provider *provider)
+{
+    return provider_settings(provider)->own;
+}
+
+static void start_settings(struct provider_settings *settings)
+{
+    azure_start_access(settings, "2025-02-02-preview", "Azure ContainerApps Session Executor");
+    ((struct pool_settings *)settings->own)->idle_ms = INT64_C(3600) * 1000;
+}
+
+static int finish_settings(struct provider_settings *settings, struct error *error)
+{
+    const struct pool_settings *pool = settings->own;
+    return settings->endpoint ? keys_require(pool->identifiers.count > 0, "identifiers", error)
+                              : keys_require(false, "endpoint", error);
+}
+
+static char *address(const struct provider_settings *settings)
+{
+    return mem_string(settings->endpoint);
+}
+
+static const struct service service = {
+    .reach = entra_reach,
+    .finish_url = entra_add_version,
+    .bad_token_status = 403,
+    .judge = entra_judge,
+    .explain_denial = entra_explain_denial,
+    .note_forbidden = token_unshare,
 };
 
 /* What this process knows of the container behind an identifier. */
@@ -59,8 +113,7 @@ static int manage(struct task *task, struct provider *provider, const char *verb
     *reply = call.reply;
     cJSON_Delete(empty);
     free(path);
-    return result < 0 && call.status == 404 ? SANDBOX_IS_GONE
-                                            : explain_refusal(identifier, &call, result, error);
+    return result == -ENOENT ? SANDBOX_IS_GONE : explain_refusal(identifier, &call, result, error);
 }
 
 /* The pool may go on listing a container that has said goodbye; a dial would allocate a new one. */
@@ -90,7 +143,7 @@ static int describe(struct task *task, struct provider *provider, const char *id
 static int list(struct task *task, struct provider *provider, struct reports *reports,
                 struct error *error)
 {
-    const struct strings *identifiers = &provider_settings(provider)->identifiers;
+    const struct strings *identifiers = &pool_of(provider)->identifiers;
     int result = 0;
     for (size_t i = 0; i < identifiers->count && result == 0; i++)
         result = describe(task, provider, identifiers->items[i], reports_add(reports), error);
@@ -101,10 +154,9 @@ static int look(struct task *task, struct sandbox *sandbox, struct report *repor
                 struct error *error)
 {
     struct provider *provider = sandbox_provider(sandbox);
-    if (strings_contain(&provider_settings(provider)->identifiers, sandbox_id(sandbox)))
+    if (strings_contain(&pool_of(provider)->identifiers, sandbox_id(sandbox)))
         return describe(task, provider, sandbox_id(sandbox), report, error);
-    report_name(report, sandbox_id(sandbox), SANDBOX_GONE);
-    return 0;
+    return error_set(error, SANDBOX_UNREACHABLE, "it is not among the identifiers in the settings");
 }
 
 static int stop(struct task *task, struct sandbox *sandbox, struct error *error)
@@ -135,8 +187,8 @@ static int summon(struct task *task, struct sandbox *sandbox, bool allocates,
         return error_prefix(error, result, "%s%s", sandbox_title(sandbox),
                             call.status == 429 ? ": its pool is full" : "");
     struct buf message = {0};
-    summons_pack(&message,
-                 &(struct summons){(char *)sandbox_id(sandbox), settings->root, settings->idle_ms});
+    summons_pack(&message, &(struct summons){(char *)sandbox_id(sandbox), settings->root,
+                                             pool_of(sandbox_provider(sandbox))->idle_ms});
     websocket_send(socket, message.data, message.length, false);
     buf_free(&message);
     dialled->pipe = websocket_pipe(socket, &container_of(sandbox)->goodbye_at);
@@ -168,10 +220,39 @@ static int dial(struct task *task, struct sandbox *sandbox, const struct access 
     return result;
 }
 
+/* The gateway decides when its container is idle. */
+static int hold(struct task *task, struct sandbox *sandbox, int64_t *milliseconds,
+                struct error *error)
+{
+    const struct access access = {ACCESS_WAKES, "easel hold"};
+    struct buf message = {0};
+    pack_number(&message, (uint64_t)LARGER(*milliseconds, 1));
+    struct channel *channel = NULL;
+    int result = link_open(task, link_of(sandbox), &access, SERVICE_HOLD, WIRE_NORMAL, &message,
+                           &channel, error);
+    if (result == 0) {
+        const int64_t deadline = clock_ms() + sandbox_settings(sandbox)->timeout_ms;
+        result = channel_receive(task, channel, &message, deadline, error);
+    }
+    channel_close(channel);
+    buf_free(&message);
+    return result == -EPIPE ? 0 : result;
+}
+
 const struct provider_kind sessions_kind = {
-    .abilities = 1U << PROVIDER_DELETE,
+    .type = {.name = "azure-sessions",
+             .keys = keys,
+             .own_size = sizeof(struct pool_settings),
+             .start = start_settings,
+             .finish = finish_settings},
+    .traits = 1U << PROVIDER_IS_FORGETFUL,
+    .caution = SESSIONS_WARNING,
+    .address = address,
+    .service = &service,
     .list = list,
     .look = look,
     .remove = stop,
-    .dialler = {.dial = dial, .may_be_replaced = true},
+    .hold = hold,
+    .dial = dial,
+    .check_login = entra_check_login,
 };

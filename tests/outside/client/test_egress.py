@@ -35,14 +35,17 @@ def test_injections_come_first_and_a_denial_last(world, service):
     assert CANARY not in str(create)
 
 
-def test_allow_sends_no_policy_unless_it_injects(world, service):
+def test_open_egress_is_not_fully_inspected(world, service):
     service.configure(egress="deny")
     world.easel("secret", "set", "github", input=CANARY)
     world.easel("new", "open", "--egress", "allow")
     world.easel("new", "keyed", "--egress", "allow", "--inject", "github")
     world.easel("new", "shut")
-    assert [request.json.get("egressPolicy", {}).get("defaultAction")
-            for request in service.seen("create")] == [None, "Allow", "Deny"]
+    service.configure(egress=None)
+    world.easel("new", "undeclared")
+    policies = [request.json["egressPolicy"] for request in service.seen("create")]
+    assert [(each["defaultAction"], each["trafficInspection"]) for each in policies] == [
+        ("Allow", "Partial"), ("Allow", "Partial"), ("Deny", "Full"), ("Allow", "Partial")]
     world.easel("resume", "open")
 
 

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "client/egress/egress.h"
+#include "client/providers/azure/policy.h"
 #include "tests/unit/client/quoted.h"
 
 #include <string.h>
@@ -12,6 +12,11 @@
     "{'match':{'host':'" host "'},'action':{'type':'Transform','headers':[{'operation':'Set',"     \
     "'name':'X-Key','valueRef':{'secretRef':{'secretId':'" secret "','secretKey':'value',"         \
     "'format':'{value}'}}}]}}"
+#define RAW(section, action, rule)                                                                 \
+    "{" DENY ",'" section "':{'defaultAction':'" action "','rules':[" rule "]}}"
+#define ALLOW(in_rule, in_match, in_action)                                                        \
+    "{" DENY ",'rules':[{'match':{'host':'a.test'" in_match "},'action':{'type':'Allow'" in_action \
+    "}" in_rule "}]}"
 
 static const struct {
     const char *declared;
@@ -32,7 +37,7 @@ static const struct {
     {"deny", NULL, "{" DENY ",'rules':{}}", "list"},
     {"deny", NULL, "{" DENY ",'http':{" DENY "}}", NULL},
     {"deny", NULL, "{" DENY ",'http':{'defaultAction':'Allow'}}", "under 'http'"},
-    {"deny", NULL, "{" DENY ",'http':{" DENY ",'http':{}}}", "under 'http'"},
+    {"deny", NULL, "{" DENY ",'http':{" DENY ",'http':{}}}", "egress_accept = http"},
     {"A.test", NULL, "{" DENY ",'rules':[" RULE("a.TEST", "Allow") "," LAST "]}", NULL},
     {"a.test", NULL, "{" DENY ",'hostRules':[{'pattern':'a.test','action':'Allow'}]}", NULL},
     {"a.test", NULL, "{" DENY ",'hostRules':[{'pattern':'*.a.test','action':'Allow'}]}",
@@ -51,11 +56,44 @@ static const struct {
     {"allow", NULL, NULL, NULL},
     {"allow", "key:a.test:x-key", NULL, "reports none"},
     {"allow", NULL, "{'defaultAction':'Allow','rules':[" INJECT("a.test", "key") "]}", "header"},
-    {NULL, NULL, "{'anything':1}", NULL},
+    {"allow", "key:a.test:x-key", "{'defaultAction':'Allow','trafficInspection':'None'}", "inject"},
+    {"allow", NULL, "{'defaultAction':'Allow','trafficInspection':'None'}", NULL},
+    {"deny", NULL, "{" DENY ",'enforcementMode':'Enforced','validationWarnings':[{'code':'a'}]}",
+     NULL},
+    {"deny", NULL, "{" DENY ",'enforcementMode':'Audit'}", "Audit"},
+    {"deny", NULL, "{" DENY ",'enforcementMode':1}", "Enforced"},
+    {"deny", NULL, "{" DENY ",'http':{" DENY ",'enforcementMode':'Audit'}}", "Audit"},
+    {"deny", NULL, "{'enforcementMode':'Audit','http':{" DENY "}}", "Audit"},
+    {"deny", NULL, "{'http':{" DENY ",'rules':[" LAST "]}}", NULL},
+    {"deny", NULL, "{'http':{" DENY "},'rules':[" RULE("a.test", "Allow") "]}", "default action"},
+    {"deny", NULL, "{" DENY ",'http':{" DENY ",'defaultForward':{'url':'a'}}}", "defaultForward"},
+    {"deny", NULL, "{" DENY ",'vouched':1}", NULL},
+    {"deny", NULL, "{" DENY ",'novel':1}", "egress_accept = novel"},
+    {"deny", NULL, "{'defaultAction':'Allow','novel':1}", "default action"},
+    {"deny", NULL, RAW("transportRules", "Deny", "{'action':'Deny','protocol':'Tcp','port':22}"),
+     NULL},
+    {"deny", NULL, RAW("transportRules", "Allow", ""), "transportRules"},
+    {"deny", NULL, RAW("transportRules", "Deny", "{'action':'Allow','port':22}"), "transportRules"},
+    {"deny", NULL, RAW("tds", "Deny", "{'name':'a','match':{},'action':{'type':'Deny'}}"), NULL},
+    {"deny", NULL, RAW("tds", "Deny", "{'action':{'type':'Allow'}}"), "tds"},
+    {"deny", NULL, RAW("tds", "Deny", "{'action':{'type':'Deny'},'hookRef':{}}"), "tds"},
+    {"a.test", NULL,
+     ALLOW(",'source':'user','proxyActions':[]", ",'normalizePath':true,'scheme':'any'",
+           ",'forward':'default','routingMode':'Default','headers':[]"),
+     NULL},
+    {"a.test", NULL, ALLOW("", ",'scheme':'https'", ",'forward':'direct'"), NULL},
+    {"a.test", NULL, ALLOW("", ",'scheme':'http'", ""), "schemes"},
+    {"a.test", NULL, ALLOW(",'hookRef':{'endpoint':'a'}", "", ""), "hookRef"},
+    {"a.test", NULL, ALLOW(",'proxyActions':['a']", "", ""), "proxyActions"},
+    {"a.test", NULL, ALLOW("", "", ",'forward':'proxy'"), "proxy"},
+    {"a.test", NULL, ALLOW("", "", ",'forwardProxy':{'url':'a'}"), "forwardProxy"},
+    {"a.test", NULL, ALLOW("", "", ",'routingMode':'Vnet'"), "routingMode"},
+    {"a.test", NULL, ALLOW("", "", ",'host':'b.test'"), "'host'"},
 };
 
 static void reported_policies_are_judged(void **state)
 {
+    const struct strings accepted = {.items = (char *[]){"vouched", NULL}, .count = 1};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct strings injections = {0};
         if (cases[i].injection)
@@ -65,12 +103,12 @@ static void reported_policies_are_judged(void **state)
         cJSON *reported = quoted_json(cases[i].reported);
         assert_int_equal(!reported, !cases[i].reported);
         struct error error = {0};
-        const bool holds = egress_judge(&egress, reported, &error) == 0;
+        const bool holds = policy_judge(&egress, reported, &accepted, &error) == 0;
         if (cases[i].complaint ? holds || !strstr(error.text, cases[i].complaint) : !holds)
             fail_msg("case %zu gave '%s'", i, error.text);
 
-        cJSON *own = egress_policy(&egress);
-        assert_int_equal(egress_judge(&egress, own, NULL), 0);
+        cJSON *own = policy_of(&egress);
+        assert_int_equal(policy_judge(&egress, own, &accepted, NULL), 0);
         cJSON_Delete(own);
         cJSON_Delete(reported);
         egress_free(&egress);

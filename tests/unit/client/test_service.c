@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
 #include "client/providers/azure/entries.h"
+#include "client/providers/azure/refusals.h"
 #include "client/rest/ledger.h"
-#include "client/rest/verdict.h"
 #include "core/base/text.h"
 #include "tests/unit/client/quoted.h"
 
@@ -30,12 +30,14 @@ static void replies_are_told_by_code_before_status(void **state)
         {403, NULL, OUTCOME_NOT_YET, SANDBOX_NO_ENTRY},
         {403, "{'error':{'code':'Forbidden'}}", OUTCOME_REFUSED, SANDBOX_NO_ENTRY},
         {429, "{'retryAfterSeconds':2}", OUTCOME_NOT_YET, SANDBOX_UNREACHABLE},
+        {404, "<html>", OUTCOME_REFUSED, SANDBOX_UNREACHABLE},
+        {404, "{'title':'SandboxGroupNotFound'}", OUTCOME_REFUSED, -ENOENT},
         {307, NULL, OUTCOME_REFUSED, -EPROTO},
         {413, "<html>", OUTCOME_REFUSED, -EFBIG},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cJSON *body = quoted_json(cases[i].body);
-        const struct verdict verdict = verdict_of(cases[i].status, "", body, !cases[i].body);
+        const struct verdict verdict = refusals_judge(cases[i].status, "", body, !cases[i].body);
         if (verdict.outcome != cases[i].outcome || verdict.failure != cases[i].failure)
             fail_msg("case %zu gave %d, %d", i, verdict.outcome, verdict.failure);
         cJSON_Delete(body);

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "client/settings/settings.h"
+#include "client/providers/azure/settings.h"
 #include "core/base/text.h"
 #include "core/net/proxy.h"
 
@@ -36,7 +36,7 @@ static void defaults_are_filled_in(void **state)
 
     settings = parsed("[mux]\nprefix = C-a\n");
     assert_int_equal(settings->provider_count, 1);
-    assert_int_equal(settings->providers[0].type, PROVIDER_LOCAL);
+    assert_string_equal(settings->providers[0].type->name, "local");
     assert_string_equal(settings->mux[0].value, "C-a");
     settings_free(settings);
 }
@@ -57,7 +57,8 @@ static void quotes_and_comments_leave_a_shell_line_whole(void **state)
         char *text = mem_format(
             "\xef\xbb\xbf [Provider w] ; note\r\n  TOKEN_Command = %s\r\n" AZURE, cases[i][0]);
         struct settings *settings = parsed(text);
-        assert_string_equal(settings->providers[0].token_command, cases[i][1]);
+        const struct azure_settings *azure = settings->providers[0].own;
+        assert_string_equal(azure->token_command, cases[i][1]);
         settings_free(settings);
         free(text);
     }

@@ -1,6 +1,6 @@
-#include "client/auth/token.h"
+#include "client/providers/azure/token.h"
 
-#include "client/auth/source.h"
+#include "client/providers/azure/source.h"
 #include "client/sandbox/state.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
@@ -16,6 +16,30 @@ enum {
     FAILURE_MS = 3000,
     LOCK_MS = 5000, /* on top of what the holder may take */
 };
+
+struct token_cache {
+    char *token;
+    int64_t refresh_at; /* by clock_wall_ms, as is `expires_at` */
+    int64_t expires_at;
+    struct error failure; /* of the last attempt, repeated until `failure_until` */
+    int64_t failure_until;
+};
+
+static void release_cache(void *part)
+{
+    free(((struct token_cache *)part)->token);
+}
+
+static struct token_cache *cache_of(struct provider *provider)
+{
+    static const struct provider_part kind = {sizeof(struct token_cache), release_cache};
+    return provider_part(provider, &kind);
+}
+
+const char *token_in_use(struct provider *provider)
+{
+    return cache_of(provider)->token;
+}
 
 static bool is_usable(const struct token_cache *cache, const char *refused)
 {
@@ -55,7 +79,7 @@ static void store(const char *path, const struct token_cache *cache)
 
 static int mint(struct task *task, struct provider *provider, struct error *error)
 {
-    struct token_cache *cache = &provider->token;
+    struct token_cache *cache = cache_of(provider);
     if (clock_ms() < cache->failure_until)
         return error_from(error, &cache->failure);
     struct minted minted;
@@ -90,11 +114,11 @@ static int renew(struct task *task, struct provider *provider, const char *refus
     int fd = -1;
     const int64_t deadline = clock_ms() + 2 * (provider->settings->timeout_ms + LOCK_MS);
     int result = lock_acquire(task, lock, deadline, &fd, error);
-    const bool is_newer = result == 0 && load(path, &provider->token) == -EPROTONOSUPPORT;
-    if (result == 0 && !is_usable(&provider->token, refused)) {
+    const bool is_newer = result == 0 && load(path, cache_of(provider)) == -EPROTONOSUPPORT;
+    if (result == 0 && !is_usable(cache_of(provider), refused)) {
         result = mint(task, provider, error);
         if (result == 0 && !is_newer)
-            store(path, &provider->token);
+            store(path, cache_of(provider));
     }
     file_close(&fd);
     free(lock);
@@ -105,7 +129,7 @@ static int renew(struct task *task, struct provider *provider, const char *refus
 int token_get(struct task *task, struct provider *provider, const char *refused, char **token,
               struct error *error)
 {
-    const struct token_cache *cache = &provider->token;
+    const struct token_cache *cache = cache_of(provider);
     int result = 0;
     if (!is_usable(cache, refused) &&
         (result = provider_make_directory(provider, PLACE_RUNTIME, error)) == 0)
@@ -121,7 +145,7 @@ void token_unshare(struct provider *provider)
 {
     char *path = shared_path(provider);
     struct token_cache shared = {0};
-    if (load(path, &shared) == 0 && text_equals(shared.token, provider->token.token))
+    if (load(path, &shared) == 0 && text_equals(shared.token, token_in_use(provider)))
         unlink(path);
     free(shared.token);
     free(path);

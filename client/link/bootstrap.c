@@ -2,7 +2,7 @@
  * A shell reads its input ahead, so each step is one line, and nothing more is sent until that line
  * has answered. Answers start with a random tag, which sets them off from banners and login noise.
  */
-#include "client/providers/command/bootstrap.h"
+#include "client/link/bootstrap.h"
 
 #include "client/link/guest_binary.h"
 #include "core/base/random.h"

@@ -1,4 +1,4 @@
-#include "client/settings/aca.h"
+#include "client/providers/azure/aca.h"
 
 #include "client/base/json.h"
 #include "client/settings/encoding.h"

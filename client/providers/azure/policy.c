@@ -1,4 +1,4 @@
-#include "client/egress/egress.h"
+#include "client/providers/azure/policy.h"
 
 #include "core/base/text.h"
 
@@ -35,13 +35,12 @@ static void add_injections(cJSON *policy, const struct egress *egress, const cha
     }
 }
 
-cJSON *egress_policy(const struct egress *egress)
+cJSON *policy_of(const struct egress *egress)
 {
-    if (egress->open && egress->injection_count == 0)
-        return NULL;
-    cJSON *policy = cJSON_CreateObject();
+    cJSON *policy = mem_require(cJSON_CreateObject());
     cJSON_AddStringToObject(policy, "defaultAction", egress->open ? "Allow" : "Deny");
-    cJSON_AddStringToObject(policy, "trafficInspection", "Full");
+    /* Only Full stops what is not HTTP, such as ssh; it also signs all TLS anew. */
+    cJSON_AddStringToObject(policy, "trafficInspection", egress->open ? "Partial" : "Full");
     for (size_t i = 0; i < egress->hosts.count; i++)
         add_injections(policy, egress, egress->hosts.items[i]);
     if (egress->open)

@@ -1,5 +1,6 @@
-#include "client/auth/jwt.h"
+#include "client/providers/azure/jwt.h"
 
+#include "client/providers/azure/settings.h"
 #include "client/sandbox/sandbox.h"
 #include "core/base/base64.h"
 #include "core/base/text.h"
@@ -48,7 +49,7 @@ int jwt_explain_refusal(const char *token, int status, const char *audience, con
     const int code = SANDBOX_NO_ENTRY;
     /* The setting itself may be what is wrong. */
     if (!differs(claimed, audience, status) && differs(claimed, SECOND_AUDIENCE, 403))
-        audience = claimed && strstr(claimed, "://") ? SETTINGS_AUDIENCE : audience;
+        audience = claimed && strstr(claimed, "://") ? AZURE_AUDIENCE : audience;
     if (differs(claimed, audience, status))
         error_format(error, code,
                      "the service refused the token (%d), which is for the audience %.100s: get "

@@ -1,7 +1,8 @@
-#include "client/auth/source.h"
+#include "client/providers/azure/source.h"
 
-#include "client/auth/jwt.h"
 #include "client/net/http.h"
+#include "client/providers/azure/jwt.h"
+#include "client/providers/azure/settings.h"
 #include "client/sandbox/state.h"
 #include "core/base/text.h"
 #include "core/net/proxy.h"
@@ -21,11 +22,12 @@ static const char *variable(const char *name, const char *fallback)
 
 uint64_t source_fingerprint(const struct provider_settings *settings)
 {
+    const struct azure_settings *own = settings->own;
     const char *parts[] = {
-        settings->token_command,
-        settings->audience,
+        own->token_command,
+        own->audience,
         settings->endpoint,
-        settings->subscription,
+        own->subscription,
         variable("AZURE_CLIENT_ID", ""),
         variable("AZURE_TENANT_ID", ""),
     };
@@ -97,10 +99,11 @@ static void quote_complaint(char quote[QUOTE_LIMIT], char *complaint, const char
 static int mint_by_program(struct task *task, const struct provider_settings *settings,
                            struct minted *minted, struct error *error)
 {
-    char *command[] = {"/bin/sh", "-c", settings->token_command, NULL};
-    char *az[] = {"az",   "account", "get-access-token", "--resource", settings->audience, "-o",
+    const struct azure_settings *own = settings->own;
+    char *command[] = {"/bin/sh", "-c", own->token_command, NULL};
+    char *az[] = {"az",   "account", "get-access-token", "--resource", own->audience, "-o",
                   "json", NULL};
-    const bool is_az = !settings->token_command;
+    const bool is_az = !own->token_command;
     const char *source = is_az ? "the az CLI" : "token_command";
     const char *mend = is_az ? "run 'az login'" : "run it by hand and mend it";
     struct process_output output;
@@ -165,7 +168,7 @@ static int ask_entra(struct task *task, struct provider *provider, const char *u
     else if (result == 0)
         result = reply.status == 200 ? read_token("Entra", &answer, minted, error)
                                      : explain_denial(&reply, error);
-    buf_free(&reply.refusal);
+    http_reply_free(&reply);
     buf_free(&answer);
     free(proxy);
     return result;
@@ -187,9 +190,9 @@ static int mint_for_principal(struct task *task, struct provider *provider, stru
     buf_append_text(&form, "&client_secret=");
     text_append_url_part(&form, variable("AZURE_CLIENT_SECRET", ""));
     buf_append_text(&form, "&scope=");
-    text_append_url_part(&form, provider->settings->audience);
-    text_append_url_part(&form, text_ends_with(provider->settings->audience, "/") ? ".default"
-                                                                                  : "/.default");
+    text_append_url_part(&form, azure_settings(provider)->audience);
+    text_append_url_part(
+        &form, text_ends_with(azure_settings(provider)->audience, "/") ? ".default" : "/.default");
 
     const int result = url_check_endpoint(buf_text(&url), error) < 0
                            ? error_prefix(error, SANDBOX_NO_ENTRY, "AZURE_AUTHORITY_HOST")
@@ -203,7 +206,7 @@ int source_mint(struct task *task, struct provider *provider, struct minted *min
                 struct error *error)
 {
     *minted = (struct minted){0};
-    if (!provider->settings->token_command && variable("AZURE_CLIENT_ID", NULL) &&
+    if (!azure_settings(provider)->token_command && variable("AZURE_CLIENT_ID", NULL) &&
         variable("AZURE_CLIENT_SECRET", NULL) && variable("AZURE_TENANT_ID", NULL))
         return mint_for_principal(task, provider, minted, error);
     return mint_by_program(task, provider->settings, minted, error);

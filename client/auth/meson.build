@@ -1,5 +1,0 @@
-client_sources += files(
-    'jwt.c',
-    'source.c',
-    'token.c',
-)

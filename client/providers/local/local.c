@@ -1,0 +1,95 @@
+#include "client/providers/local/local.h"
+
+#include "client/link/stream_dial.h"
+#include "client/providers/azure/commands.h"
+#include "client/providers/azure/egress.h"
+#include "client/providers/azure/entra.h"
+#include "client/providers/azure/files.h"
+#include "client/providers/azure/plan.h"
+#include "client/providers/azure/sandboxes.h"
+#include "client/providers/azure/settings.h"
+#include "client/providers/azure/snapshots.h"
+#include "client/providers/local/local_host.h"
+#include "core/base/text.h"
+
+static char *address(const struct provider_settings *settings)
+{
+    (void)settings;
+    return places_path(PLACE_DATA, "local");
+}
+
+static int reach(struct task *task, struct provider *provider, const char *refused,
+                 struct destination *destination, struct error *error)
+{
+    (void)provider, (void)refused;
+    destination->prefix =
+        mem_string("/subscriptions/local/resourceGroups/local/sandboxGroups/local");
+    return local_host_reach(task, &destination->endpoint, &destination->token, error);
+}
+
+static int explain_denial(struct provider *provider, const char *token, int status,
+                          struct error *error)
+{
+    (void)provider, (void)token;
+    return error_set(error, SANDBOX_NO_ENTRY, "easel-local refused its own token (%d): try again",
+                     status);
+}
+
+static const struct service service = {
+    .reach = reach,
+    .finish_url = entra_add_version,
+    .is_direct = true,
+    .judge = entra_judge,
+    .explain_denial = explain_denial,
+};
+
+static int list(struct task *task, struct provider *provider, struct reports *reports,
+                struct error *error)
+{
+    return local_host_has_sandboxes() ? sandboxes_list(task, provider, true, reports, error) : 0;
+}
+
+static int check(const struct sandbox_plan *plan, struct error *error)
+{
+    if (plan->image && !text_is_word(plan->image, "-_.", SETTINGS_NAME_LIMIT))
+        return error_set(error, EINVAL, "'%s' is not a catalogue image's name, such as ubuntu",
+                         plan->image);
+    return 0;
+}
+
+static int create(struct task *task, struct provider *provider, const struct order *order,
+                  struct report *report, struct error *error)
+{
+    cJSON *body = plan_body(order);
+    struct call call = {.json = body, .extra_ms = order->snapshot ? SNAPSHOTS_PATIENCE_MS : 0};
+    const int result = sandboxes_create(task, provider, order, &call, report, error);
+    cJSON_Delete(body);
+    return result;
+}
+
+static char *welcome(const struct sandbox *sandbox)
+{
+    return local_host_notice(sandbox_id(sandbox));
+}
+
+const struct provider_kind local_kind = {
+    .type = {.name = "local",
+             .keys = (const struct key[]){KEYS_OF_SANDBOXES, {0}},
+             .own_size = sizeof(struct azure_settings),
+             .can_lack_guest = true,
+             .implied = {.name = "local"}},
+    .traits = 1U << PROVIDER_IS_HERE,
+    .address = address,
+    .service = &service,
+    .list = list,
+    .look = sandboxes_look,
+    .remove = sandboxes_remove,
+    .shell = azure_shell,
+    .dial = stream_dial,
+    .making = &(const struct kind_making){.check = check, .create = create},
+    .forking = &azure_forking,
+    .sleeping = &sandboxes_sleeping,
+    .policy = &azure_policy,
+    .endpoints = &azure_endpoints,
+    .welcome = welcome,
+};

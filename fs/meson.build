@@ -1,4 +1,5 @@
 fs_sources = files(
+    'content/merge.c',
     'control/control.c',
     'control/server.c',
     'flush.c',
@@ -19,6 +20,7 @@ fs_sources = files(
     'store/journal.c',
     'store/record.c',
     'store/salvage.c',
+    'store/saves.c',
     'store/shelf.c',
     'top.c',
     'tree/contain.c',
@@ -50,6 +52,7 @@ fs_sources = files(
     'volume/volume.c',
 )
 
-fs_uses = [client_dep, dependency('fuse3', version: '>= 3.14'), dependency('sqlite3')]
+fs_uses = [client_dep, dependency('fuse3', version: '>= 3.14'), dependency('libgit2'),
+           dependency('sqlite3')]
 fs_lib = static_library('fs', fs_sources, dependencies: fs_uses)
 fs_dep = declare_dependency(link_with: fs_lib, dependencies: fs_uses)

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +16,8 @@
 enum { FORMAT_VERSION = 1, RECORD_LIMIT = 16384 };
 
 #define RECORD_SUFFIX ".record"
+#define BASE_SUFFIX ".base"
+#define NEWS_SUFFIX ".new"
 
 struct conflict_owner conflicts_owner(const struct sandbox *sandbox)
 {
@@ -51,10 +54,9 @@ void conflict_free(struct conflict *conflict)
 const char *conflicts_kind_name(enum conflict_kind kind)
 {
     static const char *const names[] = {
-        [CONFLICT_DISPLACED] = "displaced",
-        [CONFLICT_UNSENT] = "unsent",
-        [CONFLICT_UNFINISHED] = "unfinished",
-        [CONFLICT_KEPT] = "kept",
+        [CONFLICT_DISPLACED] = "displaced",     [CONFLICT_UNSENT] = "unsent",
+        [CONFLICT_UNFINISHED] = "unfinished",   [CONFLICT_KEPT] = "kept",
+        [CONFLICT_OVERWRITTEN] = "overwritten", [CONFLICT_SAVE] = "kept",
     };
     return names[kind];
 }
@@ -72,11 +74,17 @@ char *conflicts_body_path(const char *id)
     return stored_path(id, "");
 }
 
+char *conflicts_base_path(const char *id)
+{
+    return stored_path(id, BASE_SUFFIX);
+}
+
+/* The kind stands twice: first as one that every release knows, and exactly at the end. */
 static int write_record(const struct conflict *conflict, struct error *error)
 {
     struct buf out = {0};
     pack_number(&out, FORMAT_VERSION);
-    pack_number(&out, conflict->kind);
+    pack_number(&out, conflict->kind > CONFLICT_UNFINISHED ? CONFLICT_DISPLACED : conflict->kind);
     pack_text(&out, conflict->provider);
     pack_text(&out, conflict->sandbox_id);
     pack_text(&out, conflict->sandbox);
@@ -84,6 +92,7 @@ static int write_record(const struct conflict *conflict, struct error *error)
     pack_signed(&out, conflict->time_ms);
     pack_number(&out, conflict->origin.journal);
     pack_number(&out, conflict->origin.number);
+    pack_number(&out, conflict->kind);
     char *path = stored_path(conflict->id, RECORD_SUFFIX);
     const int result = file_replace(path, out.data, out.length, error);
     free(path);
@@ -91,30 +100,84 @@ static int write_record(const struct conflict *conflict, struct error *error)
     return result;
 }
 
-/* The record goes first and counts once its body is there, so a crash in between loses nothing. */
-int conflicts_record(const struct conflict *conflict, const char *body, struct error *error)
+static int sync_path(const char *path, struct error *error)
 {
-    if (body && access(body, F_OK) < 0 && errno == ENOENT)
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const int result = fd < 0 || fsync(fd) < 0 ? error_errno(error, "cannot store %s", path) : 0;
+    file_close(&fd);
+    return result;
+}
+
+static int move_in(const char *file, const char *id, const char *suffix, struct error *error)
+{
+    char *path = stored_path(id, suffix);
+    int result = file ? sync_path(file, error) : file_replace(path, "", 0, error);
+    if (result == 0 && file && rename(file, path) < 0)
+        result = error_errno(error, "cannot store a conflict as %s", path);
+    free(path);
+    return result;
+}
+
+static int mark_as_news(const char *id, struct error *error)
+{
+    char *path = stored_path(id, NEWS_SUFFIX);
+    int fd = -1;
+    const int result = file_open_private(path, 0, &fd, error);
+    file_close(&fd);
+    free(path);
+    return result;
+}
+
+bool conflicts_take_news(const char *id)
+{
+    char *path = stored_path(id, NEWS_SUFFIX);
+    const bool was_news = unlink(path) == 0;
+    free(path);
+    return was_news;
+}
+
+static bool is_missing(const char *file)
+{
+    return access(file, F_OK) < 0 && errno == ENOENT;
+}
+
+/* The record goes first and counts once its body is there, so a crash in between loses nothing. */
+int conflicts_record_with_base(const struct conflict *conflict, const char *body, const char *base,
+                               struct error *error)
+{
+    if (body && is_missing(body))
         return 0;
-    char *folder = NULL, *path = conflicts_body_path(conflict->id);
+    char *folder = NULL;
     int result = places_directory(PLACE_STATE, "conflicts", &folder, error);
     if (result == 0)
         result = write_record(conflict, error);
-    if (result == 0 && !body)
-        result = file_replace(path, "", 0, error);
-    else if (result == 0 && rename(body, path) < 0)
-        result = error_errno(error, "cannot store a conflict in %s", folder);
+    if (result == 0)
+        result = mark_as_news(conflict->id, error);
+    if (result == 0 && base && !is_missing(base))
+        result = move_in(base, conflict->id, BASE_SUFFIX, error);
+    if (result == 0)
+        result = move_in(body, conflict->id, "", error);
+    if (result == 0)
+        result = sync_path(folder, error);
     free(folder);
-    free(path);
     return result;
+}
+
+int conflicts_record(const struct conflict *conflict, const char *body, struct error *error)
+{
+    return conflicts_record_with_base(conflict, body, NULL, error);
 }
 
 int conflicts_drop(const char *id, struct error *error)
 {
     char *body = conflicts_body_path(id), *record = stored_path(id, RECORD_SUFFIX);
-    const int result = unlink(body) < 0 || unlink(record) < 0
-                           ? error_errno(error, "cannot drop conflict %s", id)
-                           : 0;
+    char *base = conflicts_base_path(id);
+    const int result =
+        unlink(body) < 0 || unlink(record) < 0 || (unlink(base) < 0 && errno != ENOENT)
+            ? error_errno(error, "cannot drop conflict %s", id)
+            : 0;
+    conflicts_take_news(id);
+    free(base);
     free(body);
     free(record);
     return result;
@@ -134,6 +197,8 @@ static int unpack_conflict(const struct buf *record, struct conflict *conflict, 
     conflict->time_ms = unpack_signed(&in);
     conflict->origin.journal = unpack_number(&in);
     conflict->origin.number = unpack_number(&in);
+    if (unpack_number(&in) == CONFLICT_OVERWRITTEN)
+        conflict->kind = CONFLICT_OVERWRITTEN;
     return 0;
 }
 

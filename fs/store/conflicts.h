@@ -5,11 +5,14 @@
 
 enum { CONFLICT_ID_SIZE = 11 };
 
+/* Records hold these numbers. */
 enum conflict_kind {
-    CONFLICT_DISPLACED,  /* the sandbox's version, which a local save or delete replaced unseen */
-    CONFLICT_UNSENT,     /* a local save that cannot reach its sandbox */
-    CONFLICT_UNFINISHED, /* local data that was written but never published */
-    CONFLICT_KEPT,       /* no conflict: a replaced version that is kept in the sandbox */
+    CONFLICT_DISPLACED,   /* the sandbox's version, which a local save or delete replaced unseen */
+    CONFLICT_UNSENT,      /* a local save that cannot reach its sandbox */
+    CONFLICT_UNFINISHED,  /* local data that was written but never published */
+    CONFLICT_KEPT,        /* no conflict: a replaced version that is kept in the sandbox */
+    CONFLICT_OVERWRITTEN, /* either side's change, which the other undid with a stale copy */
+    CONFLICT_SAVE,        /* no conflict: a local save that is kept on this computer */
 };
 
 struct conflict {
@@ -45,7 +48,17 @@ const char *conflicts_kind_name(enum conflict_kind kind);
 
 /* Records it, moving the file `body` here. NULL stands for an empty one. */
 int conflicts_record(const struct conflict *conflict, const char *body, struct error *error);
+/*
+ * `base` is NULL, or a file that is moved here too: the version that the body was made from. All is
+ * on the disk when either returns.
+ */
+int conflicts_record_with_base(const struct conflict *conflict, const char *body, const char *base,
+                               struct error *error);
 NEVER_NULL char *conflicts_body_path(const char *id);
+/* Nothing is there if the base is not known. */
+NEVER_NULL char *conflicts_base_path(const char *id);
+/* True the first time that anyone asks about a conflict. */
+bool conflicts_take_news(const char *id);
 int conflicts_drop(const char *id, struct error *error);
 /* Oldest first. */
 int conflicts_read(struct conflicts *conflicts, struct error *error);

@@ -16,6 +16,8 @@ unit_tests = {
     'client/test_service': [client_dep, quoted_dep],
     'client/test_settings': client_dep,
 
+    'fs/test_kept': fs_dep,
+    'fs/test_merge': fs_dep,
     'fs/test_store': fs_dep,
     'fs/test_tree': fs_dep,
 

@@ -1,0 +1,252 @@
+#include "fs/content/merge.h"
+
+#include <git2.h>
+#include <pthread.h>
+#include <string.h>
+
+static void start_library(void)
+{
+    if (git_libgit2_init() < 0)
+        mem_exhausted();
+}
+
+/* Not before it is needed, since libgit2 spends 20 ms on reading certificates. */
+static void need_library(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_library);
+}
+
+/* To libgit2, NULL is a missing file. */
+static const char *bytes_of(const struct buf *content)
+{
+    return content->length ? (const char *)content->data : "";
+}
+
+bool merge_is_text(const struct buf *content)
+{
+    return content->length <= MERGE_SIZE_MAX && !memchr(bytes_of(content), 0, content->length);
+}
+
+static git_merge_file_input input_of(const struct buf *content)
+{
+    return (git_merge_file_input){
+        .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = bytes_of(content), .size = content->length};
+}
+
+enum merge_outcome merge_with_markers(const struct buf *base, const struct buf *ours,
+                                      const struct buf *theirs, const char *our_label,
+                                      const char *their_label, struct buf *merged)
+{
+    if (!merge_is_text(base) || !merge_is_text(ours) || !merge_is_text(theirs))
+        return MERGE_IMPOSSIBLE;
+    need_library();
+    const git_merge_file_input inputs[] = {input_of(base), input_of(ours), input_of(theirs)};
+    const git_merge_file_options options = {.version = GIT_MERGE_FILE_OPTIONS_VERSION,
+                                            .our_label = our_label,
+                                            .their_label = their_label};
+    git_merge_file_result result = {0};
+    if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) < 0)
+        return MERGE_IMPOSSIBLE;
+    buf_append(merged, result.ptr, result.len);
+    const enum merge_outcome outcome = result.automergeable ? MERGE_CLEAN : MERGE_MARKED;
+    git_merge_file_result_free(&result);
+    return outcome;
+}
+
+bool merge_cleanly(const struct buf *base, const struct buf *ours, const struct buf *theirs,
+                   struct buf *merged)
+{
+    const size_t length = merged->length;
+    const bool clean = merge_with_markers(base, ours, theirs, NULL, NULL, merged) == MERGE_CLEAN;
+    if (!clean)
+        buf_truncate(merged, length);
+    return clean;
+}
+
+static bool walk_diff(const struct buf *before, const struct buf *after, uint32_t context_lines,
+                      git_diff_hunk_cb on_hunk, git_diff_line_cb on_line, void *context)
+{
+    need_library();
+    const git_diff_options options = {.version = GIT_DIFF_OPTIONS_VERSION,
+                                      .flags = GIT_DIFF_FORCE_TEXT,
+                                      .context_lines = context_lines};
+    return git_diff_buffers(bytes_of(before), before->length, NULL, bytes_of(after), after->length,
+                            NULL, &options, NULL, NULL, on_hunk, on_line, context) == 0;
+}
+
+static int print_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *out)
+{
+    (void)delta;
+    buf_append(out, hunk->header, hunk->header_len);
+    return 0;
+}
+
+static int print_line(const git_diff_delta *delta, const git_diff_hunk *hunk,
+                      const git_diff_line *line, void *out)
+{
+    (void)delta;
+    (void)hunk;
+    if (line->origin == GIT_DIFF_LINE_CONTEXT || line->origin == GIT_DIFF_LINE_ADDITION ||
+        line->origin == GIT_DIFF_LINE_DELETION)
+        buf_append_byte(out, (uint8_t)line->origin);
+    buf_append(out, line->content, line->content_len);
+    return 0;
+}
+
+bool merge_print_diff(const struct buf *before, const struct buf *after, struct buf *out)
+{
+    return merge_is_text(before) && merge_is_text(after) &&
+           walk_diff(before, after, 3, print_hunk, print_line, out);
+}
+
+/* ---- Reverted hunks */
+
+struct lines {
+    const struct buf *content;
+    uint32_t *starts; /* one more than `count` */
+    size_t count;
+};
+
+static struct lines split_lines(const struct buf *content)
+{
+    struct lines lines = {.content = content};
+    size_t capacity = 0;
+    for (size_t at = 0;; lines.count++) {
+        lines.starts = mem_grow(lines.starts, &capacity, lines.count + 1, sizeof *lines.starts);
+        lines.starts[lines.count] = (uint32_t)at;
+        if (at == content->length)
+            return lines;
+        const uint8_t *end = memchr(content->data + at, '\n', content->length - at);
+        at = end ? (size_t)(end - content->data) + 1 : content->length;
+    }
+}
+
+static bool are_same_lines(const struct lines *lines, size_t a, size_t b)
+{
+    const uint32_t *starts = lines->starts;
+    const size_t length = starts[a + 1] - starts[a];
+    return length == starts[b + 1] - starts[b] &&
+           memcmp(lines->content->data + starts[a], lines->content->data + starts[b], length) == 0;
+}
+
+/* Lines counted from 0, without `end`. An empty one is the gap before `start`. */
+struct span {
+    size_t start;
+    size_t end;
+};
+
+enum side { OLD, NEW };
+
+struct hunk {
+    struct span spans[2];
+    /* Among repeated lines, one that only adds or only removes could stand this far up or down. */
+    size_t up;
+    size_t down;
+};
+
+struct hunks {
+    struct hunk *items;
+    size_t count;
+    size_t capacity;
+};
+
+static bool is_empty(struct span span)
+{
+    return span.start == span.end;
+}
+
+static struct span span_of(int start, int count)
+{
+    const size_t first = (size_t)(count ? start - 1 : start);
+    return (struct span){first, first + (size_t)count};
+}
+
+static int add_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *context)
+{
+    (void)delta;
+    struct hunks *hunks = context;
+    hunks->items = mem_grow(hunks->items, &hunks->capacity, hunks->count + 1, sizeof *hunks->items);
+    hunks->items[hunks->count++] = (struct hunk){
+        .spans = {span_of(hunk->old_start, hunk->old_lines),
+                  span_of(hunk->new_start, hunk->new_lines)},
+    };
+    return 0;
+}
+
+static void measure_slide(struct hunks *hunks, size_t index, enum side side,
+                          const struct lines *lines)
+{
+    struct hunk *hunk = &hunks->items[index];
+    const struct span span = hunk->spans[side];
+    const size_t top = index > 0 ? hunk[-1].spans[side].end : 0;
+    const size_t bottom = index + 1 < hunks->count ? hunk[1].spans[side].start : lines->count;
+    while (span.start - hunk->up > top &&
+           are_same_lines(lines, span.start - hunk->up - 1, span.end - hunk->up - 1))
+        hunk->up++;
+    while (span.end + hunk->down < bottom &&
+           are_same_lines(lines, span.start + hunk->down, span.end + hunk->down))
+        hunk->down++;
+}
+
+static bool find_hunks(const struct lines *old, const struct lines *new, struct hunks *hunks)
+{
+    if (!walk_diff(old->content, new->content, 0, add_hunk, NULL, hunks))
+        return false;
+    for (size_t i = 0; i < hunks->count; i++) {
+        if (is_empty(hunks->items[i].spans[OLD]))
+            measure_slide(hunks, i, NEW, new);
+        else if (is_empty(hunks->items[i].spans[NEW]))
+            measure_slide(hunks, i, OLD, old);
+    }
+    return true;
+}
+
+static struct span reach_of(const struct hunk *hunk, enum side side)
+{
+    return (struct span){hunk->spans[side].start - hunk->up, hunk->spans[side].end + hunk->down};
+}
+
+/*
+ * Whether one of `others`, which start from that side of `hunk`, changes its lines, or borders on
+ * its gap if it has none. `*passed` counts those that lie above it, and so above all later ones.
+ */
+static bool is_touched(const struct hunk *hunk, enum side side, const struct hunks *others,
+                       size_t *passed)
+{
+    const struct span reach = reach_of(hunk, side);
+    const size_t border = is_empty(hunk->spans[side]);
+    while (*passed < others->count && reach_of(&others->items[*passed], OLD).end < reach.start)
+        ++*passed;
+    for (size_t i = *passed; i < others->count; i++) {
+        const struct span other = reach_of(&others->items[i], OLD);
+        if (other.start >= reach.end + border)
+            break;
+        if (other.end + border > reach.start)
+            return true;
+    }
+    return false;
+}
+
+bool merge_reverts(const struct buf *before, const struct buf *after, const struct buf *later)
+{
+    if (!merge_is_text(before) || !merge_is_text(after) || !merge_is_text(later))
+        return false;
+    struct lines old = split_lines(before), new = split_lines(after), last = split_lines(later);
+    struct hunks change = {0}, since[2] = {0};
+    bool reverted = false;
+    if (find_hunks(&old, &new, &change) && find_hunks(&old, &last, &since[OLD]) &&
+        find_hunks(&new, &last, &since[NEW])) {
+        size_t passed[2] = {0};
+        for (size_t i = 0; i < change.count && !reverted; i++)
+            reverted = !is_touched(&change.items[i], OLD, &since[OLD], &passed[OLD]) &&
+                       is_touched(&change.items[i], NEW, &since[NEW], &passed[NEW]);
+    }
+    free(change.items);
+    free(since[OLD].items);
+    free(since[NEW].items);
+    free(old.starts);
+    free(new.starts);
+    free(last.starts);
+    return reverted;
+}

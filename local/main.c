@@ -26,13 +26,13 @@ static int conclude(int result, const struct error *error)
 int main(int argc, char **argv)
 {
     const char *command = argc == 2 ? argv[1] : "";
+    if (argc == 3 && text_equals(argv[1], "init"))
+        init_run(control_view_named(argv[2]));
     struct error error = {0};
     if (text_equals(command, "start"))
         return conclude(daemon_start(&error), &error);
     if (text_equals(command, "check"))
         return conclude(check_machine(&error), &error);
-    if (text_equals(command, "init"))
-        init_run();
     const bool wants_help = text_equals(command, "--help");
     fputs(usage, wants_help ? stdout : stderr);
     return wants_help ? EXIT_SUCCESS : EXIT_USAGE;

@@ -3,6 +3,7 @@ net_sources = files(
     'hub.c',
     'pairing.c',
     'proxy.c',
+    'proxy_variables.c',
     'resolve.c',
     'url.c',
     'websocket.c',

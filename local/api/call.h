@@ -9,7 +9,8 @@ enum { STATUS_OK = 200, STATUS_NO_CONTENT = 204 };
 struct call {
     struct request *request;
     struct store *store;
-    struct sandbox *sandbox; /* the one in the path, if it exists */
+    const char *id;          /* the one in the path, or "" */
+    struct sandbox *sandbox; /* the one of that id, if it exists */
     const cJSON *body;       /* for an endpoint that takes JSON */
 };
 

@@ -1,6 +1,7 @@
 #include "local/api/lifecycle.h"
 
 #include "core/base/units.h"
+#include "local/egress/policy.h"
 #include "local/sandbox/spec.h"
 
 enum { DEFAULT_PAGE_SIZE = 100, LARGEST_PAGE_NUMBER = 1000000 };
@@ -83,6 +84,7 @@ int lifecycle_stop(struct task *task, const struct call *call, struct error *err
 
 int lifecycle_resume(struct task *task, const struct call *call, struct error *error)
 {
+    sandbox_set_uplink(call->sandbox, json_member(call->body, "uplink"));
     return report(call, call->sandbox, sandbox_resume(task, call->sandbox, error));
 }
 
@@ -96,7 +98,7 @@ int lifecycle_set_policy(struct task *task, const struct call *call, struct erro
 
 int lifecycle_set_egress(struct task *task, const struct call *call, struct error *error)
 {
-    int result = spec_check_egress(call->body, error);
+    int result = policy_check(call->body, error);
     if (result == 0)
         result = sandbox_set_egress(task, call->sandbox, call->body, error);
     if (result < 0)
@@ -105,5 +107,12 @@ int lifecycle_set_egress(struct task *task, const struct call *call, struct erro
     request_answer_json(call->request, STATUS_OK,
                         cJSON_DetachItemFromObject(sandbox, "egressPolicy"));
     cJSON_Delete(sandbox);
+    return 0;
+}
+
+int lifecycle_decisions(struct task *task, const struct call *call, struct error *error)
+{
+    (void)task, (void)error;
+    request_answer_json(call->request, STATUS_OK, sandbox_decisions(call->sandbox));
     return 0;
 }

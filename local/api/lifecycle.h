@@ -11,3 +11,4 @@ endpoint lifecycle_stop;
 endpoint lifecycle_resume;
 endpoint lifecycle_set_policy;
 endpoint lifecycle_set_egress;
+endpoint lifecycle_decisions;

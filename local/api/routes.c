@@ -2,9 +2,11 @@
 
 #include "core/base/text.h"
 #include "local/api/commands.h"
+#include "local/api/holdings.h"
 #include "local/api/lifecycle.h"
 #include "local/api/paths.h"
 #include "local/api/stream.h"
+#include "local/common/guid.h"
 #include "local/sandbox/spec.h"
 
 #include <stdio.h>
@@ -14,11 +16,12 @@ enum need {
     NEEDS_JSON = 1,
     NEEDS_SANDBOX = 2,
     NEEDS_RUNNING = 4 | NEEDS_SANDBOX,
+    TAKES_JSON = 8,
 };
 
 /* The parts of a path below the group. */
 struct target {
-    char id[64];
+    char id[128];
     char shape[128]; /* with "*" for the id */
 };
 
@@ -35,9 +38,11 @@ static const struct route {
     {"GET", "sandboxes/*", lifecycle_get, NEEDS_SANDBOX},
     {"DELETE", "sandboxes/*", lifecycle_delete, 0},
     {"POST", "sandboxes/*/stop", lifecycle_stop, NEEDS_SANDBOX},
-    {"POST", "sandboxes/*/resume", lifecycle_resume, NEEDS_SANDBOX},
+    {"POST", "sandboxes/*/resume", lifecycle_resume, NEEDS_SANDBOX | TAKES_JSON},
     {"POST", "sandboxes/*/lifecycle", lifecycle_set_policy, NEEDS_SANDBOX | NEEDS_JSON},
     {"POST", "sandboxes/*/egresspolicy", lifecycle_set_egress, NEEDS_SANDBOX | NEEDS_JSON},
+    {"GET", "sandboxes/*/egress-decisions", lifecycle_decisions, NEEDS_SANDBOX},
+    {"POST", "sandboxes/*/snapshot", holdings_take_snapshot, NEEDS_RUNNING | NEEDS_JSON},
     {"GET", "sandboxes/*/files", paths_read, NEEDS_RUNNING},
     {"PUT", "sandboxes/*/files", paths_write, NEEDS_RUNNING},
     {"DELETE", "sandboxes/*/files", paths_delete, NEEDS_RUNNING},
@@ -47,6 +52,16 @@ static const struct route {
     {"POST", "sandboxes/*/executeShellCommand", commands_shell, NEEDS_RUNNING | NEEDS_JSON},
     {"POST", "sandboxes/*/executeCommand", commands_program, NEEDS_RUNNING | NEEDS_JSON},
     {"GET", "sandboxes/*/exec/stream", open_stream, NEEDS_RUNNING},
+    {"GET", "secrets", holdings_list_secrets, 0},
+    {"PUT", "secrets/*", holdings_put_secret, NEEDS_JSON},
+    {"DELETE", "secrets/*", holdings_delete_secret, 0},
+    {"GET", "diskimages", holdings_list_images, 0},
+    {"PUT", "diskimages", holdings_import_image, NEEDS_JSON},
+    {"PUT", "diskimages/*", holdings_import_image, NEEDS_JSON}, /* for "v2" */
+    {"GET", "diskimages/*", holdings_get_image, 0},
+    {"DELETE", "diskimages/*", holdings_delete_image, 0},
+    {"GET", "snapshots", holdings_list_snapshots, 0},
+    {"DELETE", "snapshots/*", holdings_delete_snapshot, 0},
 };
 
 static const struct {
@@ -54,10 +69,15 @@ static const struct {
     unsigned status;
     const char *title;
 } refusals[] = {
-    {EINVAL, 400, "InvalidRequest"},        {ENOTSUP, 400, "NotSupported"},
-    {ENOEXEC, 400, "SandboxStartFailed"},   {ENXIO, 404, "NotFound"},
-    {ENODEV, 404, "SandboxNotFound"},       {EHOSTDOWN, 409, "GlobalSandboxNotRunning"},
-    {EALREADY, 409, "InvalidSandboxState"}, {ETIMEDOUT, 504, "Timeout"},
+    {EINVAL, 400, "InvalidRequest"},
+    {ENOTSUP, 400, "NotSupported"},
+    {ENOEXEC, 400, "SandboxStartFailed"},
+    {ENXIO, 404, "NotFound"},
+    {ENODEV, 404, "SandboxNotFound"},
+    {EHOSTDOWN, 409, "GlobalSandboxNotRunning"},
+    {EALREADY, 409, "InvalidSandboxState"},
+    {ETIMEDOUT, 504, "Timeout"},
+    {EBUSY, 409, "InUse"},
 };
 
 /* Any subscription, resource group and group will do. */
@@ -70,8 +90,9 @@ static struct target target_of(const char *path)
         at == 0)
         return target;
     int rest = 0;
-    if (sscanf(path + at, "sandboxes/%63[^/]%n", target.id, &rest) == 1)
-        snprintf(target.shape, sizeof target.shape, "sandboxes/*%s", path + at + rest);
+    char kind[16];
+    if (sscanf(path + at, "%15[^/]/%127[^/]%n", kind, target.id, &rest) == 2)
+        snprintf(target.shape, sizeof target.shape, "%s/*%s", kind, path + at + rest);
     else
         snprintf(target.shape, sizeof target.shape, "%s", path + at);
     return target;
@@ -98,11 +119,7 @@ static int open_stream(struct task *task, const struct call *call, struct error 
 static int find_route(const char *method, const struct target *target, const struct route **route,
                       struct error *error)
 {
-    if (text_starts_with(target->shape, "secrets"))
-        return error_set(error, ENOTSUP,
-                         "the local provider keeps no secrets, having no proxy to inject them: "
-                         "use an azure-sandboxes provider");
-    if (*target->id && !store_is_id(target->id))
+    if (text_starts_with(target->shape, "sandboxes/*") && !guid_is_valid(target->id))
         return error_set(error, EINVAL, "a sandbox's id is a GUID");
     for (*route = routes; *route < routes + COUNT_OF(routes); ++*route)
         if (text_equals((*route)->method, method) && text_equals((*route)->shape, target->shape))
@@ -148,8 +165,9 @@ void routes_serve(struct task *task, struct request *request, void *store)
     struct error error = {0};
     int result = find_route(request->method, &target, &route, &error);
     if (result == 0) {
-        cJSON *body = route->needs & NEEDS_JSON ? cJSON_Parse(buf_text(&request->body)) : NULL;
-        const struct call call = {request, store, store_find(store, target.id), body};
+        cJSON *body =
+            route->needs & (NEEDS_JSON | TAKES_JSON) ? cJSON_Parse(buf_text(&request->body)) : NULL;
+        const struct call call = {request, store, target.id, store_find(store, target.id), body};
         result = follow(task, route, &call, &error);
         sandbox_release(call.sandbox);
         cJSON_Delete(body);

@@ -16,6 +16,22 @@ union rights {
     char space[CMSG_SPACE(CONTROL_MAX_FDS * sizeof(int))];
 };
 
+static const char *const view_names[] = {
+    [VIEW_MACHINE] = "machine", [VIEW_OVERLAY] = "overlay", [VIEW_COPY] = "copy"};
+
+const char *control_view_name(enum view view)
+{
+    return view_names[view];
+}
+
+enum view control_view_named(const char *name)
+{
+    for (size_t i = 0; name && i < COUNT_OF(view_names); i++)
+        if (strcmp(name, view_names[i]) == 0)
+            return (enum view)i;
+    return VIEW_MACHINE;
+}
+
 int control_send(int socket, const struct control_message *message)
 {
     int32_t number = message->number;

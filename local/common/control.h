@@ -13,6 +13,24 @@
 
 enum { CONTROL_MAX_FDS = 3 };
 
+/* Where bubblewrap puts what init makes an image's root from. */
+#define CONTROL_OWN_FOLDER "/own"
+#define CONTROL_IMAGE_FOLDER "/image"
+/* Where a sandbox's programs find the egress proxy. */
+#define CONTROL_PROXY_ADDRESS "127.0.0.2"
+enum { CONTROL_PROXY_PORT = 61080 };
+
+/* What a sandbox's root is. Init gets the name as its argument. */
+enum view {
+    VIEW_MACHINE, /* its own folder, with the machine's programs */
+    VIEW_OVERLAY, /* its own folder, laid over an image */
+    VIEW_COPY,    /* its own folder, which began as a copy of an image */
+};
+
+const char *control_view_name(enum view view);
+/* VIEW_MACHINE for any other name, and for NULL. */
+enum view control_view_named(const char *name);
+
 enum control_order {
     /* {argv, environment, cwd, rows?, columns?}: the pid with a pty, or with stdout and stderr.
      * A second answer is the exit status. */
@@ -20,6 +38,7 @@ enum control_order {
     CONTROL_SIGNAL, /* {pid, signal}, to the group of a spawned process that still runs */
     CONTROL_FREEZE,
     CONTROL_THAW,
+    CONTROL_LISTEN, /* the listening socket for the proxy */
     CONTROL_READ,   /* {path}: the open file */
     CONTROL_WRITE,  /* {path, parents, mode?}: the open, empty file */
     CONTROL_STAT,   /* {path}: a document */

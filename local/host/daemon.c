@@ -39,7 +39,8 @@ static void report(struct daemon *daemon, const struct error *outcome)
 
 static bool is_wanted(const struct store *store, const struct server *server)
 {
-    return store_count(store) > 0 || clock_ms() < server_last_busy(server) + LINGER_MS;
+    return store_count(store) > 0 || images_are_busy(store_images(store)) ||
+           clock_ms() < server_last_busy(server) + LINGER_MS;
 }
 
 static int serve(struct task *task, void *argument)

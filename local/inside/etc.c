@@ -12,8 +12,9 @@ static const struct {
                     "nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n"},
     {"/etc/group", "root:x:0:\nnogroup:x:65534:\n"},
     {"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"},
-    /* slirp4netns relays this address to the host's resolver. */
-    {"/etc/resolv.conf", "nameserver 10.0.2.3\n"},
+    /* /usr is read-only, so these two install into the home. */
+    {"/etc/npmrc", "prefix=/root/.local\n"},
+    {"/etc/pip.conf", "[global]\nbreak-system-packages = true\nroot-user-action = ignore\n"},
     {"/etc/profile", "[ -z \"${BASH-}\" ] || [ -z \"${PS1-}\" ] || . /etc/bash.bashrc\n"},
     {"/etc/bash.bashrc", "PS1='\\u@\\h:\\w\\$ '\n"
                          "shopt -s checkwinsize\n"
@@ -22,6 +23,8 @@ static const struct {
 
 static int write_file(const char *path, const char *content)
 {
+    /* In an image it may be a link that leads nowhere. */
+    unlink(path);
     FILE *file = fopen(path, "we");
     if (!file)
         return -errno;
@@ -40,9 +43,16 @@ static int write_host_names(void)
     return result < 0 ? result : write_file("/etc/hostname", text);
 }
 
-int etc_populate(void)
+int etc_populate(enum view view)
 {
     int result = write_host_names();
+    /* slirp4netns relays this address to the host's resolver. */
+    if (result == 0)
+        result = write_file("/etc/resolv.conf", "nameserver 10.0.2.3\n");
+    /* An image's /etc lasts, and what a program did to it must not keep the sandbox from starting.
+     */
+    if (view != VIEW_MACHINE)
+        return 0;
     for (size_t i = 0; result == 0 && i < sizeof FILES / sizeof *FILES; i++)
         result = write_file(FILES[i].path, FILES[i].content);
     return result;

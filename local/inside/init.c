@@ -6,8 +6,10 @@
 #include "local/inside/etc.h"
 #include "local/inside/files.h"
 #include "local/inside/freeze.h"
+#include "local/inside/root.h"
 #include "local/inside/spawn.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/keyctl.h>
@@ -88,6 +90,23 @@ static int set_frozen(struct init *init, bool frozen)
     return 0;
 }
 
+/* A socket stays in the network that it was made in, whoever holds it. */
+static int listen_for_proxy(struct control_message *answer)
+{
+    const struct sockaddr_in address = {
+        .sin_family = AF_INET,
+        .sin_port = htons(CONTROL_PROXY_PORT),
+        .sin_addr = {inet_addr(CONTROL_PROXY_ADDRESS)},
+    };
+    const int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return -errno;
+    answer->fds[answer->fd_count++] = fd;
+    if (bind(fd, (const struct sockaddr *)&address, sizeof address) < 0)
+        return -errno;
+    return listen(fd, SOMAXCONN) < 0 ? -errno : 0;
+}
+
 static int carry_out(struct init *init, enum control_order order, const cJSON *arguments,
                      struct control_message *answer)
 {
@@ -99,6 +118,8 @@ static int carry_out(struct init *init, enum control_order order, const cJSON *a
     case CONTROL_FREEZE:
     case CONTROL_THAW:
         return set_frozen(init, order == CONTROL_FREEZE);
+    case CONTROL_LISTEN:
+        return listen_for_proxy(answer);
     case CONTROL_READ:
         return files_read(arguments, answer);
     case CONTROL_WRITE:
@@ -153,7 +174,7 @@ static void say_hello(void)
     control_close_fds(&hello);
 }
 
-_Noreturn void init_run(void)
+_Noreturn void init_run(enum view view)
 {
     if (getpid() != 1)
         fail("run init outside a sandbox", EPERM);
@@ -161,8 +182,10 @@ _Noreturn void init_run(void)
     umask(022);
     /* No namespace covers the session keyring, which would otherwise be the user's own. */
     (void)syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
-    int result = etc_populate();
+    int result = view == VIEW_MACHINE ? 0 : root_enter(view);
     if (result < 0)
+        fail("enter the image", -result);
+    if ((result = etc_populate(view)) < 0)
         fail("write /etc", -result);
     sigset_t exits;
     sigemptyset(&exits);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { COMPLAINT_SIZE = 256 };
+enum { COMPLAINT_SIZE = 400 };
 
 static const struct {
     const char *file;
@@ -68,6 +68,11 @@ int diagnosis_of_slirp(int start_result, int output, struct error *error)
                          "/dev/net/tun cannot be opened (%s): run 'sudo modprobe tun' and "
                          "'sudo chmod 666 /dev/net/tun'",
                          strerror(errno));
+    return diagnosis_of_program("slirp4netns", output, error);
+}
+
+int diagnosis_of_program(const char *name, int output, struct error *error)
+{
     char text[COMPLAINT_SIZE];
-    return error_set(error, ENOEXEC, "slirp4netns failed (%s)", last_words(output, text));
+    return error_set(error, ENOEXEC, "%s failed (%s)", name, last_words(output, text));
 }

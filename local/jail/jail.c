@@ -1,9 +1,8 @@
 #include "local/jail/jail.h"
 
 #include "core/base/file.h"
-#include "core/task/process.h"
+#include "local/jail/bubblewrap.h"
 #include "local/jail/diagnosis.h"
-#include "local/jail/layout.h"
 #include "local/jail/network.h"
 
 #include <fcntl.h>
@@ -24,7 +23,7 @@ enum {
 };
 
 struct jail {
-    struct process *bwrap;
+    struct bubblewrap bwrap;
     int control;
     struct control_message hello; /* holds init's pidfd */
     struct network *network;
@@ -53,8 +52,7 @@ static int receive(struct task *task, int socket, int64_t deadline, struct contr
     return result;
 }
 
-static int spawn(uv_loop_t *loop, struct jail *jail, const char *root, const char *hostname,
-                 int output)
+static int spawn(struct task *task, struct jail *jail, const struct layout *layout, int output)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -62,25 +60,26 @@ static int spawn(uv_loop_t *loop, struct jail *jail, const char *root, const cha
     jail->control = ends[0];
     /* NOLINTNEXTLINE(android-cloexec-open): bubblewrap inherits it */
     int program = open("/proc/self/exe", O_RDONLY);
-    struct strings argv = {0};
-    layout_command(&argv, root, hostname, program);
-    const struct process_options options = {.argv = argv.items, .streams = {ends[1], -1, output}};
-    const int result = process_start(loop, &options, &jail->bwrap, NULL);
-    strings_free(&argv);
+    struct strings arguments = {0};
+    layout_add_sandbox(&arguments, layout, program);
+    const int result = bubblewrap_start(task_loop(task), &arguments, (int[]){ends[1], -1, output},
+                                        layout->view != VIEW_MACHINE, &jail->bwrap);
+    strings_free(&arguments);
     file_close(&program);
     close(ends[1]);
+    bubblewrap_map_ids(task, &jail->bwrap);
     return result;
 }
 
-int jail_start(struct task *task, struct jail *jail, const char *root, const char *hostname,
+int jail_start(struct task *task, struct jail *jail, const struct layout *layout,
                struct error *error)
 {
     jail_end(task, jail);
-    int result = layout_prepare(root, error);
+    int result = layout_prepare(layout, error);
     if (result < 0)
         return result;
     int output = memfd_create("bwrap", MFD_CLOEXEC);
-    result = spawn(task_loop(task), jail, root, hostname, output);
+    result = spawn(task, jail, layout, output);
     const int64_t deadline = clock_ms() + START_PATIENCE_MS;
     if (result < 0 || receive(task, jail->control, deadline, &jail->hello) < 0) {
         jail_end(task, jail);
@@ -98,12 +97,12 @@ void jail_end(struct task *task, struct jail *jail)
         syscall(SYS_pidfd_send_signal, jail->hello.fds[0], SIGKILL, NULL, 0);
         int status = 0;
         task_shield(task);
-        process_wait(task, jail->bwrap, clock_ms() + END_PATIENCE_MS, &status);
+        process_wait(task, jail->bwrap.process, clock_ms() + END_PATIENCE_MS, &status);
         task_unshield(task);
     }
     control_close_fds(&jail->hello);
-    process_close(task, jail->bwrap);
-    jail->bwrap = NULL;
+    process_close(task, jail->bwrap.process);
+    jail->bwrap.process = NULL;
     jail_disconnect(task, jail);
 }
 
@@ -111,6 +110,11 @@ bool jail_is_alive(const struct jail *jail)
 {
     struct pollfd hang_up = {.fd = jail->control};
     return jail->control >= 0 && poll(&hang_up, 1, 0) <= 0;
+}
+
+bool jail_has_users(const struct jail *jail)
+{
+    return jail->bwrap.has_users;
 }
 
 /* Init's id outside the sandbox, or -1 once it has ended. */

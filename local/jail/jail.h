@@ -3,7 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/task/io.h"
-#include "local/common/control.h"
+#include "local/jail/layout.h"
 
 struct jail;
 
@@ -11,12 +11,14 @@ NEVER_NULL struct jail *jail_new(void);
 /* It must have ended. */
 void jail_free(struct jail *jail);
 
-/* Starts afresh, without a network, on the files under `root`. */
-int jail_start(struct task *task, struct jail *jail, const char *root, const char *hostname,
+/* Starts afresh, without a network. */
+int jail_start(struct task *task, struct jail *jail, const struct layout *layout,
                struct error *error);
 /* Returns once all its processes are gone. */
 void jail_end(struct task *task, struct jail *jail);
 bool jail_is_alive(const struct jail *jail);
+/* Whether it has users beside root. */
+bool jail_has_users(const struct jail *jail);
 
 int jail_connect(struct task *task, struct jail *jail, struct error *error);
 void jail_disconnect(struct task *task, struct jail *jail);

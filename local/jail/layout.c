@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #define INIT_PATH "/run/easel-local"
-#define ADD(argv, ...) strings_add_all(argv, (char *const *)(const char *[]){__VA_ARGS__, NULL})
 
 /* All are at the top, so that bubblewrap follows no path that the sandbox could have changed. */
 static const char *const mount_points[] = {"usr", "etc", "proc", "dev", "run"};
@@ -70,7 +69,7 @@ static int furnish(int root, bool is_new)
     return result;
 }
 
-int layout_prepare(const char *root, struct error *error)
+static int prepare_for_machine(const char *root, struct error *error)
 {
     const bool is_new = mkdir(root, 0700) == 0;
     int fd = chmod(root, 0755) < 0 ? -1 : open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -80,30 +79,87 @@ int layout_prepare(const char *root, struct error *error)
     return result;
 }
 
+/* Init readies an image's root itself, since only there can it be seen whole. */
+int layout_prepare(const struct layout *layout, struct error *error)
+{
+    char *root = path_join(layout->folder, "root");
+    char *work = path_join(layout->folder, "work");
+    int result = 0;
+    if (layout->view == VIEW_MACHINE)
+        result = prepare_for_machine(root, error);
+    else if (mkdir(root, 0700) == 0)
+        chmod(root, 0755);
+    if (layout->view == VIEW_OVERLAY)
+        mkdir(work, 0700);
+    free(work);
+    free(root);
+    return result;
+}
+
 static void add_host_files(struct strings *argv)
 {
-    ADD(argv, "--ro-bind", "/usr", "/usr", "--tmpfs", "/etc");
+    LAYOUT_ADD(argv, "--ro-bind", "/usr", "/usr", "--tmpfs", "/etc");
     for (size_t i = 0; i < COUNT_OF(system_folders); i++)
         if (is_real_folder(AT_FDCWD, system_folders[i]))
-            ADD(argv, "--ro-bind", system_folders[i], system_folders[i]);
+            LAYOUT_ADD(argv, "--ro-bind", system_folders[i], system_folders[i]);
     glob_t found = {0};
     if (glob(shared_settings, GLOB_BRACE, NULL, &found) == 0)
         for (size_t i = 0; i < found.gl_pathc; i++)
-            ADD(argv, "--ro-bind-try", found.gl_pathv[i], found.gl_pathv[i]);
+            LAYOUT_ADD(argv, "--ro-bind-try", found.gl_pathv[i], found.gl_pathv[i]);
     globfree(&found);
 }
 
-void layout_command(struct strings *argv, const char *root, const char *hostname, int program)
+static void add_confinement(struct strings *argv)
 {
-    ADD(argv, "bwrap", "--unshare-user", "--unshare-all", "--uid", "0", "--gid", "0");
-    ADD(argv, "--hostname", hostname, "--clearenv", "--new-session", "--die-with-parent");
+    LAYOUT_ADD(argv, "--unshare-user", "--unshare-all", "--uid", "0", "--gid", "0", "--clearenv",
+               "--new-session", "--die-with-parent");
+}
+
+static void add_kernel_files(struct strings *argv)
+{
+    LAYOUT_ADD(argv, "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev");
+}
+
+void layout_add_workshop(struct strings *argv)
+{
+    add_confinement(argv);
+    add_kernel_files(argv);
+    LAYOUT_ADD(argv, "--cap-add", "ALL", "--ro-bind", "/usr", "/usr", "--ro-bind-try",
+               "/etc/ld.so.cache", "/etc/ld.so.cache");
+    for (size_t i = 0; i < COUNT_OF(system_folders); i++)
+        LAYOUT_ADD(argv, "--ro-bind-try", system_folders[i], system_folders[i]);
+}
+
+static void add_machine_view(struct strings *argv, const char *folder)
+{
+    add_confinement(argv);
     /* Enough to act as root on its own files and ports. None reaches beyond the namespaces. */
-    ADD(argv, "--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER",
-        "--cap-add", "CAP_NET_BIND_SERVICE");
-    ADD(argv, "--bind", root, "/", "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev");
+    LAYOUT_ADD(argv, "--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add",
+               "CAP_FOWNER", "--cap-add", "CAP_NET_BIND_SERVICE", "--bind");
+    strings_adopt(argv, path_join(folder, "root"));
+    strings_add(argv, "/");
+    add_kernel_files(argv);
     add_host_files(argv);
+}
+
+/* Init needs the machine's libraries to start. It then leaves them, and most capabilities. */
+static void add_image_view(struct strings *argv, const struct layout *layout)
+{
+    layout_add_workshop(argv);
+    LAYOUT_ADD(argv, "--bind", layout->folder, CONTROL_OWN_FOLDER);
+    if (layout->view == VIEW_OVERLAY)
+        LAYOUT_ADD(argv, "--ro-bind", layout->image, CONTROL_IMAGE_FOLDER);
+}
+
+void layout_add_sandbox(struct strings *argv, const struct layout *layout, int program)
+{
+    if (layout->view == VIEW_MACHINE)
+        add_machine_view(argv, layout->folder);
+    else
+        add_image_view(argv, layout);
     /* A copy, so that /proc/1/exe does not lead to the installed program. */
-    ADD(argv, "--tmpfs", "/run", "--perms", "0555", "--ro-bind-data");
+    LAYOUT_ADD(argv, "--tmpfs", "/run", "--perms", "0555", "--ro-bind-data");
     strings_adopt(argv, mem_format("%d", program));
-    ADD(argv, INIT_PATH, "--chdir", "/", "--as-pid-1", INIT_PATH, "init");
+    LAYOUT_ADD(argv, INIT_PATH, "--hostname", layout->hostname, "--chdir", "/", "--as-pid-1",
+               INIT_PATH, "init", control_view_name(layout->view));
 }

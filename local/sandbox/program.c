@@ -16,17 +16,6 @@ enum {
     EXIT_GRACE_MS = 250,
 };
 
-static const char *const default_environment[][2] = {
-    {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/root/.local/bin"},
-    {"HOME", "/root"},
-    {"USER", "root"},
-    {"LOGNAME", "root"},
-    {"SHELL", "/bin/bash"},
-    {"LANG", "C.UTF-8"},
-    /* As root, tar would give files to users that do not exist here, and fail. */
-    {"TAR_OPTIONS", "--no-same-owner"},
-};
-
 struct program {
     struct jail *jail;
     int pid;
@@ -38,26 +27,6 @@ struct program {
     bool awaits_all_writers;
     size_t read_after_exit;
 };
-
-static cJSON *environment_of(const struct sandbox *sandbox, const cJSON *request)
-{
-    cJSON *merged = cJSON_CreateObject();
-    for (size_t i = 0; i < COUNT_OF(default_environment); i++)
-        cJSON_AddStringToObject(merged, default_environment[i][0], default_environment[i][1]);
-    const cJSON *layers[] = {json_member(sandbox_spec(sandbox), "environment"),
-                             json_member(request, "environment")};
-    for (size_t i = 0; i < COUNT_OF(layers); i++)
-        for (const cJSON *item = layers[i] ? layers[i]->child : NULL; item; item = item->next)
-            json_set_copy(merged, item->string, item);
-    cJSON *list = cJSON_CreateArray();
-    for (const cJSON *item = merged->child; item; item = item->next) {
-        char *assignment = mem_format("%s=%s", item->string, item->valuestring);
-        cJSON_AddItemToArray(list, cJSON_CreateString(assignment));
-        free(assignment);
-    }
-    cJSON_Delete(merged);
-    return list;
-}
 
 static int check(const struct program_options *options, struct error *error)
 {
@@ -82,7 +51,9 @@ static cJSON *order_of(const struct sandbox *sandbox, const struct program_optio
     for (const cJSON *item = options->arguments ? options->arguments->child : NULL; item;
          item = item->next)
         cJSON_AddItemToArray(argv, cJSON_CreateString(item->valuestring));
-    cJSON_AddItemToObject(order, "environment", environment_of(sandbox, options->request));
+    cJSON_AddItemToObject(
+        order, "environment",
+        sandbox_environment(sandbox, json_member(options->request, "environment")));
     const char *cwd = json_text(options->request, "workingDirectory");
     cJSON_AddStringToObject(order, "cwd", cwd && *cwd ? cwd : "/");
     if (options->has_terminal) {

@@ -2,6 +2,9 @@
 
 #include "core/base/file.h"
 #include "core/base/path.h"
+#include "local/egress/policy.h"
+#include "local/jail/workshop.h"
+#include "local/sandbox/environment.h"
 #include "local/sandbox/record.h"
 #include "local/sandbox/spec.h"
 
@@ -17,9 +20,11 @@ static const char *const state_names[] = {
 
 struct sandbox {
     size_t references;
+    const struct folders *folders;
     char *folder;
     cJSON *record;
     struct jail *jail;
+    struct proxy *proxy;
     enum state state;
     bool is_changing; /* one task at a time starts, stops or rewires the jail */
     struct condition changed;
@@ -30,13 +35,15 @@ struct sandbox {
     int64_t last_activity;
 };
 
-struct sandbox *sandbox_new(char *folder, cJSON *record)
+struct sandbox *sandbox_new(const struct folders *folders, char *folder, cJSON *record)
 {
     struct sandbox *sandbox = MEM_NEW(struct sandbox);
     sandbox->references = 1;
+    sandbox->folders = folders;
     sandbox->folder = folder;
     sandbox->record = record;
     sandbox->jail = jail_new();
+    sandbox->proxy = proxy_new(folders->secrets);
     sandbox->state = record ? STOPPED : FAILED;
     return sandbox;
 }
@@ -51,6 +58,7 @@ void sandbox_release(struct sandbox *sandbox)
 {
     if (!sandbox || --sandbox->references > 0)
         return;
+    proxy_free(sandbox->proxy);
     jail_free(sandbox->jail);
     cJSON_Delete(sandbox->record);
     free(sandbox->folder);
@@ -100,9 +108,19 @@ cJSON *sandbox_describe(const struct sandbox *sandbox)
     if (sandbox->stop_reason) {
         cJSON *details = cJSON_AddObjectToObject(report, "stateDetails");
         cJSON_AddStringToObject(details, "stoppedReason", sandbox->stop_reason);
-        record_add_time(details, "stoppedAt", sandbox->stopped_at);
+        json_add_time(details, "stoppedAt", sandbox->stopped_at);
     }
     return report;
+}
+
+cJSON *sandbox_decisions(const struct sandbox *sandbox)
+{
+    return mem_require(cJSON_Duplicate(proxy_decisions(sandbox->proxy), true));
+}
+
+cJSON *sandbox_environment(const struct sandbox *sandbox, const cJSON *further)
+{
+    return environment_list(sandbox->record, sandbox->jail, sandbox->proxy, further);
 }
 
 /* A change is never left half done, so cancellation waits for its end. */
@@ -121,37 +139,83 @@ static void end_change(struct task *task, struct sandbox *sandbox)
     task_unshield(task);
 }
 
-/* A network that cannot be had is no failure; the file "notice" says why there is none. */
-static void apply_egress(struct task *task, struct sandbox *sandbox)
+static void end_processes(struct task *task, struct sandbox *sandbox)
 {
-    char *path = path_join(sandbox->folder, "notice");
+    jail_end(task, sandbox->jail);
+    proxy_stop(task, sandbox->proxy);
+}
+
+static int start_proxy(struct task *task, struct sandbox *sandbox, struct error *error)
+{
+    struct control_message answer;
+    const int result =
+        jail_order(task, sandbox->jail, CONTROL_LISTEN, cJSON_CreateObject(), &answer, NULL);
+    if (result < 0 || answer.fd_count != 1)
+        return error_set(error, EIO, "the proxy cannot listen (%s)", strerror(-result));
+    proxy_listen(task_loop(task), sandbox->proxy, answer.fds[0]);
+    return 0;
+}
+
+/* A proxy stays once it has started, since running programs have been told of it. */
+static int apply_egress(struct task *task, struct sandbox *sandbox, struct error *error)
+{
+    const cJSON *policy = json_member(sandbox->record, "egressPolicy");
+    proxy_set_policy(sandbox->proxy, policy);
+    if (policy_is_open(policy))
+        return jail_connect(task, sandbox->jail, error);
+    jail_disconnect(task, sandbox->jail);
+    return proxy_is_listening(sandbox->proxy) ? 0 : start_proxy(task, sandbox, error);
+}
+
+/* What a sandbox has to do without is no failure; the file "notice" tells of it. */
+static void equip(struct task *task, struct sandbox *sandbox)
+{
+    struct strings lacks = {0};
     struct error error = {0};
+    if (apply_egress(task, sandbox, &error) < 0)
+        strings_adopt(&lacks, mem_format("started without a network because %s", error.text));
+    if (record_view(sandbox->record) != VIEW_MACHINE && !jail_has_users(sandbox->jail))
+        strings_add(&lacks, "root is its only user, so packages that make users or give files away "
+                            "will not install: install uidmap, and give yourself a range in "
+                            "/etc/subuid and /etc/subgid");
+    environment_furnish(task, sandbox->record, sandbox->jail, sandbox->proxy);
+    char *path = path_join(sandbox->folder, "notice");
+    char *notice = strings_join(&lacks, "; ");
     unlink(path);
-    if (!spec_allows_network(sandbox->record)) {
-        jail_disconnect(task, sandbox->jail);
-    } else if (jail_connect(task, sandbox->jail, &error) < 0) {
-        char *notice = mem_format("started without a network because %s\n", error.text);
+    if (*notice)
         file_replace(path, notice, strlen(notice), NULL);
-        free(notice);
-    }
+    free(notice);
     free(path);
+    strings_free(&lacks);
+}
+
+static int start(struct task *task, struct sandbox *sandbox, struct error *error)
+{
+    const char *id = record_image(sandbox->record);
+    char *image = id ? mem_format("%s/%s/rootfs", sandbox->folders->images, id) : NULL;
+    const struct layout layout = {sandbox->folder, spec_hostname(sandbox->record),
+                                  record_view(sandbox->record), image};
+    end_processes(task, sandbox);
+    const int result = jail_start(task, sandbox->jail, &layout, error);
+    free(image);
+    return result < 0 ? error_prefix(error, -ENOEXEC, "a local sandbox cannot start") : 0;
+}
+
+static int set_frozen(struct task *task, struct sandbox *sandbox, bool is_frozen,
+                      struct error *error)
+{
+    const int result = jail_order(task, sandbox->jail, is_frozen ? CONTROL_FREEZE : CONTROL_THAW,
+                                  cJSON_CreateObject(), NULL, NULL);
+    return result < 0 ? error_set(error, result, "the sandbox's init does not answer") : 0;
 }
 
 static int run(struct task *task, struct sandbox *sandbox, struct error *error)
 {
-    struct jail *jail = sandbox->jail;
-    if (jail_is_alive(jail)) {
-        apply_egress(task, sandbox);
-        const int thawed = jail_order(task, jail, CONTROL_THAW, cJSON_CreateObject(), NULL, NULL);
-        return thawed < 0 ? error_set(error, thawed, "the sandbox's init does not answer") : 0;
-    }
-    char *root = path_join(sandbox->folder, "root");
-    const int result = jail_start(task, jail, root, spec_hostname(sandbox->record), error);
-    free(root);
+    const int result = jail_is_alive(sandbox->jail) ? 0 : start(task, sandbox, error);
     if (result < 0)
-        return error_prefix(error, -ENOEXEC, "a local sandbox cannot start");
-    apply_egress(task, sandbox);
-    return 0;
+        return result;
+    equip(task, sandbox);
+    return set_frozen(task, sandbox, false, error);
 }
 
 static int wrong_state(const struct sandbox *sandbox, int code, struct error *error)
@@ -185,9 +249,8 @@ static void suspend(struct task *task, struct sandbox *sandbox, const char *reas
     sandbox->state = STOPPING;
     /* Before the freeze, since hanging a terminal up continues its stopped processes. */
     end_streams(task, sandbox);
-    if (!spec_keeps_memory(sandbox->record) ||
-        jail_order(task, sandbox->jail, CONTROL_FREEZE, cJSON_CreateObject(), NULL, NULL) < 0)
-        jail_end(task, sandbox->jail);
+    if (!spec_keeps_memory(sandbox->record) || set_frozen(task, sandbox, true, NULL) < 0)
+        end_processes(task, sandbox);
     sandbox->state = STOPPED;
     sandbox->stop_reason = reason;
     sandbox->stopped_at = clock_wall_ms();
@@ -209,7 +272,7 @@ bool sandbox_retire(struct task *task, struct sandbox *sandbox)
     const bool is_first = sandbox->state != DELETING;
     sandbox->state = DELETING;
     end_streams(task, sandbox);
-    jail_end(task, sandbox->jail);
+    end_processes(task, sandbox);
     end_change(task, sandbox);
     return is_first;
 }
@@ -268,8 +331,28 @@ int sandbox_set_egress(struct task *task, struct sandbox *sandbox, const cJSON *
     begin_change(task, sandbox);
     const int result = amend(sandbox, "egressPolicy", policy, error);
     if (result == 0 && jail_is_alive(sandbox->jail))
-        apply_egress(task, sandbox);
+        equip(task, sandbox);
     end_change(task, sandbox);
+    return result;
+}
+
+void sandbox_set_uplink(struct sandbox *sandbox, const cJSON *uplink)
+{
+    uplink_set(proxy_uplink(sandbox->proxy), uplink);
+}
+
+int sandbox_copy_files(struct task *task, struct sandbox *sandbox, const char *folder,
+                       struct error *error)
+{
+    char *root = path_join(sandbox->folder, "root");
+    begin_change(task, sandbox);
+    int result = sandbox_check_running(sandbox, error);
+    if (result == 0 && (result = set_frozen(task, sandbox, true, error)) == 0) {
+        result = workshop_copy(task, root, folder, error);
+        set_frozen(task, sandbox, false, NULL);
+    }
+    end_change(task, sandbox);
+    free(root);
     return result;
 }
 

@@ -10,6 +10,14 @@
 
 struct sandbox;
 
+/* The host's folders. They outlive every sandbox. */
+struct folders {
+    char *sandboxes;
+    char *images;
+    char *secrets;
+    char *scratch; /* for what is half made or half removed; emptied at each start */
+};
+
 /* A use of a running sandbox. It lies on its task's stack. */
 struct sandbox_use {
     struct list_link link;
@@ -18,7 +26,7 @@ struct sandbox_use {
 };
 
 /* A stopped sandbox that lives in `folder`, or a failed one if `record` is NULL. Takes both. */
-NEVER_NULL struct sandbox *sandbox_new(char *folder, cJSON *record);
+NEVER_NULL struct sandbox *sandbox_new(const struct folders *folders, char *folder, cJSON *record);
 NEVER_NULL struct sandbox *sandbox_retain(struct sandbox *sandbox);
 void sandbox_release(struct sandbox *sandbox);
 
@@ -28,6 +36,9 @@ const cJSON *sandbox_spec(const struct sandbox *sandbox);
 struct jail *sandbox_jail(const struct sandbox *sandbox);
 /* As the service reports it. */
 NEVER_NULL cJSON *sandbox_describe(const struct sandbox *sandbox);
+NEVER_NULL cJSON *sandbox_decisions(const struct sandbox *sandbox);
+/* A program's list of NAME=VALUE. `further` maps names to values, and may be NULL. */
+NEVER_NULL cJSON *sandbox_environment(const struct sandbox *sandbox, const cJSON *further);
 
 int sandbox_resume(struct task *task, struct sandbox *sandbox, struct error *error);
 int sandbox_stop(struct task *task, struct sandbox *sandbox, struct error *error);
@@ -39,6 +50,11 @@ task_function sandbox_watch_idleness;
 int sandbox_set_lifecycle(struct task *task, struct sandbox *sandbox, const cJSON *lifecycle,
                           struct error *error);
 int sandbox_set_egress(struct task *task, struct sandbox *sandbox, const cJSON *policy,
+                       struct error *error);
+/* How its proxy reaches the world. It is not stored, as it may hold a password. NULL is allowed. */
+void sandbox_set_uplink(struct sandbox *sandbox, const cJSON *uplink);
+/* Copies its own files to "root" in `folder`, with its processes frozen meanwhile. */
+int sandbox_copy_files(struct task *task, struct sandbox *sandbox, const char *folder,
                        struct error *error);
 
 int sandbox_check_running(const struct sandbox *sandbox, struct error *error);

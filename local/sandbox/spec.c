@@ -2,6 +2,8 @@
 
 #include "core/base/strings.h"
 #include "core/base/text.h"
+#include "local/common/guid.h"
+#include "local/egress/policy.h"
 
 #include <string.h>
 #include <strings.h>
@@ -44,33 +46,6 @@ int spec_check_lifecycle(const cJSON *lifecycle, struct error *error)
     return 0;
 }
 
-static int check_rules(const cJSON *rules, bool denies_by_default, struct error *error)
-{
-    if (rules && !cJSON_IsArray(rules))
-        return error_set(error, EINVAL, "egress rules must be a list");
-    for (const cJSON *rule = rules ? rules->child : NULL; rule; rule = rule->next) {
-        const cJSON *action = json_member(rule, "action");
-        if (says(action, "type", "Transform") || says(action, "type", "Rewrite"))
-            return error_set(error, ENOTSUP,
-                             "a local sandbox has no proxy that could inject secrets: "
-                             "leave out --inject, " ELSEWHERE);
-        if (!denies_by_default || !(says(action, "type", "Deny") || says(rule, "action", "Deny")))
-            return error_set(error, ENOTSUP,
-                             "a local sandbox cannot be limited to a list of hosts: "
-                             "choose egress allow or deny, " ELSEWHERE);
-    }
-    return 0;
-}
-
-int spec_check_egress(const cJSON *policy, struct error *error)
-{
-    const bool denies = says(policy, "defaultAction", "Deny");
-    if (policy && !denies && !says(policy, "defaultAction", "Allow"))
-        return error_set(error, EINVAL, "the egress policy's defaultAction must be Allow or Deny");
-    const int result = check_rules(json_member(policy, "rules"), denies, error);
-    return result < 0 ? result : check_rules(json_member(policy, "hostRules"), denies, error);
-}
-
 int spec_check_environment(const cJSON *environment, struct error *error)
 {
     if (!is_map_of_texts(environment))
@@ -85,7 +60,7 @@ int spec_check_user(const char *user, struct error *error)
 {
     if (!user || !*user || text_equals(user, "root") || text_equals(user, "0"))
         return 0;
-    return error_set(error, ENOTSUP, "a local sandbox's only user is root: leave `user` unset");
+    return error_set(error, ENOTSUP, "a local sandbox runs commands as root: leave `user` unset");
 }
 
 static int check_labels(const cJSON *labels, struct error *error)
@@ -102,15 +77,26 @@ static int check_labels(const cJSON *labels, struct error *error)
     return 0;
 }
 
-static int check_machine(const cJSON *body, struct error *error)
+static int check_source(const cJSON *body, struct error *error)
 {
     const cJSON *sources = json_member(body, "sourcesRef");
     if (!sources)
         return error_set(error, EINVAL, "the body must be a JSON object with a sourcesRef");
+    const char *snapshot = spec_source(body, "snapshot");
+    const char *id = snapshot ? snapshot : spec_source(body, "diskImage");
+    if (snapshot && (json_member(body, "environment") || json_member(body, "egressPolicy")))
+        return error_set(error, EINVAL, "a snapshot brings its own environment and egress policy");
+    if (id)
+        return guid_is_valid(id) ? 0 : error_set(error, EINVAL, "a source's id is a GUID");
     if (!text_equals(json_text(json_member(sources, "diskImage"), "name"), "ubuntu"))
-        return error_set(error, ENOTSUP,
-                         "a local sandbox runs this machine's programs and has no other image: "
-                         "leave out --image, " ELSEWHERE);
+        return error_set(
+            error, ENOTSUP,
+            "the local provider has no catalogue: give --image a tag, as in debian:12");
+    return 0;
+}
+
+static int check_machine(const cJSON *body, struct error *error)
+{
     if (cJSON_GetArraySize(json_member(body, "resources")) > 0)
         return error_set(error, ENOTSUP,
                          "a local sandbox shares this machine's processors and memory: "
@@ -124,7 +110,9 @@ static int check_machine(const cJSON *body, struct error *error)
 
 int spec_check_create(const cJSON *body, struct error *error)
 {
-    int result = check_machine(body, error);
+    int result = check_source(body, error);
+    if (result == 0)
+        result = check_machine(body, error);
     if (result == 0)
         result = check_labels(json_member(body, "labels"), error);
     if (result == 0)
@@ -132,7 +120,7 @@ int spec_check_create(const cJSON *body, struct error *error)
     if (result == 0)
         result = spec_check_lifecycle(json_member(body, "lifecycle"), error);
     if (result == 0)
-        result = spec_check_egress(json_member(body, "egressPolicy"), error);
+        result = policy_check(json_member(body, "egressPolicy"), error);
     return result;
 }
 
@@ -157,10 +145,9 @@ bool spec_keeps_memory(const cJSON *spec)
     return !says(suspend_policy(spec), "mode", "Disk");
 }
 
-bool spec_allows_network(const cJSON *spec)
+const char *spec_source(const cJSON *spec, const char *kind)
 {
-    const cJSON *policy = json_member(spec, "egressPolicy");
-    return !policy || says(policy, "defaultAction", "Allow");
+    return json_text(json_member(json_member(spec, "sourcesRef"), kind), "id");
 }
 
 const char *spec_hostname(const cJSON *spec)

@@ -5,6 +5,7 @@ fuzz_targets = {
     'sync': core_dep,
     'file_messages': core_dep,
     'text': core_dep,
+    'proxy': local_dep,
     'replies': client_dep,
     'settings': client_dep,
     'wire': core_dep,

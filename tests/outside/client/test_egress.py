@@ -72,13 +72,6 @@ def test_a_value_is_in_no_error_or_log(world, service):
     assert "one line" in world.easel("secret", "set", "key", input="", status=1).stderr
 
 
-def test_the_local_host_refuses_what_it_cannot_enforce(world):
-    assert "azure-sandboxes" in world.easel("secret", "set", "key", input="x", status=1).stderr
-    world.easel("new", "box", "--egress", "a.test", status=1)
-    assert world.easel_json("ls") == []
-    world.easel("new", "box", "--egress", "deny")
-
-
 def test_a_create_whose_policy_did_not_take_is_deleted(world, service):
     service.inject("get", faults.rewrite(lambda sandbox: {**sandbox, "egressPolicy": None}),
                    times=None)

@@ -1,6 +1,7 @@
 import pytest
 
 from support.exec_client import ExecClient
+from support.internet import Internet
 
 
 @pytest.fixture
@@ -22,3 +23,11 @@ def connect(host):
     yield open_stream
     for stream in opened:
         stream.close()
+
+
+@pytest.fixture
+def internet(world):
+    made = Internet(world.work)
+    made.connect(world)
+    yield made
+    made.close()

@@ -57,13 +57,13 @@ def test_a_stopped_sandbox_refuses_every_use(host, connect):
 
 
 def test_what_only_a_real_service_can_do_is_refused_with_the_reason(local_host):
-    allow = {"pattern": "example.com", "action": "Allow"}
-    inject = {"match": {"host": "example.com"}, "action": {"type": "Transform"}}
+    narrow = {"match": {"host": "example.com", "path": "/v1/*"}, "action": {"type": "Allow"}}
+    rewrite = {"match": {"host": "example.com"}, "action": {"type": "Rewrite"}}
     for fields, reason in [
         ({"sourcesRef": {"diskImage": {"name": "node-24"}}}, "--image"),
         ({"resources": {"cpu": "1000m"}}, "--cpu"),
-        ({"egressPolicy": {"defaultAction": "Deny", "hostRules": [allow]}}, "list of hosts"),
-        ({"egressPolicy": {"defaultAction": "Allow", "rules": [inject]}}, "--inject"),
+        ({"egressPolicy": {"defaultAction": "Deny", "rules": [narrow]}}, "whole hosts"),
+        ({"egressPolicy": {"defaultAction": "Allow", "rules": [rewrite]}}, "Transform"),
         ({"egressPolicy": {"defaultAction": "Maybe"}}, "Allow or Deny"),
         ({"lifecycle": {"autoDeletePolicy": {"enabled": True}}}, "never deletes"),
         ({"lifecycle": {"autoSuspendPolicy": {"enabled": True, "interval": 0}}}, "interval"),
@@ -76,7 +76,6 @@ def test_what_only_a_real_service_can_do_is_refused_with_the_reason(local_host):
         assert reply.status == 400 and reason in reply.json["detail"], fields
     for body in [b"", b"[]", b"{", b"[" * 100_000]:
         assert local_host.call("PUT", "/sandboxes", body).status == 400
-    assert "secrets" in local_host.call("PUT", "/secrets/key", {"values": {}}).json["detail"]
     assert local_host.sandboxes() == []
 
 

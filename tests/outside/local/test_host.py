@@ -91,7 +91,7 @@ def test_a_newer_record_is_refused_untouched_and_a_damaged_one_can_be_deleted(ho
     box = host.id("box")
     record = host.store / box / "sandbox.json"
     host.end()
-    newer = json.dumps({**json.loads(record.read_text()), "version": 2})
+    newer = json.dumps({**json.loads(record.read_text()), "version": 3})
     record.write_text(newer)
     done = host.command("start")
     assert (done.returncode, done.stderr.count("\n")) == (1, 1) and "newer easel" in done.stderr

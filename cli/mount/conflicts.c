@@ -1,16 +1,14 @@
 #include "cli/context.h"
+#include "cli/mount/chosen.h"
 #include "cli/mount/kept.h"
-#include "cli/mount/mounts.h"
+#include "cli/mount/reconcile.h"
 #include "cli/output.h"
+#include "client/base/json.h"
 #include "client/sandbox/directory.h"
 #include "core/base/file.h"
-#include "core/base/text.h"
-#include "fs/control/control.h"
 #include "fs/store/shelf.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -43,12 +41,13 @@ static void print_json(const struct conflicts *found)
         cJSON_AddStringToObject(entry, "id", found->items[i].id);
         cJSON_AddStringToObject(entry, "sandbox", found->items[i].sandbox);
         cJSON_AddStringToObject(entry, "path", found->items[i].path);
+        cJSON_AddStringToObject(entry, "kind", conflicts_kind_name(found->items[i].kind));
         cJSON_AddItemToArray(entries, entry);
     }
     output_json(entries);
 }
 
-static void print_table(const struct conflicts *found)
+static void print_table(const struct conflicts *found, const char *things)
 {
     struct strings cells = {0};
     strings_split(&cells, "ID,WHEN,KIND,SANDBOX,PATH", ',');
@@ -68,96 +67,48 @@ static void print_table(const struct conflicts *found)
     if (found->count > 0)
         output_table(&cells, columns);
     else
-        output_notice("there are no conflicts");
+        output_notice("there are no %s", things);
     strings_free(&cells);
+}
+
+static int gather(struct task *task, struct invocation *call, struct conflicts *found,
+                  struct error *error)
+{
+    const bool all = invocation_has(call, "all"), every_save = invocation_has(call, "saves");
+    struct client *client = NULL;
+    struct saves *saves = saves_new();
+    int result = context_client(task, call, &client, error);
+    if (result == 0 && (all || !every_save)) {
+        sweep_journals(task, client);
+        result = conflicts_read(found, error);
+    }
+    if (result == 0 && all)
+        kept_list_all(task, client, every_save ? NULL : saves, found);
+    if (result == 0 && every_save)
+        result = saves_list(saves, SAVES_ALL, found, error);
+    saves_free(saves);
+    return result;
 }
 
 static int run_list(struct task *task, struct invocation *call, struct error *error)
 {
-    struct client *client = NULL;
     struct conflicts found = {0};
-    int result = context_client(task, call, &client, error);
-    if (result == 0) {
-        sweep_journals(task, client);
-        result = conflicts_read(&found, error);
-    }
-    if (result == 0 && invocation_has(call, "all"))
-        kept_list_all(task, client, &found);
+    const int result = gather(task, call, &found, error);
     if (result == 0 && invocation_has(call, "json"))
         print_json(&found);
     else if (result == 0)
-        print_table(&found);
+        print_table(&found, invocation_has(call, "saves") ? "kept saves" : "conflicts");
     conflicts_free(&found);
     return result;
 }
 
-struct chosen {
-    struct client *client;
-    struct conflicts all;
-    const struct conflict *conflict;
-    int fd;     /* -1, or a copy of a version that is kept in its sandbox */
-    char *body; /* a path to its content */
-};
-
-static int choose(struct task *task, struct invocation *call, struct chosen *chosen,
-                  struct error *error)
-{
-    const char *id = invocation_operand(call, 0);
-    *chosen = (struct chosen){.fd = -1};
-    int result = context_client(task, call, &chosen->client, error);
-    if (result == 0)
-        result = conflicts_read(&chosen->all, error);
-    if (result == 0 && !conflicts_find(&chosen->all, id))
-        kept_list_all(task, chosen->client, &chosen->all);
-    if (result == 0 && !(chosen->conflict = conflicts_find(&chosen->all, id)))
-        result = error_set(error, ENOENT,
-                           "there is no conflict '%s'; 'easel conflicts --all' lists them", id);
-    return result;
-}
-
-static int fetch_body(struct task *task, struct chosen *chosen, struct error *error)
-{
-    if (chosen->conflict->kind != CONFLICT_KEPT) {
-        chosen->body = conflicts_body_path(chosen->conflict->id);
-        return 0;
-    }
-    char *folder = NULL;
-    int result = places_directory(PLACE_CACHE, "", &folder, error);
-    if (result == 0) {
-        chosen->body = mem_format("%s/kept-XXXXXX", folder);
-        if ((chosen->fd = mkostemp(chosen->body, O_CLOEXEC)) < 0)
-            result = error_errno(error, "cannot write in %s", folder);
-    }
-    free(folder);
-    return result < 0 ? result
-                      : kept_read(task, chosen->client, chosen->conflict, chosen->fd, error);
-}
-
-static void free_chosen(struct chosen *chosen)
-{
-    if (chosen->fd >= 0)
-        unlink(chosen->body);
-    file_close(&chosen->fd);
-    free(chosen->body);
-    conflicts_free(&chosen->all);
-}
-
-/* A sandbox wrote it, so on a terminal its control characters are shown and not obeyed. */
 static int print_as_text(const char *path, struct error *error)
 {
-    struct buf content = {0}, shown = {0};
+    struct buf content = {0};
     const int result = file_read(path, TERMINAL_LIMIT, &content, error);
-    const char *text = buf_text(&content);
-    for (size_t start = 0, at = 0; result == 0 && at <= content.length; at++) {
-        if (at < content.length && text[at] != '\n' && text[at] != '\t')
-            continue;
-        text_append_printable(&shown, text + start, at - start);
-        buf_append(&shown, text + at, at < content.length);
-        start = at + 1;
-    }
-    fputs(buf_text(&shown), stdout);
+    if (result == 0)
+        chosen_print(&content);
     buf_free(&content);
-    buf_free(&shown);
     return result;
 }
 
@@ -178,50 +129,43 @@ static int print_exactly(const char *path, struct error *error)
 static int run_show(struct task *task, struct invocation *call, struct error *error)
 {
     struct chosen chosen;
-    int result = choose(task, call, &chosen, error);
+    int result = chosen_find(task, call, &chosen, error);
     if (result == 0)
-        result = fetch_body(task, &chosen, error);
+        result = chosen_fetch(task, &chosen, error);
     if (result == 0)
         result = (isatty(STDOUT_FILENO) ? print_as_text : print_exactly)(chosen.body, error);
-    free_chosen(&chosen);
+    chosen_free(&chosen);
     return result;
 }
 
 static int run_restore(struct task *task, struct invocation *call, struct error *error)
 {
     struct chosen chosen;
-    int result = choose(task, call, &chosen, error);
+    int result = chosen_find(task, call, &chosen, error);
     if (result == 0)
-        result = fetch_body(task, &chosen, error);
-    if (result == 0) {
-        /* Otherwise a save that is on its way would land on top of it. */
-        mounts_sync(task, NULL, false, NULL);
+        result = chosen_fetch(task, &chosen, error);
+    if (result == 0)
         result = kept_restore(task, chosen.client, chosen.conflict, chosen.body, error);
-    }
-    if (result == 0) {
-        mounts_sync(task, NULL, false, NULL);
+    if (result == 0)
         output_notice("restored %s; 'easel conflicts drop %s' forgets the copy",
                       chosen.conflict->path, chosen.conflict->id);
-    }
-    free_chosen(&chosen);
+    chosen_free(&chosen);
     return result;
 }
 
 static int run_drop(struct task *task, struct invocation *call, struct error *error)
 {
     struct chosen chosen;
-    int result = choose(task, call, &chosen, error);
-    if (result == 0 && chosen.conflict->kind == CONFLICT_KEPT)
-        result = kept_drop(task, chosen.client, chosen.conflict, error);
-    else if (result == 0)
-        result = conflicts_drop(chosen.conflict->id, error);
-    free_chosen(&chosen);
+    int result = chosen_find(task, call, &chosen, error);
+    if (result == 0)
+        result = chosen_drop(task, &chosen, error);
+    chosen_free(&chosen);
     return result;
 }
 
 static const struct command show = {
     .name = "show",
-    .operands = "ID",
+    .operands = "ID|PATH",
     .summary = "Print the kept content",
     .least_operands = 1,
     .most_operands = 1,
@@ -230,7 +174,7 @@ static const struct command show = {
 
 static const struct command restore = {
     .name = "restore",
-    .operands = "ID",
+    .operands = "ID|PATH",
     .summary = "Put the kept content back under its path",
     .details = "What it replaces is kept in turn, and listed by 'easel conflicts --all'.",
     .least_operands = 1,
@@ -240,7 +184,7 @@ static const struct command restore = {
 
 static const struct command drop = {
     .name = "drop",
-    .operands = "ID",
+    .operands = "ID|PATH",
     .summary = "Forget the kept content",
     .least_operands = 1,
     .most_operands = 1,
@@ -251,14 +195,19 @@ const struct command command_conflicts = {
     .name = "conflicts",
     .summary = "List the versions of files that would otherwise have been lost",
     .details = "displaced: the sandbox's version, which a local save or delete replaced unseen\n"
+               "overwritten: one side's change, which the other undid with a stale copy\n"
                "unsent: a local save that cannot reach its sandbox\n"
-               "unfinished: local data that a crash or a full disk kept from being saved",
+               "unfinished: local data that a crash or a full disk kept from being saved\n"
+               "kept: no conflict, but a version that was replaced, or a save of yours\n"
+               "Any unique beginning of an ID will do.",
     .options =
         (const struct command_option[]){
-            {.name = "all", .help = "also the replaced versions that running sandboxes keep"},
+            {.name = "all", .help = "also the replaced versions, of both sides"},
+            {.name = "saves", .help = "your saves of the last 7 days instead"},
             {.name = "json", .help = "print them as JSON"},
             {0},
         },
-    .subcommands = (const struct command *const[]){&show, &restore, &drop, NULL},
+    .subcommands = (const struct command *const[]){&show, &reconcile_diff, &reconcile_merge,
+                                                   &restore, &drop, NULL},
     .run = run_list,
 };

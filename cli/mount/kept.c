@@ -1,14 +1,20 @@
 #include "cli/mount/kept.h"
 
+#include "cli/mount/mounts.h"
 #include "client/sandbox/directory.h"
+#include "core/base/file.h"
 #include "core/base/map.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/files/digest.h"
 #include "fs/store/shelf.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
 
 static const struct access waking = {ACCESS_WAKES, "easel conflicts"};
 
@@ -48,7 +54,8 @@ static void list_one(struct task *task, void *argument)
     free(listing);
 }
 
-void kept_list_all(struct task *task, struct client *client, struct conflicts *found)
+void kept_list_all(struct task *task, struct client *client, struct saves *saves,
+                   struct conflicts *found)
 {
     struct map *known = map_new();
     for (size_t i = 0; i < found->count; i++)
@@ -64,6 +71,9 @@ void kept_list_all(struct task *task, struct client *client, struct conflicts *f
     task_group_close(task, tasks);
     free(all);
     map_free(known, NULL);
+    struct error error = {0};
+    if (saves && saves_list(saves, SAVES_REPLACED, found, &error) < 0)
+        client_notice(client, "%s", error.text);
 }
 
 static int open_files(struct task *task, struct client *client, const struct conflict *version,
@@ -104,6 +114,45 @@ int kept_drop(struct task *task, struct client *client, const struct conflict *v
     return result;
 }
 
+int kept_open_scratch(int *fd, struct error *error)
+{
+    char *folder = NULL;
+    int result = places_directory(PLACE_CACHE, "", &folder, error);
+    if (result < 0)
+        return result;
+    char *path = path_join(folder, "kept-XXXXXX");
+    if ((*fd = mkostemp(path, O_CLOEXEC)) < 0 || unlink(path) < 0)
+        result = error_errno(error, "cannot write in %s", folder);
+    free(path);
+    free(folder);
+    return result;
+}
+
+int kept_read_current(struct task *task, struct client *client, const struct conflict *version,
+                      size_t limit, struct buf *content, bool *exists, struct error *error)
+{
+    struct files *files = NULL;
+    struct files_range range = {.path = version->path, .size = limit + 1, .fd = -1};
+    int result = open_files(task, client, version, &files, error);
+    if (result == 0)
+        result = kept_open_scratch(&range.fd, error);
+    if (result == 0) {
+        mounts_sync(task, NULL, false, NULL);
+        result = files_read(task, files, &waking, &range, error);
+    }
+    *exists = range.refusal != ENOENT;
+    if (result == 0 && range.refusal && *exists)
+        result = error_set(error, range.refusal, "cannot read %s: %s", version->path,
+                           range.refusal == EINVAL || range.refusal == ELOOP
+                               ? "it is not a regular file now"
+                               : strerror(range.refusal));
+    else if (result == 0 && *exists)
+        result = file_read_fd(range.fd, limit, content, error);
+    file_close(&range.fd);
+    files_close(task, files);
+    return result;
+}
+
 static void take_mode(void *context, const struct files_listing *listing)
 {
     struct file_operation *save = context;
@@ -114,8 +163,39 @@ static void take_mode(void *context, const struct files_listing *listing)
     }
 }
 
-static int save_file(struct task *task, struct files *files, struct file_operation *save,
-                     struct error *error)
+static int record_displaced(struct task *task, struct files *files, const struct conflict *version,
+                            struct files_kept_id id, struct error *error)
+{
+    const struct conflict_owner owner = {version->provider, version->sandbox_id, version->sandbox};
+    struct conflict conflict = conflicts_describe(owner, CONFLICT_DISPLACED, version->path, id);
+    char *folder = NULL, *body = NULL;
+    int fd = -1;
+    int result = places_directory(PLACE_STATE, "merges", &folder, error);
+    if (result == 0) {
+        body = path_join(folder, conflict.id);
+        result = file_open_private(body, O_TRUNC, &fd, error);
+    }
+    if (result == 0)
+        result = files_kept_read(task, files, &waking, id, fd, error);
+    if (result == 0)
+        result = conflicts_record(&conflict, body, error);
+    if (result == 0)
+        mounts_name_conflict(&conflict);
+    else if (body)
+        unlink(body);
+    file_close(&fd);
+    free(body);
+    free(folder);
+    conflict_free(&conflict);
+    return result < 0 ? error_prefix(error, result,
+                                     "%s was saved over a newer version, which only 'easel "
+                                     "conflicts --all' lists",
+                                     version->path)
+                      : 0;
+}
+
+static int put_file(struct task *task, struct files *files, const struct conflict *version,
+                    struct file_operation *save, struct error *error)
 {
     char *parent = path_parent(save->path);
     const struct files_survey survey = {
@@ -130,16 +210,21 @@ static int save_file(struct task *task, struct files *files, struct file_operati
     struct file_result outcome = {0};
     struct files_batch batch = {
         .journal = random_u64(), .operations = save, .count = 1, .results = &outcome};
-    if (result == 0)
+    if (result == 0) {
+        mounts_excuse(task, version->provider, version->sandbox_id, save->path);
         result = files_apply(task, files, &waking, &batch, error);
+    }
     if (result == 0 && outcome.refusal)
-        result = error_set(error, outcome.refusal, "cannot restore %s: %s", save->path,
+        result = error_set(error, outcome.refusal, "cannot save %s: %s", save->path,
                            strerror(outcome.refusal));
+    if (result == 0 && outcome.kept == KEPT_CONFLICT)
+        result = record_displaced(task, files, version,
+                                  (struct files_kept_id){batch.journal, save->number}, error);
     return result;
 }
 
-int kept_restore(struct task *task, struct client *client, const struct conflict *version,
-                 const char *body, struct error *error)
+static int save_file(struct task *task, struct client *client, const struct conflict *version,
+                     const char *body, struct file_expectation expected, struct error *error)
 {
     struct stat status;
     if (stat(body, &status) < 0)
@@ -150,13 +235,54 @@ int kept_restore(struct task *task, struct client *client, const struct conflict
         .path = version->path,
         .mode = 0644,
         .mtime = clock_wall_ms() * 1000000,
+        .expected = expected,
         .body = status.st_size ? body : NULL,
         .size = (uint64_t)status.st_size,
     };
     struct files *files = NULL;
     int result = open_files(task, client, version, &files, error);
-    if (result == 0)
-        result = save_file(task, files, &save, error);
+    if (result == 0) {
+        /* Otherwise a save that is on its way would land on top of it. */
+        mounts_sync(task, NULL, false, NULL);
+        result = put_file(task, files, version, &save, error);
+    }
     files_close(task, files);
+    if (result == 0)
+        mounts_sync(task, NULL, false, NULL);
     return result;
+}
+
+static struct file_expectation expect(const struct buf *content)
+{
+    if (!content)
+        return (struct file_expectation){.kind = EXPECT_ABSENT};
+    return (struct file_expectation){
+        .kind = EXPECT_CONTENT,
+        .size = content->length,
+        .hash = XXH3_64bits(content->data, content->length),
+        .cksum = digest_cksum_finish(digest_cksum_add(0, content->data, content->length),
+                                     content->length),
+    };
+}
+
+int kept_replace(struct task *task, struct client *client, const struct conflict *version,
+                 const struct buf *expected, const struct buf *content, struct error *error)
+{
+    int fd = -1;
+    int result = kept_open_scratch(&fd, error);
+    if (result == 0)
+        result = file_write_all(fd, content->data, content->length, error);
+    char *body = mem_format("/proc/self/fd/%d", fd);
+    if (result == 0)
+        result = save_file(task, client, version, body, expect(expected), error);
+    free(body);
+    file_close(&fd);
+    return result;
+}
+
+int kept_restore(struct task *task, struct client *client, const struct conflict *version,
+                 const char *body, struct error *error)
+{
+    const struct file_expectation anything = {.kind = EXPECT_ANYTHING};
+    return save_file(task, client, version, body, anything, error);
 }

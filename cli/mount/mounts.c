@@ -1,5 +1,6 @@
 #include "cli/mount/mounts.h"
 
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
@@ -54,6 +55,29 @@ int mounts_sync(struct task *task, const char *address, bool give_up, struct err
     progress_stop(progress);
     strings_free(&addresses);
     return first;
+}
+
+void mounts_name_conflict(const struct conflict *conflict)
+{
+    output_notice("conflict %s (%s) on %s:%s; see 'easel conflicts diff %s'", conflict->id,
+                  conflicts_kind_name(conflict->kind), conflict->sandbox, conflict->path,
+                  conflict->id);
+}
+
+void mounts_excuse(struct task *task, const char *provider, const char *sandbox_id,
+                   const char *path)
+{
+    struct strings addresses = {0};
+    control_find_all(&addresses);
+    for (size_t i = 0; i < addresses.count; i++) {
+        cJSON *request = control_request("excuse");
+        cJSON_AddStringToObject(request, "provider", provider);
+        cJSON_AddStringToObject(request, "id", sandbox_id);
+        cJSON_AddStringToObject(request, "path", path);
+        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_PATIENCE_MS, NULL,
+                    NULL);
+    }
+    strings_free(&addresses);
 }
 
 size_t mounts_count_pending(struct task *task, const struct sandbox *sandbox)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/invocation.h"
-#include "client/sandbox/sandbox.h"
+#include "fs/store/conflicts.h"
 
 /* ~/easel, resolved. */
 NEVER_NULL char *mounts_default_point(void);
@@ -12,6 +12,11 @@ int mounts_ensure_default(struct task *task, struct invocation *call, struct err
 int mounts_find(const char *typed, char **point, char **address, struct error *error);
 /* `easel sync`, on one mount or, with NULL, on all. */
 int mounts_sync(struct task *task, const char *address, bool give_up, struct error *error);
+/* On standard error. */
+void mounts_name_conflict(const struct conflict *conflict);
+/* Tells the mounts that easel itself is about to rewrite a file, so that this is no stale copy. */
+void mounts_excuse(struct task *task, const char *provider, const char *sandbox_id,
+                   const char *path);
 
 /* Writes that the running mounts have yet to send to this sandbox (NULL: to any). */
 size_t mounts_count_pending(struct task *task, const struct sandbox *sandbox);

@@ -35,6 +35,12 @@ static int run(struct task *task, struct invocation *call, struct error *error)
 {
     cJSON *entries = control_status_afresh(task, error);
     if (invocation_has(call, "json")) {
+        cJSON *entry = NULL;
+        cJSON_ArrayForEach (entry, entries) {
+            /* These are for the bar. */
+            json_set(entry, "merges", NULL);
+            json_set(entry, "merged", NULL);
+        }
         output_json(entries);
     } else {
         if (cJSON_GetArraySize(entries) > 0)

@@ -1,5 +1,6 @@
 #include "cli/context.h"
 #include "cli/mount/mounts.h"
+#include "cli/output.h"
 #include "fs/control/control.h"
 #include "fs/store/shelf.h"
 
@@ -20,6 +21,18 @@ static int check_nothing_waits(struct task *task, struct invocation *call, struc
     return result;
 }
 
+static void name_new_conflicts(void)
+{
+    struct conflicts all = {0};
+    struct error error = {0};
+    if (conflicts_read(&all, &error) < 0)
+        output_notice("%s", error.text);
+    for (size_t i = 0; i < all.count; i++)
+        if (conflicts_take_news(all.items[i].id))
+            mounts_name_conflict(&all.items[i]);
+    conflicts_free(&all);
+}
+
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
     const char *typed = invocation_operand(call, 0);
@@ -31,6 +44,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
         result = check_nothing_waits(task, call, error);
     else if (result == 0)
         result = mounts_sync(task, address, invocation_has(call, "give-up"), error);
+    name_new_conflicts();
     strings_free(&running);
     free(point);
     free(address);
@@ -42,7 +56,8 @@ const struct command command_sync = {
     .operands = "[DIR]",
     .summary = "Wait until every closed file is in its sandbox",
     .details = "Without DIR it waits for every mount. Changes that a sandbox refused are tried\n"
-               "again. Afterwards the mount also shows all that the sandboxes had changed.",
+               "again. Afterwards the mount also shows all that the sandboxes had changed.\n"
+               "Conflicts that no sync has named yet are named on standard error.",
     .options =
         (const struct command_option[]){
             {.name = "give-up",

@@ -1,25 +1,55 @@
 #include "cli/screen/mount_news.h"
 
-#include "cli/mount/mounts.h"
+#include "core/base/map.h"
 #include "core/link/session.h"
 #include "fs/control/control.h"
 #include "fs/store/conflicts.h"
 
 enum { SAMPLE_MS = 2000, PARTING_MS = 1000 };
 
+/* `counts` holds the merges last seen, for each mount of each sandbox. */
+static bool has_merged(struct map *counts, const cJSON *entry)
+{
+    const char *mount = json_text(entry, "mount"), *sandbox = json_text(entry, "sandbox");
+    if (!mount || !sandbox)
+        return false;
+    const int64_t count = json_integer(entry, "merges", 0);
+    char *key = mem_format("%s:%s", sandbox, mount);
+    int64_t *last = map_put_text(counts, key, mem_copy(&count, sizeof count));
+    const bool risen = count > (last ? *last : 0);
+    free(last);
+    free(key);
+    return risen && json_text(entry, "merged");
+}
+
+static void look(struct task *task, struct mount_news *news, struct map *counts, bool first)
+{
+    cJSON *entries = control_status(task, NULL);
+    const cJSON *entry = NULL;
+    uint64_t pending = 0;
+    cJSON_ArrayForEach (entry, entries) {
+        pending += (uint64_t)json_integer(entry, "pending", 0);
+        if (has_merged(counts, entry) && !first)
+            client_notice(news->client, "merged %s", json_text(entry, "merged"));
+    }
+    cJSON_Delete(entries);
+    mux_set_files(news->mux, pending, conflicts_count());
+}
+
 /* On a link's heartbeat where there is one, so that an idle screen is woken by nothing else. */
 static void sample(struct task *task, void *argument)
 {
     struct mount_news *news = argument;
+    struct map *counts = map_new();
     int64_t due = 0;
     do {
         if (clock_ms() < due)
             continue;
-        size_t pending = mounts_count_pending(task, NULL);
-        mux_set_files(news->mux, pending, conflicts_count());
+        look(task, news, counts, due == 0);
         due = clock_ms() + SAMPLE_MS;
-    } while (condition_wait(task, news->heartbeat, clock_ms() + SESSION_BEAT_OVERDUE_MS) !=
-             -ECANCELED);
+    } while (condition_wait(task, client_heartbeat(news->client),
+                            clock_ms() + SESSION_BEAT_OVERDUE_MS) != -ECANCELED);
+    map_free(counts, free);
 }
 
 static void refresh(struct task *task, void *argument)
@@ -32,7 +62,7 @@ void mount_news_start(struct task *task, struct mount_news *news, struct client 
                       struct mux *mux, bool has_bar)
 {
     news->mux = mux;
-    news->heartbeat = client_heartbeat(client);
+    news->client = client;
     news->sampler = task_group_new(task_loop(task));
     news->tellers = task_group_new(task_loop(task));
     if (has_bar)

@@ -5,12 +5,12 @@
 
 struct mount_news {
     struct mux *mux;
-    struct condition *heartbeat;
+    struct client *client;
     struct task_group *sampler;
     struct task_group *tellers;
 };
 
-/* Keeps the bar's counts of pending writes and conflicts current, if `has_bar`. */
+/* If `has_bar`, keeps its counts of pending writes and conflicts current, and tells of merges. */
 void mount_news_start(struct task *task, struct mount_news *news, struct client *client,
                       struct mux *mux, bool has_bar);
 /* For mux_options.sandboxes_changed. */

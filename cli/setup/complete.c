@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "client/sandbox/directory.h"
 #include "core/base/text.h"
+#include "fs/store/conflicts.h"
 
 #include <string.h>
 
@@ -30,6 +31,15 @@ static void offer_sandboxes(const struct client *client, const char *suffix)
     free(all);
 }
 
+static void offer_conflicts(void)
+{
+    struct conflicts all = {0};
+    conflicts_read(&all, NULL);
+    for (size_t i = 0; i < all.count; i++)
+        output_line("%s", all.items[i].id);
+    conflicts_free(&all);
+}
+
 /* `form` is how the help shows what is due. Returns whether a local path would do too. */
 static bool offer_for(const struct client *client, const char *form)
 {
@@ -37,6 +47,8 @@ static bool offer_for(const struct client *client, const char *form)
     if (text_starts_with(form, "[PROVIDER") || text_equals(form, "PROVIDER")) {
         for (size_t i = 0; (provider = client_provider(client, i)); i++)
             output_line("%s", provider_name(provider));
+    } else if (text_equals(form, "ID|PATH")) {
+        offer_conflicts();
     } else if (text_starts_with(form, "SRC")) {
         offer_sandboxes(client, ":");
     } else if (text_starts_with(form + (*form == '['), "NAME") && !strstr(form, "@PROVIDER")) {

@@ -32,7 +32,7 @@ root = /home/me/work
 # TYPES AND THEIR KEYS
 
 Every type
-	*root* (/workspace), *trust* (no), *wake* (access or miss), *timeout* (30),
+	*root* (/workspace), *trust* (no), *wake* (access or miss), *merge* (on), *timeout* (30),
 	*requests_per_minute* (600 on Azure; 0 is no limit)
 
 *local*

@@ -48,8 +48,12 @@ request, without tokens, values or contents.
 *status* [*--json*]
 	Show each mounted sandbox's state, link and pending writes.
 
-*conflicts* [*--all*] [*--json*], *conflicts show*|*restore*|*drop* _ID_
-	List, print, put back or forget versions that would otherwise have been lost.
+*conflicts* [*--all*] [*--saves*] [*--json*], *conflicts show*|*diff*|*restore*|*drop* _ID_
+	List, print, compare, put back or forget versions that would otherwise have been lost.
+	_ID_ may be any unique beginning, or a path.
+
+*conflicts merge* _ID_ [*--tool* _CMD_]
+	Merge such a version into the file, with markers or in a program of your choice.
 
 *trust* _NAME_ [*--undo*]
 	Let git and outward symlinks work in a sandbox's mount. Your git then runs what that sandbox

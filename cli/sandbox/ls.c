@@ -2,6 +2,7 @@
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
 #include "client/sandbox/directory.h"
+#include "client/sandbox/gate.h"
 #include "client/terminals/glance.h"
 
 enum { GRACE_MS = 4000, WARNINGS_MAX = 5 };
@@ -98,11 +99,13 @@ static void print(struct sandbox *const *all, const struct provider *only, bool 
     strings_free(&cells);
 }
 
-static void warn(struct sandbox *const *all, const struct provider *only)
+static void warn(struct task *task, struct sandbox *const *all, const struct provider *only)
 {
     size_t count = 0;
     for (; *all; all++) {
-        char *warning = !only || sandbox_provider(*all) == only ? sandbox_warning(*all) : NULL;
+        if (only && sandbox_provider(*all) != only)
+            continue;
+        char *warning = count < WARNINGS_MAX ? gate_warning(task, *all) : sandbox_warning(*all);
         if (warning && count++ < WARNINGS_MAX)
             output_notice("%s: %s", sandbox_title(*all), warning);
         free(warning);
@@ -125,7 +128,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct sandbox **all = directory_all(client);
     glance_at_all(task, all, only);
     print(all, only, invocation_has(call, "json"));
-    warn(all, only);
+    warn(task, all, only);
     free(all);
     return 0;
 }

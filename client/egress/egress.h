@@ -30,6 +30,8 @@ int egress_parse(const char *text, const struct strings *injections, struct egre
                  struct error *error);
 void egress_free(struct egress *egress);
 int egress_check_secret_name(const char *name, struct error *error);
+/* Fails for a reported policy with a field that no specification has, and says how to accept it. */
+int egress_refuse_field(const char *name, struct error *error);
 /* Adds each of the sandbox's variables to an object: `assignments`, and the placeholders. */
 void egress_add_variables(const struct egress *egress, const struct strings *assignments,
                           cJSON *variables);

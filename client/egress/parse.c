@@ -151,3 +151,9 @@ void egress_free(struct egress *egress)
     strings_free(&egress->hosts);
     *egress = (struct egress){0};
 }
+
+int egress_refuse_field(const char *name, struct error *error)
+{
+    error_format(error, EPERM, "it has a field that easel cannot judge. If that is harmless, add 'egress_accept = %.128s'", name);
+    return error_mark(error, -EPERM, ERROR_UNKNOWN_PART);
+}

@@ -21,8 +21,11 @@ struct watcher {
 int64_t watcher_period_ms(const struct sandbox *sandbox)
 {
     const int64_t interval = hold_own_interval_ms(sandbox);
-    return interval == 0 ? PERIOD_MAX_MS
-                         : LARGER(SMALLER(interval / 3, PERIOD_MAX_MS), PERIOD_MIN_MS);
+    const int64_t deadline = sandbox_report(sandbox)->deadline;
+    int64_t period = interval > 0 ? SMALLER(interval / 3, PERIOD_MAX_MS) : PERIOD_MAX_MS;
+    if (deadline > clock_ms())
+        period = SMALLER(period, (deadline - clock_ms()) / 3);
+    return LARGER(period, PERIOD_MIN_MS);
 }
 
 void watcher_keep_awake(struct task *task, struct sandbox *sandbox)
@@ -81,7 +84,7 @@ static int make_round(struct task *task, const struct watcher *watcher, int64_t 
         suspend_unless_wanted(task, watcher, interval);
     } else {
         watcher_keep_awake(task, sandbox);
-        *pause_ms = SMALLER(*pause_ms, LARGER(interval - quiet_ms, PERIOD_MIN_MS));
+        *pause_ms = SMALLER(watcher_period_ms(sandbox), LARGER(interval - quiet_ms, PERIOD_MIN_MS));
     }
     return 0;
 }

@@ -14,6 +14,7 @@ enum {
     REFUSAL_LIMIT = 64 * 1024,
     PROGRESS_STEP = 1024, /* less than this is no progress, so a drip cannot hold a call open */
     BUFFER_SIZE = 256 * 1024,
+    UNREAD_LIMIT = 1024 * 1024,
     IDLE_CONNECTION_SECONDS = 50, /* below the idle limits of common proxies */
 };
 
@@ -28,6 +29,15 @@ struct exchange {
     int64_t progress_at;
     struct error failure; /* of a callback */
     char curl_text[CURL_ERROR_SIZE];
+};
+
+struct http_stream {
+    struct exchange exchange;
+    struct http_request request;
+    struct http_reply reply;
+    struct multi *multi;
+    struct buf unread;
+    bool is_paused;
 };
 
 static void note_progress(struct exchange *exchange, size_t bytes)
@@ -207,6 +217,7 @@ static void read_headers(const struct exchange *exchange, struct http_reply *rep
     curl_off_t seconds = 0;
     curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
     reply->retry_after_ms = SMALLER(LARGER(seconds, 0), INT32_MAX) * 1000;
+    strings_free(&reply->headers);
     for (struct curl_header *each = NULL;
          (each = curl_easy_nextheader(handle, CURLH_HEADER, -1, each));) {
         strings_add(&reply->headers, each->name);
@@ -235,6 +246,13 @@ static int explain(const struct exchange *exchange, int waited, struct error *er
     return error_set(error, exchange->times_sent ? ROUTE_CUT : ROUTE_NOT_SENT, "%s", text);
 }
 
+static void finish(struct multi *multi, struct exchange *exchange)
+{
+    multi_remove(multi, &exchange->transfer);
+    curl_easy_cleanup(exchange->transfer.handle);
+    curl_slist_free_all(exchange->headers);
+}
+
 int http_send(struct task *task, struct multi *multi, const struct http_request *request,
               struct http_reply *reply, struct error *error)
 {
@@ -251,10 +269,77 @@ int http_send(struct task *task, struct multi *multi, const struct http_request 
     const int waited = await_end(task, &exchange);
     read_headers(&exchange, reply);
     const int result = explain(&exchange, waited, error);
-    multi_remove(multi, &exchange.transfer);
-    curl_easy_cleanup(exchange.transfer.handle);
-    curl_slist_free_all(exchange.headers);
+    finish(multi, &exchange);
     return result;
+}
+
+static size_t on_streamed_body(char *bytes, size_t size, size_t count, void *context)
+{
+    struct http_stream *stream = CONTAINER_OF(context, struct http_stream, exchange);
+    if (status_of(&stream->exchange) / 100 != 2)
+        return on_body(bytes, size, count, context);
+    stream->is_paused = stream->unread.length >= UNREAD_LIMIT;
+    if (stream->is_paused)
+        return CURL_WRITEFUNC_PAUSE;
+    buf_append(&stream->unread, bytes, size * count);
+    condition_signal(&stream->exchange.transfer.ended);
+    return size * count;
+}
+
+struct http_stream *http_stream_open(struct multi *multi, const struct http_request *request)
+{
+    struct http_stream *stream = MEM_NEW(struct http_stream);
+    stream->request = *request;
+    stream->multi = multi;
+    stream->exchange = (struct exchange){.request = &stream->request, .reply = &stream->reply};
+    prepare(&stream->exchange);
+    curl_easy_setopt(stream->exchange.transfer.handle, CURLOPT_WRITEFUNCTION, on_streamed_body);
+    multi_add(multi, &stream->exchange.transfer);
+    return stream;
+}
+
+int http_stream_read(struct task *task, struct http_stream *stream, struct buf *out, int64_t deadline,
+                     struct error *error)
+{
+    struct multi_transfer *transfer = &stream->exchange.transfer;
+    int waited = 0;
+    while (stream->unread.length == 0 && !transfer->done && waited == 0)
+        waited = condition_wait(task, &transfer->ended, deadline);
+    if (stream->unread.length == 0) {
+        read_headers(&stream->exchange, &stream->reply);
+        const int result = explain(&stream->exchange, waited, error);
+        return result < 0 ? result : error_set(error, ENODATA, "the reply has ended");
+    }
+    buf_append(out, stream->unread.data, stream->unread.length);
+    buf_truncate(&stream->unread, 0);
+    if (stream->is_paused) {
+        stream->is_paused = false;
+        curl_easy_pause(transfer->handle, CURLPAUSE_CONT);
+    }
+    return 0;
+}
+
+void http_stream_abandon(struct http_stream *stream)
+{
+    struct multi_transfer *transfer = &stream->exchange.transfer;
+    transfer->result = transfer->done ? transfer->result : CURLE_RECV_ERROR;
+    transfer->done = true;
+    condition_signal(&transfer->ended);
+}
+
+struct http_reply *http_stream_reply(struct http_stream *stream)
+{
+    return &stream->reply;
+}
+
+void http_stream_close(struct http_stream *stream)
+{
+    if (!stream)
+        return;
+    finish(stream->multi, &stream->exchange);
+    http_reply_free(&stream->reply);
+    buf_free(&stream->unread);
+    free(stream);
 }
 
 const char *http_header(const struct http_reply *reply, const char *name)

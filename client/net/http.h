@@ -34,6 +34,25 @@ struct http_reply {
  */
 int http_send(struct task *task, struct multi *multi, const struct http_request *request,
               struct http_reply *reply, struct error *error);
+
+/* A request whose reply is read as it arrives. What is not read holds the server back. */
+struct http_stream;
+
+/* What `request` points to must outlive the stream. Its sink and its deadline are not used. */
+NEVER_NULL struct http_stream *http_stream_open(struct multi *multi, const struct http_request *request);
+/*
+ * Appends at least one byte of a 2xx reply's body. ENODATA once a reply of any status has ended;
+ * else fails as http_send does.
+ */
+int http_stream_read(struct task *task, struct http_stream *stream, struct buf *out, int64_t deadline,
+                     struct error *error);
+/* Treats the connection as cut, also for a read that is waiting. */
+void http_stream_abandon(struct http_stream *stream);
+/* It is filled in once a read has failed. */
+NEVER_NULL struct http_reply *http_stream_reply(struct http_stream *stream);
+/* NULL is allowed. */
+void http_stream_close(struct http_stream *stream);
+
 /* NULL if it has none. */
 const char *http_header(const struct http_reply *reply, const char *name);
 void http_reply_free(struct http_reply *reply);

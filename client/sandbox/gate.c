@@ -163,10 +163,20 @@ static int share_wake(struct task *task, struct sandbox *sandbox, const char *re
     return shared_job_await(task, job, error);
 }
 
-static void warn_once(struct sandbox *sandbox)
+char *gate_warning(struct task *task, struct sandbox *sandbox)
 {
-    char *warning = sandbox->has_warned ? NULL : sandbox_warning(sandbox);
-    if (warning)
+    char *warning = sandbox_warning(sandbox);
+    if (!warning || sandbox->report.is_whole)
+        return warning;
+    free(warning);
+    gate_look(task, sandbox, NULL);
+    return sandbox_warning(sandbox);
+}
+
+static void warn_once(struct task *task, struct sandbox *sandbox)
+{
+    char *warning = sandbox->has_warned ? NULL : gate_warning(task, sandbox);
+    if (warning && !sandbox->has_warned)
         client_notice(sandbox_client(sandbox), "%s: %s", sandbox_title(sandbox), warning);
     sandbox->has_warned |= warning != NULL;
     free(warning);
@@ -181,7 +191,7 @@ static int admit(struct task *task, struct sandbox *sandbox, struct error *error
     sandbox->admitted = result == 0;
     if (result < 0)
         return result;
-    warn_once(sandbox);
+    warn_once(task, sandbox);
     hold_expire(task, sandbox);
     return 0;
 }

@@ -16,6 +16,8 @@ int gate_look(struct task *task, struct sandbox *sandbox, struct error *error);
 /* The same for a caller that asks again and again: not within `age_ms`, and many share a listing.
  */
 int gate_poll(struct task *task, struct sandbox *sandbox, int64_t age_ms, struct error *error);
+/* sandbox_warning, which is asked after afresh if it rests on a listing alone. */
+char *gate_warning(struct task *task, struct sandbox *sandbox);
 /* For a provider whose sandboxes wake by being dialled: `access` has just done that. */
 void gate_note_woken(struct task *task, struct sandbox *sandbox, const struct access *access);
 /* Returns once it is suspended. */

@@ -18,6 +18,7 @@ struct report {
     char nonce[REPORT_NONCE_SIZE];
     bool tells_idle;
     int64_t idle_seconds; /* 0: it is never suspended for that */
+    int64_t deadline; /* by clock_ms: when it stops unless it is kept awake; 0 where none is set */
     /* Only its kind reads these. A member of `own` stands until a report that is whole lacks it. */
     cJSON *egress;
     cJSON *own;

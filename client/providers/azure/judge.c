@@ -38,10 +38,7 @@ static bool is_absent_or(const cJSON *object, const char *key, const char *word)
 static void note_unknown(struct trial *trial, const char *name)
 {
     if (trial->unknown->code == 0 && !strings_contain(trial->accepted, name))
-        error_format(trial->unknown, EPERM,
-                     "it has a field that easel cannot judge. If that is harmless, add "
-                     "'egress_accept = %.60s'",
-                     name);
+        egress_refuse_field(name, trial->unknown);
 }
 
 /* `known` is names between spaces. One given twice could be read two ways, so it fails. */
@@ -302,6 +299,6 @@ int policy_judge(const struct egress *egress, const cJSON *policy, const struct 
     if (result == 0)
         result = judge_raw(&trial, policy, "tds", error);
     if (result == 0 && unknown.code < 0)
-        return error_mark(error, error_from(error, &unknown), ERROR_UNKNOWN_PART);
+        return error_from(error, &unknown);
     return result;
 }

@@ -154,6 +154,9 @@ void egress_free(struct egress *egress)
 
 int egress_refuse_field(const char *name, struct error *error)
 {
-    error_format(error, EPERM, "it has a field that easel cannot judge. If that is harmless, add 'egress_accept = %.128s'", name);
+    error_format(
+        error, EPERM,
+        "it has a field that easel cannot judge. If that is harmless, add 'egress_accept = %.128s'",
+        name);
     return error_mark(error, -EPERM, ERROR_UNKNOWN_PART);
 }

@@ -298,8 +298,8 @@ struct http_stream *http_stream_open(struct multi *multi, const struct http_requ
     return stream;
 }
 
-int http_stream_read(struct task *task, struct http_stream *stream, struct buf *out, int64_t deadline,
-                     struct error *error)
+int http_stream_read(struct task *task, struct http_stream *stream, struct buf *out,
+                     int64_t deadline, struct error *error)
 {
     struct multi_transfer *transfer = &stream->exchange.transfer;
     int waited = 0;

@@ -39,13 +39,14 @@ int http_send(struct task *task, struct multi *multi, const struct http_request 
 struct http_stream;
 
 /* What `request` points to must outlive the stream. Its sink and its deadline are not used. */
-NEVER_NULL struct http_stream *http_stream_open(struct multi *multi, const struct http_request *request);
+NEVER_NULL struct http_stream *http_stream_open(struct multi *multi,
+                                                const struct http_request *request);
 /*
  * Appends at least one byte of a 2xx reply's body. ENODATA once a reply of any status has ended;
  * else fails as http_send does.
  */
-int http_stream_read(struct task *task, struct http_stream *stream, struct buf *out, int64_t deadline,
-                     struct error *error);
+int http_stream_read(struct task *task, struct http_stream *stream, struct buf *out,
+                     int64_t deadline, struct error *error);
 /* Treats the connection as cut, also for a read that is waiting. */
 void http_stream_abandon(struct http_stream *stream);
 /* It is filled in once a read has failed. */

@@ -7,6 +7,8 @@
 #include "client/providers/azure/policy.h"
 #include "client/providers/azure/refusals.h"
 #include "client/providers/azure/sandboxes.h"
+#include "client/providers/e2b/events.h"
+#include "client/providers/e2b/rules.h"
 
 #include <assert.h>
 #include <string.h>
@@ -19,6 +21,7 @@ static void judge(const cJSON *policy)
     struct error error;
     egress_parse("a.test", &injections, &egress, NULL);
     policy_judge(&egress, policy, &(struct strings){0}, &error);
+    rules_judge(&egress, policy, &(struct strings){0}, &error);
     egress_free(&egress);
     strings_free(&injections);
 }
@@ -43,6 +46,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (sandboxes_parse(reply, &report, &error) == 0)
         assert(!strchr(report.id, '/') && (!report.label || !strchr(report.label, '/')));
     judge(report.egress);
+    json_time(reply, "endAt");
+    struct event streamed;
+    while (events_take(&text, &streamed, &decoded, &error) == 0)
+        continue;
 
     report_free(&report);
     endpoints_listing_free(&listing);

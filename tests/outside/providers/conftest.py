@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from support.e2b import E2b
 from support.machines import Machine, SshServer, free_port
 from support.pool import Pool
 from support.service import tls
@@ -13,6 +14,13 @@ from support.wait import wait_for
 @pytest.fixture
 def pool(world):
     with contextlib.closing(Pool(world)) as made:
+        world.write_settings(made.section())
+        yield made
+
+
+@pytest.fixture
+def e2b(world):
+    with contextlib.closing(E2b(world)) as made:
         world.write_settings(made.section())
         yield made
 

@@ -9,15 +9,15 @@ from support.screen import Screen
 from support.wait import wait_for
 
 
-@pytest.fixture(params=["local", "azure-sandboxes", "azure-sessions", "command", "listen"])
+@pytest.fixture(params=["local", "azure-sandboxes", "azure-sessions", "e2b", "command", "listen"])
 def provider(request, world):
     """Each leaves the world with a sandbox named canvas."""
     fixture = {"local": "world", "azure-sandboxes": "service", "azure-sessions": "pool",
-               "command": "sshd", "listen": "listener"}[request.param]
+               "e2b": "e2b", "command": "sshd", "listen": "listener"}[request.param]
     made = request.getfixturevalue(fixture)
     if fixture == "listener":
         made.pair()
-    if fixture in ["world", "service"]:
+    if fixture in ["world", "service", "e2b"]:
         world.easel("new", "canvas")
 
 

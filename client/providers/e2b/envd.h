@@ -1,0 +1,32 @@
+/* A process in an E2B sandbox, through envd, which is the service's agent there. */
+#pragma once
+
+#include "client/providers/e2b/events.h"
+#include "client/sandbox/sandbox.h"
+
+struct envd;
+
+struct envd_start {
+    const char *line; /* for sh; NULL: sh reads its input, for a link */
+    bool as_root;
+};
+
+/*
+ * Passes the gate on a fresh report, renews the deadline, and returns once the process runs. It
+ * may be started twice. ENOTSUP if envd cannot start it.
+ */
+int envd_start(struct task *task, struct sandbox *sandbox, const struct access *access,
+               const struct envd_start *start, struct envd **process, struct error *error);
+/* As events_take, but it waits. ECONNRESET once the stream has broken. */
+int envd_next(struct task *task, struct envd *process, int64_t deadline, struct event *event,
+              struct buf *data, struct error *error);
+/* Sent once: after a failure nobody knows what the process has got. One call at a time. */
+int envd_send(struct task *task, struct envd *process, const void *bytes, size_t length,
+              struct error *error);
+/* Makes envd_next fail, also where it is waiting. */
+void envd_abandon(struct envd *process);
+/*
+ * Frees it. A process that still runs is ended: now if `is_reachable`, and else before the next
+ * start, since a call might wake a sandbox that has been paused. NULL is allowed.
+ */
+void envd_close(struct task *task, struct envd *process, bool is_reachable);

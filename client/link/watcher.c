@@ -7,7 +7,7 @@
 #include "core/base/pack.h"
 #include "core/link/services.h"
 
-enum { PERIOD_MIN_MS = 200, PERIOD_MAX_MS = 60000 };
+enum { PERIOD_MIN_MS = 200, PERIOD_MAX_MS = 60000, RECONSIDER_MS = 2000 };
 
 static const struct access quietly = {.intent = ACCESS_QUIET};
 
@@ -89,6 +89,19 @@ static int make_round(struct task *task, const struct watcher *watcher, int64_t 
     return 0;
 }
 
+/* False once the channel has ended. Any report may bring the sandbox's deadline nearer. */
+static bool await_round(struct task *task, const struct watcher *watcher, int64_t pause_ms)
+{
+    for (int64_t due = clock_ms() + pause_ms; clock_ms() < due;) {
+        const bool has_deadline = sandbox_report(watcher->sandbox)->deadline > 0;
+        const int64_t until = has_deadline ? SMALLER(due, clock_ms() + RECONSIDER_MS) : due;
+        if (channel_await_end(task, watcher->channel, until) != -ETIMEDOUT)
+            return false;
+        due = SMALLER(due, clock_ms() + watcher_period_ms(watcher->sandbox));
+    }
+    return true;
+}
+
 /* The first round is early, since the service's clock may have been running for a while. */
 static void watch_while_up(struct task *task, struct watcher *watcher)
 {
@@ -98,8 +111,7 @@ static void watch_while_up(struct task *task, struct watcher *watcher)
     channel_set_patience(watcher->channel, 0);
     hold_learn_interval(task, watcher->sandbox);
     int64_t pause_ms = watcher_period_ms(watcher->sandbox) / 2;
-    while (channel_await_end(task, watcher->channel, clock_ms() + pause_ms) == -ETIMEDOUT &&
-           make_round(task, watcher, &pause_ms) == 0)
+    while (await_round(task, watcher, pause_ms) && make_round(task, watcher, &pause_ms) == 0)
         continue;
     channel_close(watcher->channel);
 }

@@ -89,3 +89,39 @@ def test_a_resume_waits_until_a_suspend_has_seen_its_stop(world, service):
     answer.set()
     assert (suspending.wait(30), waking.wait(30)) == (0, 0)
     assert service.count("stop") == 1 and service.host.state("box") == "Running"
+
+
+def report_until(service, state, verbs):
+    """The state is reported until one of these calls has succeeded."""
+    service.edit_sandboxes(lambda sandbox: sandbox.update(
+        state=sandbox["state"] if service.count(verbs, 200) else state))
+
+
+@pytest.mark.parametrize("state, shown", [("Idle", "suspended"), ("StopFailed", "running")])
+def test_a_vague_state_may_take_calls_and_is_stopped(world, service, state, shown):
+    service.host.create("box")
+    report_until(service, state, "stop")
+    service.inject("resume", faults.error(409, "InvalidSandboxState"), times=None)
+    assert world.easel_json("ls")[0]["state"] == shown
+    world.easel("exec", "box", "--", "true")
+    world.easel("suspend", "--all")
+    assert service.host.state("box") == "Stopped" and service.count("stop") == 1
+
+
+def test_idle_may_also_mean_that_it_has_stopped(world, service, asleep):
+    report_until(service, "Idle", "resume")
+    world.easel("suspend", "box", timeout=20)
+    world.easel("exec", "box", "--", "true")
+
+
+def test_after_a_failed_stop_it_may_need_another_before_it_resumes(world, service):
+    def until_stopped(request):
+        return not service.count("stop", 200)
+
+    service.host.create("box")
+    report_until(service, "StopFailed", "stop")
+    service.inject("resume", faults.error(409, "InvalidSandboxState"), None, when=until_stopped)
+    service.inject("exec", faults.error(409, "GlobalSandboxNotRunning"), None, when=until_stopped)
+    service.inject("stop", faults.error(409, "InvalidSandboxState"))
+    assert "stuck" in world.easel("exec", "box", "--", "true", status=125).stderr
+    world.easel("exec", "box", "--", "true")

@@ -123,7 +123,7 @@ def test_work_keeps_it_running_and_quiet_ends_in_a_pause(world, e2b):
     world.easel("mount")
     assert list((world.home / "easel/box").iterdir()) == []
     command, _ = start_echo(world)
-    e2b.box("box").body["metadata"]["easel-idle"] = "5"
+    e2b.box("box").body["metadata"]["easel-idle"] = "7"
     e2b.set_deadline("box", 8)
     first_deadline = e2b.box("box").deadline
     e2b.cut_streams("box")
@@ -196,7 +196,8 @@ def test_egress_and_injection(world, e2b, habits):
     assert box.network["rules"]["api.github.com"] == injected
     world.easel("suspend", "box")
     world.easel("egress", "box", "allow", "b.test")
-    assert "b.test" in box.network["allowOut"] and box.network["rules"]["api.github.com"] == injected
+    assert "b.test" in box.network["allowOut"]
+    assert box.network["rules"]["api.github.com"] == injected
     inside(world, "true")
     assert "no record" in world.easel("egress", "box", status=1).stderr
     e2b.create("theirs", autoPause=True)

@@ -12,13 +12,14 @@ The `service` fixture starts one and makes it the world's provider `work`:
 `service.host` (a `LocalHost`) goes behind the front, unrecorded and free of faults: `create`,
 `shell`, `state`, `stop`, `resume`, `delete`, and `path` for a sandbox's files on this machine.
 
-Verbs: list, get, create, delete, stop, resume, lifecycle, egress; read, write, listdir, stat,
-mkdir, remove; exec, stream; secret_list, secret_set, secret_keys, secret_delete; other.
+Verbs: list, get, create, delete, stop, resume, lifecycle, egress, decisions; read, write, listdir,
+stat, mkdir, remove; exec, stream; secret_list, secret_set, secret_keys, secret_delete; snapshot,
+snapshot_list, snapshot_delete; image_list, image_get, image_import; other.
 A `verbs` parameter is one of them, several with spaces between, or "*".
 
 Each request is answered in the dialect that its api-version selects, and only by that dialect's
 methods. Images, sizes and egress policies are remembered and reported, but of them only a default
-of Deny takes effect.
+of Deny takes effect. A policy is reported with the defaults that the specification gives it.
 """
 
 from __future__ import annotations
@@ -57,6 +58,10 @@ class Service:
         self.port = self._front.port
         #: The group's secrets, as {id: {key: value}}.
         self.secrets = self._front.backend.secrets
+        #: The group's own disk images.
+        self.images = self._front.backend.images
+        #: What every sandbox's decision log holds, as {"allowed": [entry], "denied": [entry]}.
+        self.decisions = self._front.backend.decisions
 
     def close(self) -> None:
         self._front.close()

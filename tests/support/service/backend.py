@@ -12,9 +12,11 @@ import yarl
 
 from ..local_host import GROUP, IMAGE, OLD_VERSION, LocalHost
 from .exchange import Answer, Request
+from .images import Images
 
 SANDBOX_VERBS = ("get", "create", "resume", "lifecycle")
-KEPT_FIELDS = ("sourcesRef", "resources", "egressPolicy")
+KEPT_FIELDS = ("sourcesRef", "resources", "egressPolicy", "identitySettings")
+NOT_WITH_A_SNAPSHOT = {"resources", "environment", "egressPolicy", "lifecycle"}
 
 
 class Backend:
@@ -24,6 +26,8 @@ class Backend:
         self.host = host
         self.page_size = 100
         self.secrets: dict[str, dict[str, str]] = {}
+        self.images = Images()
+        self.decisions: dict[str, list[dict[str, str]]] = {"allowed": [], "denied": []}
         self.kept: dict[str, dict[str, Any]] = {}
         self.edit_sandbox: Callable[[dict[str, Any]], object] | None = None
         self.session = aiohttp.ClientSession(
@@ -44,6 +48,10 @@ class Backend:
             return Answer.error(request, 404, "NotFound", "There is no such route.")
         if request.verb.startswith("secret"):
             return self._secret(request)
+        if request.verb.startswith("image"):
+            return self.images.answer(request)
+        if request.verb == "decisions":
+            return await self._decisions(request)
         if request.verb == "list":
             return await self._list(request, origin)
         if request.verb == "create":
@@ -65,6 +73,8 @@ class Backend:
             if not request.is_new_dialect:
                 return answer
             return Answer.error(request, answer.status, answer.json["title"], answer.json["detail"])
+        if request.verb == "snapshot":
+            self.kept[answer.json["id"]] = dict(self.kept.get(request.id, {}))
         if request.verb in SANDBOX_VERBS:
             answer = Answer.of(self._report(answer.json))
         if request.is_new_dialect and request.verb in ("create", "write"):
@@ -75,7 +85,7 @@ class Backend:
         # Through JSON, so that an edit cannot reach what is kept.
         sandbox.update(Answer.of(self.kept.get(sandbox["id"], {})).json)
         if "egressPolicy" in self.kept.get(sandbox["id"], {}):
-            sandbox["egressPolicy"]["http"] = Answer.of(sandbox["egressPolicy"]).json
+            _fill_in(sandbox["egressPolicy"])
         if self.edit_sandbox:
             self.edit_sandbox(sandbox)
         return sandbox
@@ -102,9 +112,15 @@ class Backend:
             return Answer.of({"title": "InvalidRequest", "detail": "No sourcesRef."}, 400)
         body = dict(request.json)
         kept = {name: body.pop(name) for name in KEPT_FIELDS if name in body}
-        body["sourcesRef"] = IMAGE
+        sources = kept["sourcesRef"]
+        if "snapshot" in sources and NOT_WITH_A_SNAPSHOT & set(request.json):
+            return Answer.of({"title": "InvalidRequest", "detail": "Too much is given."}, 400)
+        if "snapshot" not in sources and not self.images.can_start(sources["diskImage"]):
+            return Answer.of({"title": "DiskImageNotFound", "detail": "No such image."}, 400)
+        body["sourcesRef"] = sources if "snapshot" in sources else IMAGE
         if "egressPolicy" in kept:
             body["egressPolicy"] = _enforceable(kept["egressPolicy"])
+        kept = {**self.kept.get(sources.get("snapshot", {}).get("id"), {}), **kept}
         answer = await self._call("PUT", request.route, {}, Answer.of(body).body)
         if answer.status < 300:
             self.kept[answer.json["id"]] = kept
@@ -117,6 +133,14 @@ class Backend:
             return answer
         self.kept.setdefault(request.id, {})["egressPolicy"] = request.json
         return Answer.of({**request.json, "http": request.json})
+
+    async def _decisions(self, request: Request) -> Answer:
+        if request.route.endswith("/egressDecisions") != request.is_new_dialect:
+            return Answer.error(request, 404, "NotFound", "There is no such route.")
+        sandbox = await self._call("GET", f"/sandboxes/{request.id}", {}, b"")
+        if sandbox.json["state"] != "Running":
+            return Answer.error(request, 409, "GlobalSandboxNotRunning", "It is not running.")
+        return Answer.of({"http" if request.is_new_dialect else "networkEgress": self.decisions})
 
     def _secret(self, request: Request) -> Answer:
         if request.verb == "secret_list":
@@ -131,6 +155,17 @@ class Backend:
             return Answer.of({"keys": sorted(self.secrets[request.id])})
         del self.secrets[request.id]
         return Answer(204)
+
+
+def _fill_in(policy: dict[str, Any]) -> None:
+    policy.setdefault("enforcementMode", "Enforced")
+    for rule in policy.get("rules", []):
+        rule["match"].setdefault("normalizePath", True)
+        rule["action"].setdefault("forward", "default")
+    policy["http"] = Answer.of(policy).json
+    policy["validationWarnings"] = []
+    if policy["defaultAction"] == "Deny":
+        policy["transportRules"] = {"defaultAction": "Deny", "rules": []}
 
 
 def _enforceable(policy: dict[str, Any]) -> dict[str, Any]:

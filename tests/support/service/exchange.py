@@ -17,7 +17,7 @@ NEW_VERSION = "2026-09-01-preview"
 
 _ROUTE = re.compile(
     r"/subscriptions/[^/]+/resourceGroups/[^/]+/sandboxGroups/[^/]+"
-    r"(?P<kind>/sandboxes|/secrets)(?:/(?P<id>[^/]+))?(?P<rest>/.*)?"
+    r"(?P<kind>/sandboxes|/secrets|/snapshots|/diskimages)(?:/(?P<id>[^/]+))?(?P<rest>/.*)?"
 )
 
 # "NEW" stands for the method that makes things: PUT in the old dialect, POST in the new.
@@ -30,6 +30,15 @@ _VERBS = {
     ("POST", "/sandboxes/*/resume"): "resume",
     ("POST", "/sandboxes/*/lifecycle"): "lifecycle",
     ("POST", "/sandboxes/*/egresspolicy"): "egress",
+    ("GET", "/sandboxes/*/egress-decisions"): "decisions",
+    ("GET", "/sandboxes/*/egressDecisions"): "decisions",
+    ("POST", "/sandboxes/*/snapshot"): "snapshot",
+    ("GET", "/snapshots"): "snapshot_list",
+    ("DELETE", "/snapshots/*"): "snapshot_delete",
+    ("GET", "/diskimages"): "image_list",
+    ("GET", "/diskimages/*"): "image_get",
+    ("NEW", "/diskimages"): "image_import",
+    ("PUT", "/diskimages/*"): "image_import",
     ("GET", "/sandboxes/*/files"): "read",
     ("NEW", "/sandboxes/*/files"): "write",
     ("DELETE", "/sandboxes/*/files"): "remove",
@@ -56,7 +65,7 @@ class Request:
     path: str
     query: dict[str, str]
     headers: dict[str, str]
-    id: str  # Of the sandbox or secret; empty for calls on the group.
+    id: str  # Of the sandbox, secret, snapshot or image; empty for calls on the group.
     route: str  # The path below the group.
     connection: int
     time: float = field(default_factory=monotonic)
@@ -78,6 +87,8 @@ class Request:
             request.id = match["id"] or ""
             request.route = path[match.start("kind"):]
             shape = match["kind"] + ("/*" if request.id else "") + (match["rest"] or "")
+            if match["kind"] == "/diskimages" and request.id == "public":
+                shape = "/diskimages/*"
             makes = request.method == ("POST" if request.is_new_dialect else "PUT")
             request.verb = _VERBS.get((request.method, shape)) or _VERBS.get(
                 ("NEW" if makes else "", shape), "other"

@@ -1,4 +1,5 @@
 fs_sources = files(
+    'content/lines.c',
     'content/merge.c',
     'control/control.c',
     'control/server.c',

@@ -78,11 +78,6 @@ static void free_sides(struct sides *sides)
     chosen_free(&sides->chosen);
 }
 
-static bool are_equal(const struct buf *a, const struct buf *b)
-{
-    return a->length == b->length && (a->length == 0 || memcmp(a->data, b->data, a->length) == 0);
-}
-
 static void print_difference(const struct sides *sides)
 {
     const struct conflict *conflict = sides->chosen.conflict;
@@ -92,7 +87,7 @@ static void print_difference(const struct sides *sides)
     buf_printf(&patch, "--- a/%s\t%s %s\n+++ b/%s\t%s\n", buf_text(&path),
                conflicts_kind_name(conflict->kind), conflict->id, buf_text(&path),
                sides->exists ? "now" : "removed");
-    if (are_equal(kept, now))
+    if (merge_are_same(kept, now))
         output_notice(sides->exists ? "%s is the same as the kept version"
                                     : "%s does not exist, and the kept version is empty",
                       conflict->path);
@@ -192,7 +187,7 @@ static int catch_up(struct task *task, struct sides *sides, struct error *error)
     struct buf *versions = sides->versions;
     struct buf now = {0}, merged = {0};
     int result = read_file_now(task, sides, &now, error);
-    if (result == 0 && !are_equal(&now, &versions[LOCAL])) {
+    if (result == 0 && !merge_are_same(&now, &versions[LOCAL])) {
         if (merge_cleanly(&versions[LOCAL], &versions[MERGED], &now, &merged)) {
             buf_free(&versions[MERGED]);
             versions[MERGED] = merged;
@@ -225,7 +220,8 @@ static int merge_by_tool(struct task *task, struct sides *sides, const char *too
     const int reading = sides->files[MERGED] ? file_read(sides->files[MERGED], TOOL_RESULT_MAX,
                                                          &edited, result == 0 ? error : NULL)
                                              : -ENOENT;
-    const bool holds_work = reading != -ENOENT && !are_equal(&edited, &sides->versions[MERGED]);
+    const bool holds_work =
+        reading != -ENOENT && !merge_are_same(&edited, &sides->versions[MERGED]);
     buf_free(&sides->versions[MERGED]);
     sides->versions[MERGED] = edited;
     if (result == 0)

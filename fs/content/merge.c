@@ -1,5 +1,7 @@
 #include "fs/content/merge.h"
 
+#include "fs/content/lines.h"
+
 #include <git2.h>
 #include <pthread.h>
 #include <string.h>
@@ -28,6 +30,11 @@ bool merge_is_text(const struct buf *content)
     return content->length <= MERGE_SIZE_MAX && !memchr(bytes_of(content), 0, content->length);
 }
 
+bool merge_are_same(const struct buf *a, const struct buf *b)
+{
+    return a->length == b->length && memcmp(bytes_of(a), bytes_of(b), a->length) == 0;
+}
+
 static git_merge_file_input input_of(const struct buf *content)
 {
     return (git_merge_file_input){
@@ -54,11 +61,23 @@ enum merge_outcome merge_with_markers(const struct buf *base, const struct buf *
     return outcome;
 }
 
+static bool are_close(const struct buf *one, const struct buf *other)
+{
+    if (!merge_is_text(one) || !merge_is_text(other))
+        return false;
+    struct lines a = lines_split(one), b = lines_split(other);
+    const bool close = lines_are_close(&a, &b);
+    lines_free(&a);
+    lines_free(&b);
+    return close;
+}
+
 bool merge_cleanly(const struct buf *base, const struct buf *ours, const struct buf *theirs,
                    struct buf *merged)
 {
     const size_t length = merged->length;
-    const bool clean = merge_with_markers(base, ours, theirs, NULL, NULL, merged) == MERGE_CLEAN;
+    const bool clean = are_close(base, ours) && are_close(base, theirs) &&
+                       merge_with_markers(base, ours, theirs, NULL, NULL, merged) == MERGE_CLEAN;
     if (!clean)
         buf_truncate(merged, length);
     return clean;
@@ -101,34 +120,6 @@ bool merge_print_diff(const struct buf *before, const struct buf *after, struct 
 }
 
 /* ---- Reverted hunks */
-
-struct lines {
-    const struct buf *content;
-    uint32_t *starts; /* one more than `count` */
-    size_t count;
-};
-
-static struct lines split_lines(const struct buf *content)
-{
-    struct lines lines = {.content = content};
-    size_t capacity = 0;
-    for (size_t at = 0;; lines.count++) {
-        lines.starts = mem_grow(lines.starts, &capacity, lines.count + 1, sizeof *lines.starts);
-        lines.starts[lines.count] = (uint32_t)at;
-        if (at == content->length)
-            return lines;
-        const uint8_t *end = memchr(content->data + at, '\n', content->length - at);
-        at = end ? (size_t)(end - content->data) + 1 : content->length;
-    }
-}
-
-static bool are_same_lines(const struct lines *lines, size_t a, size_t b)
-{
-    const uint32_t *starts = lines->starts;
-    const size_t length = starts[a + 1] - starts[a];
-    return length == starts[b + 1] - starts[b] &&
-           memcmp(lines->content->data + starts[a], lines->content->data + starts[b], length) == 0;
-}
 
 /* Lines counted from 0, without `end`. An empty one is the gap before `start`. */
 struct span {
@@ -182,16 +173,17 @@ static void measure_slide(struct hunks *hunks, size_t index, enum side side,
     const size_t top = index > 0 ? hunk[-1].spans[side].end : 0;
     const size_t bottom = index + 1 < hunks->count ? hunk[1].spans[side].start : lines->count;
     while (span.start - hunk->up > top &&
-           are_same_lines(lines, span.start - hunk->up - 1, span.end - hunk->up - 1))
+           lines_match(lines, span.start - hunk->up - 1, lines, span.end - hunk->up - 1))
         hunk->up++;
     while (span.end + hunk->down < bottom &&
-           are_same_lines(lines, span.start + hunk->down, span.end + hunk->down))
+           lines_match(lines, span.start + hunk->down, lines, span.end + hunk->down))
         hunk->down++;
 }
 
 static bool find_hunks(const struct lines *old, const struct lines *new, struct hunks *hunks)
 {
-    if (!walk_diff(old->content, new->content, 0, add_hunk, NULL, hunks))
+    if (!lines_are_close(old, new) ||
+        !walk_diff(old->content, new->content, 0, add_hunk, NULL, hunks))
         return false;
     for (size_t i = 0; i < hunks->count; i++) {
         if (is_empty(hunks->items[i].spans[OLD]))
@@ -232,7 +224,9 @@ bool merge_reverts(const struct buf *before, const struct buf *after, const stru
 {
     if (!merge_is_text(before) || !merge_is_text(after) || !merge_is_text(later))
         return false;
-    struct lines old = split_lines(before), new = split_lines(after), last = split_lines(later);
+    if (merge_are_same(later, before) || merge_are_same(later, after))
+        return !merge_are_same(later, after);
+    struct lines old = lines_split(before), new = lines_split(after), last = lines_split(later);
     struct hunks change = {0}, since[2] = {0};
     bool reverted = false;
     if (find_hunks(&old, &new, &change) && find_hunks(&old, &last, &since[OLD]) &&
@@ -245,8 +239,8 @@ bool merge_reverts(const struct buf *before, const struct buf *after, const stru
     free(change.items);
     free(since[OLD].items);
     free(since[NEW].items);
-    free(old.starts);
-    free(new.starts);
-    free(last.starts);
+    lines_free(&old);
+    lines_free(&new);
+    lines_free(&last);
     return reverted;
 }

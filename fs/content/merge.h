@@ -1,6 +1,9 @@
 /*
  * Comparing and merging versions of a text file, line by line, in memory. No repository and no git
- * configuration is read. Any thread may call these; large versions can take seconds.
+ * configuration is read.
+ *
+ * merge_cleanly and merge_reverts are quick enough for the mount's loop, since they give false for
+ * versions that are not close (fs/content/lines.h). The others can take seconds.
  */
 #pragma once
 
@@ -12,6 +15,7 @@ enum { MERGE_SIZE_MAX = 4 << 20 };
 
 /* Without a NUL, and within the limit. */
 bool merge_is_text(const struct buf *content);
+bool merge_are_same(const struct buf *a, const struct buf *b);
 
 /*
  * Appends to `merged` and returns true if all three are text and the changes do not overlap. As

@@ -78,6 +78,30 @@ static void only_text_within_the_limit_is_merged_or_compared(void **state)
     free_all(v, COUNT_OF(v));
 }
 
+/* Every `step`th line from `first` to `last` is changed. */
+static struct buf numbered(int first, int last, int step)
+{
+    struct buf text = {0};
+    for (int i = 0; i < 40000; i++)
+        buf_printf(&text, "%s%d\n", i >= first && i <= last && i % step == 0 ? "new " : "", i);
+    return text;
+}
+
+static void thousands_of_changes_all_over_a_long_file_are_not_merged(void **state)
+{
+    struct buf v[] = {numbered(1, 0, 1),      numbered(0, 0, 1),      numbered(9, 9000, 2),
+                      numbered(9, 40000, 40), numbered(9, 40000, 10), {0}};
+    assert_true(merge_cleanly(&v[0], &v[1], &v[2], &v[5]));
+    assert_true(merge_cleanly(&v[0], &v[1], &v[3], &v[5]));
+    assert_true(merge_reverts(&v[0], &v[1], &v[3]));
+    assert_false(merge_cleanly(&v[0], &v[1], &v[4], &v[5]));
+    assert_false(merge_cleanly(&v[0], &v[4], &v[1], &v[5]));
+    assert_false(merge_reverts(&v[0], &v[1], &v[4]));
+    assert_true(merge_reverts(&v[0], &v[4], &v[0]));
+    assert_int_equal(merge_with_markers(&v[0], &v[1], &v[4], "", "", &v[5]), MERGE_CLEAN);
+    free_all(v, COUNT_OF(v));
+}
+
 static void markers_stand_only_around_what_overlaps(void **state)
 {
     struct buf v[] = {lines_of("abcde"), lines_of("Abcdx"), lines_of("abcdy"), {0}};
@@ -172,6 +196,7 @@ int main(void)
         cmocka_unit_test(changes_merge_unless_they_overlap),
         cmocka_unit_test(a_merge_keeps_line_ends_and_bytes_of_any_encoding),
         cmocka_unit_test(only_text_within_the_limit_is_merged_or_compared),
+        cmocka_unit_test(thousands_of_changes_all_over_a_long_file_are_not_merged),
         cmocka_unit_test(markers_stand_only_around_what_overlaps),
         cmocka_unit_test(a_diff_is_unified),
         cmocka_unit_test(a_stale_copy_is_told_from_a_rewrite),

@@ -68,6 +68,19 @@ class Mounted:
             found.setdefault(entry["path"], []).append(shown)
         return found
 
+    def kinds(self):
+        """{path: [kind of conflict, ...]}"""
+        found = {}
+        for entry in self.world.easel_json("conflicts"):
+            found.setdefault(entry["path"], []).append(entry["kind"])
+        return found
+
+    def put(self, texts):
+        """Writes {path: text} in the sandbox, in place."""
+        for path, text in texts.items():
+            (self.there / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.there / path).write_text(text)
+
     def sh(self, line, **options):
         """Runs a shell line on this computer, in the mount."""
         return self.world.run(
@@ -86,7 +99,7 @@ class Mounted:
         wait_for(lambda: read_or_none(self.here / path) == text.encode(), f"{path} to be {text!r}")
 
     def await_same_trees(self):
-        wait_for(lambda: snapshot(self.here) == snapshot(self.there),
+        wait_for(lambda: not difference(snapshot(self.here), snapshot(self.there)),
                  lambda: f"equal trees: {difference(snapshot(self.here), snapshot(self.there))}")
 
 
@@ -98,10 +111,10 @@ def read_or_none(path):
 
 
 def snapshot(top):
-    """{path: what it is} for a tree; None if it changed under the walk."""
-    found = {}
+    """{path: what it is} for a tree; None if it changed under the walk or cannot be listed."""
+    found, unlisted = {}, []
     try:
-        for folder, folders, files in os.walk(top):
+        for folder, folders, files in os.walk(top, onerror=unlisted.append):
             for path in (Path(folder, name) for name in folders + files):
                 mode = path.lstat().st_mode
                 what = (os.readlink(path) if path.is_symlink() else
@@ -111,11 +124,13 @@ def snapshot(top):
         if error.errno not in (errno.ENOENT, errno.ESTALE):
             raise
         return None
-    return found
+    return None if unlisted else found
 
 
 def difference(one, other):
-    one, other = one or {}, other or {}
+    """Empty only if both walks succeeded."""
+    if one is None or other is None:
+        return {"the walk": tuple("failed" if each is None else "done" for each in (one, other))}
     return {path: (repr(one.get(path))[:80], repr(other.get(path))[:80])
             for path in sorted({*one, *other}) if one.get(path) != other.get(path)}
 

@@ -54,8 +54,9 @@ def draw(dice):
 
 
 def content(data):
+    """Not text, of which a turn might by chance undo a hunk of the last one."""
     seed, size = data
-    return random.Random(seed).randbytes(size)
+    return (b"\0" + random.Random(seed).randbytes(size))[:size]
 
 
 def describe(status):

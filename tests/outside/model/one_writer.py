@@ -27,6 +27,8 @@ def plan(dice, length, faults=(), turns=False, links=False):
             steps.append(("compare_trees",))
         elif 0.05 < chance < 0.12:
             steps.append(("pause", round(dice.random(), 2)))
+        elif 0.12 < chance < 0.17 and links and faults:
+            steps.append(("link", calls.draw_file(dice), calls.draw_file(dice)))
         else:
             steps.append(calls.draw(dice))
     return [step for step in steps if links or step[0] != "link"]
@@ -39,6 +41,7 @@ class Run:
         self.mount = calls.Directory(rig.box.here / folder)
         self.sandbox = calls.Directory(rig.box.there / folder)
         self.faulted = False
+        self.has_links = False
         self.replayed_by = 0  # when the kernel has surely heard of the sandbox's last turn
 
     def play(self, steps):
@@ -66,10 +69,18 @@ class Run:
         if name in [*LINK_FAULTS, *RESTARTS, "pause"]:
             self.faulted |= name != "pause"
             getattr(self.rig, name)(*arguments)
+            if name in RESTARTS and self.has_links:
+                wait_for(self._list_all, "a listing of every directory")
         elif name in ["compare_trees", "turn_of_sandbox"]:
             getattr(self, name)(*arguments)
         else:
+            self.has_links |= name == "link"
             self._compare_call(name, *arguments)
+
+    def _list_all(self):
+        """A save keeps together only the links that the mount has listed."""
+        unlisted = []
+        return list(os.walk(self.mount.top, onerror=unlisted.append)) and not unlisted
 
     def _compare_call(self, name, *arguments):
         if self.faulted and name in NOT_REPEATABLE:
@@ -127,5 +138,5 @@ def look(top):
 
 
 def await_equal(here, there):
-    wait_for(lambda: look(here) == look(there),
+    wait_for(lambda: not difference(look(here), look(there)),
              lambda: f"equal trees: {difference(look(here), look(there))}", timeout=20)

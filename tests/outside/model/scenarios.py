@@ -8,6 +8,8 @@ from outside.model import one_writer, two_writers
 from outside.model.rig import LINK_FAULTS, RESTARTS, Rig
 
 ALL_FAULTS = (*LINK_FAULTS, *RESTARTS)
+# Without the guest a new mount knows of no hard link.
+FAULTS_FOR_LINKS = tuple(fault for fault in ALL_FAULTS if fault != "change_mode")
 STEPS = 250
 
 
@@ -33,13 +35,15 @@ SCENARIOS = {
     "alone": Scenario(one_writer, True, {"links": True}),
     "alone-endpoints": Scenario(one_writer, False, {"links": True}),
     "alone-faults": Scenario(one_writer, True, {"faults": ALL_FAULTS}),
+    "alone-links-faults": Scenario(one_writer, True, {"links": True, "faults": FAULTS_FOR_LINKS}),
     "turns": Scenario(one_writer, True, {"turns": True, "links": True}),
     "turns-endpoints": Scenario(one_writer, False, {"turns": True}),
     "turns-faults": Scenario(one_writer, True, {"turns": True, "faults": ALL_FAULTS}),
     "both": Scenario(two_writers, True),
     "both-endpoints": Scenario(two_writers, False),
     "both-faults": Scenario(two_writers, True, {"faults": ALL_FAULTS}),
-    "turns-cuts": Scenario(one_writer, True, {"turns": True, "faults": LINK_FAULTS}),
+    "alone-endpoints-cuts": Scenario(one_writer, False, {"links": True, "faults": LINK_FAULTS}),
+    "turns-cuts": Scenario(one_writer, True, {"turns": True, "links": True, "faults": LINK_FAULTS}),
     "turns-endpoints-cuts": Scenario(one_writer, False, {"turns": True, "faults": LINK_FAULTS}),
     "both-cuts": Scenario(two_writers, True, {"faults": LINK_FAULTS}),
     "both-endpoints-cuts": Scenario(two_writers, False, {"faults": LINK_FAULTS}),

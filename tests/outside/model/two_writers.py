@@ -18,7 +18,7 @@ from outside.model.one_writer import await_equal
 from outside.model.rig import LINK_FAULTS, RESTARTS
 from support.wait import wait_for
 
-HEADER = re.compile(rb"<(\d{6}) (\d{7})>")
+HEADER = re.compile(rb"<(\d{6})\0(\d{7})>")  # The NUL keeps chunks from being merged.
 AT_FDCWD, RENAME_NOREPLACE, RENAME_EXCHANGE = -100, 1, 2
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -49,7 +49,7 @@ def plan(dice, length, faults=()):
 
 
 def make_chunk(number, size):
-    header = b"<%06d %07d>" % (number, size)
+    header = b"<%06d\0%07d>" % (number, size)
     return header + random.Random(number).randbytes(size - len(header))
 
 

@@ -56,17 +56,32 @@ static bool have_short_diff(const struct lines *a, const struct lines *b)
     return found;
 }
 
-bool lines_are_close(const struct lines *whole_a, const struct lines *whole_b)
+size_t lines_trim(struct lines *a, struct lines *b)
 {
-    struct lines a = *whole_a, b = *whole_b;
-    for (; a.count && b.count && lines_match(&a, 0, &b, 0); a.count--, b.count--) {
-        a.starts++;
-        b.starts++;
+    size_t head = 0;
+    while (head < a->count && head < b->count && lines_match(a, head, b, head))
+        head++;
+    *a = (struct lines){a->content, a->starts + head, a->count - head};
+    *b = (struct lines){b->content, b->starts + head, b->count - head};
+    while (a->count && b->count && lines_match(a, a->count - 1, b, b->count - 1)) {
+        a->count--;
+        b->count--;
     }
-    while (a.count && b.count && lines_match(&a, a.count - 1, &b, b.count - 1)) {
-        a.count--;
-        b.count--;
-    }
+    return head;
+}
+
+struct buf lines_bytes(const struct lines *lines)
+{
+    const size_t start = lines->starts[0], length = lines->starts[lines->count] - start;
+    return (struct buf){.data = length ? lines->content->data + start : NULL, .length = length};
+}
+
+bool lines_are_close(const struct lines *one, const struct lines *other)
+{
+    if (one->count > LINES_MAX || other->count > LINES_MAX)
+        return false;
+    struct lines a = *one, b = *other;
+    lines_trim(&a, &b);
     return !a.count || !b.count || a.count + b.count <= LINES_STRETCH_MAX ||
            have_short_diff(&a, &b);
 }

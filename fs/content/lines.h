@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum { LINES_STRETCH_MAX = 20000 };
+enum { LINES_MAX = 1000000, LINES_STRETCH_MAX = 20000 };
 
 struct lines {
     const struct buf *content; /* borrowed */
@@ -16,9 +16,13 @@ struct lines {
 struct lines lines_split(const struct buf *content);
 void lines_free(struct lines *lines);
 bool lines_match(const struct lines *a, size_t a_index, const struct lines *b, size_t b_index);
+/* Narrows two copies, not to be freed, to where they differ. Returns how many lines come before. */
+size_t lines_trim(struct lines *a, struct lines *b);
+/* Borrowed. */
+struct buf lines_bytes(const struct lines *lines);
 
 /*
- * Whether a diff of the two is quick: from the first difference to the last they have no more than
- * LINES_STRETCH_MAX lines together, or else at most about 2,800 lines are added or removed.
+ * Whether a diff of the two is quick. Neither has more than LINES_MAX lines; and where they differ
+ * they have at most LINES_STRETCH_MAX together, or about 2,800 are added or removed.
  */
-bool lines_are_close(const struct lines *whole_a, const struct lines *whole_b);
+bool lines_are_close(const struct lines *one, const struct lines *other);

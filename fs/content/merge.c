@@ -137,6 +137,7 @@ struct hunk {
 };
 
 struct hunks {
+    size_t head; /* lines that the diff leaves out */
     struct hunk *items;
     size_t count;
     size_t capacity;
@@ -147,9 +148,9 @@ static bool is_empty(struct span span)
     return span.start == span.end;
 }
 
-static struct span span_of(int start, int count)
+static struct span span_of(size_t head, int start, int count)
 {
-    const size_t first = (size_t)(count ? start - 1 : start);
+    const size_t first = head + (size_t)(count ? start - 1 : start);
     return (struct span){first, first + (size_t)count};
 }
 
@@ -159,8 +160,8 @@ static int add_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void
     struct hunks *hunks = context;
     hunks->items = mem_grow(hunks->items, &hunks->capacity, hunks->count + 1, sizeof *hunks->items);
     hunks->items[hunks->count++] = (struct hunk){
-        .spans = {span_of(hunk->old_start, hunk->old_lines),
-                  span_of(hunk->new_start, hunk->new_lines)},
+        .spans = {span_of(hunks->head, hunk->old_start, hunk->old_lines),
+                  span_of(hunks->head, hunk->new_start, hunk->new_lines)},
     };
     return 0;
 }
@@ -182,8 +183,10 @@ static void measure_slide(struct hunks *hunks, size_t index, enum side side,
 
 static bool find_hunks(const struct lines *old, const struct lines *new, struct hunks *hunks)
 {
-    if (!lines_are_close(old, new) ||
-        !walk_diff(old->content, new->content, 0, add_hunk, NULL, hunks))
+    struct lines old_part = *old, new_part = *new;
+    hunks->head = lines_trim(&old_part, &new_part);
+    const struct buf before = lines_bytes(&old_part), after = lines_bytes(&new_part);
+    if (!lines_are_close(old, new) || !walk_diff(&before, &after, 0, add_hunk, NULL, hunks))
         return false;
     for (size_t i = 0; i < hunks->count; i++) {
         if (is_empty(hunks->items[i].spans[OLD]))

@@ -1,6 +1,6 @@
 #include "mux/mux.h"
 
-#include "core/base/map.h"
+#include "core/base/file.h"
 #include "core/task/signals.h"
 #include "mux/actions/actions.h"
 #include "mux/draw/frame.h"
@@ -78,7 +78,6 @@ static void assemble(struct mux *mux, struct client *client)
     mux->layout = (struct layout){
         .display = &mux->display,
         .client = client,
-        .announced = map_new(),
         .pane_leaves = forget_pane,
         .context = mux,
     };
@@ -119,7 +118,9 @@ void mux_close(struct task *task, struct mux *mux)
     frame_free(&mux->frame);
     store_free(&mux->layout.store);
     clipboard_free(&mux->display.clipboard);
-    map_free(mux->layout.announced, NULL);
+    shown_free(&mux->display.shown);
+    notice_log_free(&mux->layout.announced);
+    offer_free(&mux->layout.offer);
     strings_free(&mux->ui.typed);
     strings_free(&mux->display.messages.log);
     free(mux);
@@ -144,6 +145,7 @@ static void tend(struct mux *mux)
             landing_drop(&mux->landing, pane);
     }
     attention_tend(&mux->layout);
+    offer_tend(&mux->layout);
     mouse_tend(&mux->ui);
 }
 
@@ -164,6 +166,7 @@ static void keep_drawing(struct task *task, void *argument)
 /* Has the user's terminal until the screen ends or pauses. */
 static void show(struct task *task, struct mux *mux)
 {
+    int notices = mux->options.bare ? -1 : notice_take_over();
     tty_enter(&mux->display.tty);
     layout_start_over(&mux->layout);
     struct task_group *tasks = task_group_new(task_loop(task));
@@ -176,6 +179,7 @@ static void show(struct task *task, struct mux *mux)
             display_leave(&mux->display);
     }
     task_group_close(task, tasks);
+    file_close(&notices);
     tty_leave(task, &mux->display.tty);
 }
 

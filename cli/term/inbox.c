@@ -14,7 +14,7 @@ static void print_json(const struct inbox *inbox)
         cJSON_AddStringToObject(object, "sandbox", sandbox_title(inbox->entries[i].sandbox));
         cJSON_AddStringToObject(object, "name", status->name);
         cJSON_AddStringToObject(object, "status", term_state_name(status->state));
-        cJSON_AddStringToObject(object, "message", status->notification);
+        cJSON_AddStringToObject(object, "message", status->message);
         const int64_t seconds = status->since / 1000;
         cJSON_AddNumberToObject(object, "since", (double)seconds);
         cJSON_AddItemToArray(array, object);
@@ -37,7 +37,7 @@ static void print_table(const struct inbox *inbox)
         struct buf age = {0};
         inbox_append_age(status, &age);
         strings_adopt(&cells, buf_take(&age));
-        strings_add(&cells, status->notification);
+        strings_add(&cells, status->message);
     }
     output_table(&cells, columns);
     strings_free(&cells);

@@ -12,7 +12,7 @@ static void add_object(cJSON *array, const struct sandbox *sandbox,
     cJSON_AddStringToObject(object, "name", status->name);
     cJSON_AddStringToObject(object, "activity", term_activity_name(status->activity));
     cJSON_AddStringToObject(object, "status", term_state_name(status->state));
-    cJSON_AddStringToObject(object, "message", status->notification);
+    cJSON_AddStringToObject(object, "message", status->message);
     cJSON_AddStringToObject(object, "program", status->program);
     cJSON_AddStringToObject(object, "title", status->title);
     cJSON_AddStringToObject(object, "cwd", status->cwd);
@@ -32,7 +32,7 @@ static void add_row(struct strings *cells, const struct sandbox *sandbox,
         strings_add(cells, activity);
     strings_add(cells, status->program);
     strings_add(cells, term_state_name(status->state));
-    strings_add(cells, status->notification);
+    strings_add(cells, status->message);
 }
 
 static void print(const struct survey *survey, bool json)

@@ -29,7 +29,7 @@ const char *notice_phrase(const struct term_status *status)
 char *notice_text(const struct sandbox *sandbox, const struct term_status *status)
 {
     return mem_format("%s:%s %s%s%s", sandbox_title(sandbox), status->name, notice_phrase(status),
-                      *status->notification ? ": " : "", status->notification);
+                      *status->message ? ": " : "", status->message);
 }
 
 uint64_t notice_key(const struct sandbox *sandbox, const struct term_status *status)

@@ -1,12 +1,12 @@
 #include "client/terminals/previews.h"
 
-static bool is_kept(const struct previews *previews, uint64_t id)
+const struct terminal *previews_find(const struct previews *previews, uint64_t id)
 {
     for (size_t i = 0; i < previews->count; i++) {
         if (terminal_status(previews->terminals[i])->id == id)
-            return true;
+            return previews->terminals[i];
     }
-    return false;
+    return NULL;
 }
 
 static void add(struct previews *previews, const struct term_status *status)
@@ -37,7 +37,8 @@ bool previews_keep(struct task *task, struct previews *previews, const struct te
     const bool has_dropped = previews->count < before;
     for (size_t i = 0; i < list->count && previews->count < PREVIEWS_MAX; i++) {
         const struct term_status *status = &list->items[i];
-        if (status->activity == TERM_WAITING && status->id != 0 && !is_kept(previews, status->id))
+        if (status->activity == TERM_WAITING && status->id != 0 &&
+            !previews_find(previews, status->id))
             add(previews, status);
     }
     return has_dropped;

@@ -19,5 +19,7 @@ struct previews {
 
 /* Keeps those that wait in `list`, and lets go of the others. Returns whether any went. */
 bool previews_keep(struct task *task, struct previews *previews, const struct term_list *list);
+/* NULL unless it is kept. */
+const struct terminal *previews_find(const struct previews *previews, uint64_t id);
 /* Whether each has its screen, or will not get it for now. */
 bool previews_are_settled(const struct previews *previews);

@@ -20,6 +20,7 @@ struct roster {
     struct term_list frozen; /* the same as it is shown while the sandbox sleeps */
     struct term_offer offer;
     struct previews previews;
+    struct vt_screen recalled;
     struct channel *channel; /* NULL while there is none */
     uint64_t saved;          /* see digest_of */
     bool listed;             /* on the present channel */
@@ -189,6 +190,7 @@ void roster_close(struct task *task, struct roster *roster)
     roster->changed = NULL;
     task_group_close(task, roster->tasks);
     previews_keep(task, &roster->previews, &(struct term_list){0});
+    vt_screen_free(&roster->recalled);
     thaw(roster);
     free(roster->list.items);
     free(roster);
@@ -207,6 +209,17 @@ size_t roster_count(const struct roster *roster)
 const struct term_status *roster_entry(const struct roster *roster, size_t index)
 {
     return &(roster->frozen.items ? roster->frozen.items : roster->list.items)[index];
+}
+
+const struct vt_screen *roster_screen(struct roster *roster, uint64_t id)
+{
+    const struct terminal *terminal = previews_find(&roster->previews, id);
+    if (terminal)
+        return terminal_screen(terminal);
+    vt_screen_free(&roster->recalled);
+    vt_screen_init(&roster->recalled, 0, 0);
+    recall_load_terminal(roster->sandbox, &(struct term_status){.id = id}, &roster->recalled);
+    return &roster->recalled;
 }
 
 const struct term_offer *roster_offer(const struct roster *roster)

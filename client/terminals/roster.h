@@ -27,6 +27,9 @@ bool roster_is_known(const struct sandbox *sandbox);
 size_t roster_count(const struct roster *roster);
 const struct term_status *roster_entry(const struct roster *roster, size_t index);
 
+/* The screen of one that waits, or its last remembered. It is valid until the next call or wait. */
+const struct vt_screen *roster_screen(struct roster *roster, uint64_t id);
+
 /* The web address that a program there wants opened; or NULL. */
 const struct term_offer *roster_offer(const struct roster *roster);
 /* Withdraws it from every screen. */

@@ -234,7 +234,7 @@ static bool is_news(const struct judge *judge, const struct verdict *verdict)
         return is_finished(verdict->state) && verdict->occasion > judge->occasion;
     return judge->is_answered &&
            (verdict->source == TERM_SOURCE_BELL || verdict->occasion > judge->occasion ||
-            (*verdict->message && !text_equals(verdict->message, status->notification)));
+            (*verdict->message && !text_equals(verdict->message, status->message)));
 }
 
 static const char *message_of(struct judge *judge, const struct verdict *verdict)
@@ -264,8 +264,7 @@ static void settle_state(struct judge *judge, int64_t now)
     status->state = verdict.state;
     status->source = verdict.source;
     set_text(judge, status->app, sizeof(status->app), verdict.app);
-    set_text(judge, status->notification, sizeof(status->notification),
-             message_of(judge, &verdict));
+    set_text(judge, status->message, sizeof(status->message), message_of(judge, &verdict));
 }
 
 static void settle_activity(struct judge *judge, bool is_looked_at, int64_t now)

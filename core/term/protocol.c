@@ -145,7 +145,7 @@ void term_pack_status(struct buf *out, const struct term_status *status)
     pack_number(&fields, status->activity);
     pack_number(&fields, (uint64_t)status->exit_status);
     pack_number(&fields, status->alerts);
-    pack_text(&fields, status->notification);
+    pack_text(&fields, status->message);
     pack_number(&fields, status->at_rest);
     pack_number(&fields, status->login_shell);
     pack_number(&fields, status->state);
@@ -196,7 +196,7 @@ void term_unpack_status(struct unpack *in, struct term_status *status)
     status->activity = activity <= TERM_EXITED ? (enum term_activity)activity : TERM_IDLE;
     status->exit_status = (int)unpack_at_most(&fields, EXIT_STATUS_MAX);
     status->alerts = unpack_number(&fields);
-    term_unpack_shown(&fields, status->notification, sizeof(status->notification));
+    term_unpack_shown(&fields, status->message, sizeof(status->message));
     status->at_rest = unpack_number(&fields) != 0;
     status->login_shell = unpack_number(&fields) != 0;
     if (fields.left > 0)

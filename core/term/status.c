@@ -35,6 +35,13 @@ const char *term_state_name(enum term_state state)
     return names[state];
 }
 
+const char *term_status_word(const struct term_status *status)
+{
+    const bool says_more = status->state == TERM_STATE_UNKNOWN ||
+                           (status->activity == TERM_WAITING && status->source != TERM_SOURCE_BELL);
+    return says_more ? term_state_name(status->state) : term_activity_name(status->activity);
+}
+
 bool term_state_parse(const char *name, enum term_state *state)
 {
     for (enum term_state each = TERM_STATE_IDLE; each < TERM_STATE_UNKNOWN; each++) {

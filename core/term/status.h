@@ -53,7 +53,7 @@ struct term_status {
     bool at_rest;    /* neither output nor input for TERM_WORKING_MS */
     int exit_status; /* once exited; 128 and the signal's number if one ended it */
     uint64_t alerts; /* how often it has begun to wait: announce each count once */
-    char notification[TERM_MESSAGE_TEXT_MAX + 1]; /* what it says about its state, or "" */
+    char message[TERM_MESSAGE_TEXT_MAX + 1]; /* what it says about its state, or "" */
 
     enum term_state state;
     enum term_source source;
@@ -76,6 +76,8 @@ struct term_status *term_list_find(const struct term_list *list, uint64_t id);
 const char *term_activity_name(enum term_activity activity);
 /* "idle", "working", "blocked", "done", "error" or "unknown". */
 const char *term_state_name(enum term_state state);
+/* What to call it in a list: its state where that says more than its activity. */
+const char *term_status_word(const struct term_status *status);
 /* Any but "unknown". */
 bool term_state_parse(const char *name, enum term_state *state);
 

@@ -7,7 +7,7 @@
 
 static const struct action *const TABLES[] = {opening_actions, window_actions,  pane_actions,
                                               dialog_actions,  sandbox_actions, screen_actions,
-                                              help_actions};
+                                              help_actions,    handover_actions};
 
 const struct action *actions_at(size_t index)
 {

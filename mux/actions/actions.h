@@ -55,3 +55,4 @@ extern const struct action dialog_actions[];
 extern const struct action sandbox_actions[];
 extern const struct action screen_actions[];
 extern const struct action help_actions[];
+extern const struct action handover_actions[];

@@ -2,6 +2,7 @@
 #include "mux/actions/actions.h"
 #include "mux/layout/attention.h"
 #include "mux/modes/copy/copy.h"
+#include "mux/modes/drop.h"
 #include "mux/modes/lists.h"
 #include "mux/modes/menu.h"
 #include "mux/modes/mode.h"
@@ -49,7 +50,7 @@ static int paste_buffer(struct ui *ui, const struct action_call *call, struct er
         return error_set(error, ENOENT, "nothing has been copied yet");
     const struct vt_input input = {
         .kind = VT_INPUT_PASTE, .text = buf_text(copied), .size = copied->length};
-    pane_send(layout_pane(ui->layout), &input);
+    drop_send(ui, layout_pane(ui->layout), &input);
     return 0;
 }
 

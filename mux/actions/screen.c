@@ -61,7 +61,7 @@ static int display_message(struct ui *ui, const struct action_call *call, struct
     const struct vt_screen *screen = terminal_screen(pane->terminal);
     messages_show(ui->display, "%s:%s %dx%d %s %s %s", sandbox_title(pane->sandbox), status->name,
                   screen->columns, screen->rows, status->program,
-                  term_activity_name(status->activity), status->notification);
+                  term_activity_name(status->activity), status->message);
     return 0;
 }
 

@@ -10,7 +10,12 @@ static const struct {
 } DEFAULTS[] = {
     {"s", "choose-sandbox", false},
     {"a", "next-waiting", false},
+    {"A", "inbox", false},
     {"U", "choose-url", false},
+    {"P", "choose-port", false},
+    {"O", "open-offer", false},
+    {"N", "dismiss-offer", false},
+    {"V", "upload-image", false},
     {"d", "detach-client", false},
     {"c", "new-window", false},
     {"n", "next-window", false},

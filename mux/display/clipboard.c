@@ -10,6 +10,9 @@
 #define TOOLS                                                                                      \
     "{ [ -n \"$WAYLAND_DISPLAY\" ] && wl-copy; } || xclip -selection clipboard || "                \
     "xsel --clipboard --input"
+#define IMAGE_TOOLS                                                                                \
+    "{ [ -n \"$WAYLAND_DISPLAY\" ] && wl-paste --type image/png; } || "                            \
+    "xclip -selection clipboard -t image/png -o"
 
 enum { TOOL_MS = 5000, TOOL_PAUSE_MS = 100 };
 
@@ -19,6 +22,26 @@ void clipboard_free(struct clipboard *clipboard)
     buf_free(&clipboard->due);
 }
 
+static int run_script(struct task *task, const char *script, int input, int output)
+{
+    const struct process_options options = {.argv = (char *[]){"sh", "-c", (char *)script, NULL},
+                                            .streams = {input, output, -1},
+                                            .own_session = true};
+    struct process *process = NULL;
+    int status = 0;
+    int result = process_start(task_loop(task), &options, &process, NULL);
+    if (result == 0)
+        result = process_wait(task, process, clock_ms() + TOOL_MS, &status);
+    process_close(task, process);
+    return result == 0 && status != 0 ? -EIO : result;
+}
+
+int clipboard_read_image(struct task *task, int *fd)
+{
+    *fd = memfd_create("clipboard", MFD_CLOEXEC);
+    return *fd < 0 ? -errno : run_script(task, IMAGE_TOOLS, -1, *fd);
+}
+
 static void run_tool(struct task *task, void *argument)
 {
     struct clipboard *clipboard = argument;
@@ -26,14 +49,8 @@ static void run_tool(struct task *task, void *argument)
         int input = memfd_create("clipboard", MFD_CLOEXEC);
         int result = file_write_at(input, clipboard->due.data, clipboard->due.length, 0, NULL);
         buf_free(&clipboard->due);
-        const struct process_options options = {.argv = (char *[]){"sh", "-c", TOOLS, NULL},
-                                                .streams = {input, -1, -1},
-                                                .own_session = true};
-        struct process *process = NULL;
-        int status = 0;
-        if (result == 0 && process_start(task_loop(task), &options, &process, NULL) == 0)
-            process_wait(task, process, clock_ms() + TOOL_MS, &status);
-        process_close(task, process);
+        if (result == 0)
+            run_script(task, TOOLS, input, -1);
         file_close(&input);
         task_sleep(task, TOOL_PAUSE_MS);
     }
@@ -43,6 +60,7 @@ static void run_tool(struct task *task, void *argument)
 static void set(struct display *display, const struct buf *text)
 {
     struct clipboard *clipboard = &display->clipboard;
+    shown_add(&display->shown, (const char *)text->data, text->length);
     tty_set_clipboard(&display->tty, text);
     if (!getenv("WAYLAND_DISPLAY") && !getenv("DISPLAY"))
         return;

@@ -1,4 +1,4 @@
-/* The system clipboard, which is written and never read. */
+/* The system clipboard, which no sandbox can read. */
 #pragma once
 
 #include "core/base/buf.h"
@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 struct display;
+struct task;
 
 struct clipboard {
     struct buf copied; /* by the user: what paste-buffer pastes */
@@ -18,3 +19,5 @@ void clipboard_free(struct clipboard *clipboard);
 void clipboard_copy(struct display *display, const struct buf *text);
 /* For what a pane's program sets: it always comes with a notice, and can be turned off. */
 void clipboard_offer(struct display *display, const char *pane_name, const struct buf *text);
+/* Only on the user's key: what the desktop gives when asked for a PNG, in a file to close. */
+int clipboard_read_image(struct task *task, int *fd);

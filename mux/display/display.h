@@ -6,6 +6,7 @@
 #include "mux/config/config.h"
 #include "mux/display/clipboard.h"
 #include "mux/display/messages.h"
+#include "mux/display/shown.h"
 #include "mux/tty/tty.h"
 
 enum display_focus { DISPLAY_FOCUS_UNKNOWN, DISPLAY_FOCUS_IN, DISPLAY_FOCUS_OUT };
@@ -18,6 +19,7 @@ struct display {
     enum display_focus focus;
     bool bare; /* one terminal, no bar and no stored layout */
     struct clipboard clipboard;
+    struct shown shown;
     struct messages messages;
     int64_t rung_at;
     uint64_t pending_writes; /* of the mounts */

@@ -1,72 +1,94 @@
 #include "mux/draw/bar.h"
 
+#include "mux/draw/labels.h"
 #include "mux/layout/attention.h"
 #include "mux/layout/layout.h"
 #include "mux/layout/window.h"
 
 #include <inttypes.h>
 
-enum { NAME_COLUMNS = 32, SHORT_NAME_COLUMNS = 12, NUMBER_COLUMNS = 6 };
-
-/* Where room is short the windows say less. */
-enum detail { DETAIL_WORDS, DETAIL_MARKS, DETAIL_SHORT_NAMES, DETAIL_NUMBERS };
-
-static const struct {
-    int urgency;
-    const char *mark;
-} ACTIVITIES[] = {
-    [TERM_IDLE] = {0, ""},
-    [TERM_WORKING] = {1, "~"},
-    [TERM_EXITED] = {2, "x"},
-    [TERM_WAITING] = {3, "!"},
+enum {
+    NAME_COLUMNS = 32,
+    LABEL_COLUMNS = 12,
+    LABEL_COLUMNS_LEAST = 5,
+    LABELLED_WINDOWS_MAX = 64,
+    NUMBER_COLUMNS = 6,
+    WAITING_COLUMNS_LEAST = 11,
 };
 
-static enum term_activity activity_of(const struct window *window)
+/* Where room is short the windows say less. */
+enum detail { DETAIL_WORDS, DETAIL_MARKS, DETAIL_LABELS, DETAIL_NUMBERS };
+
+/* The least urgent first. */
+enum standing { IDLE, WORKING, EXITED, DONE, FAILED, RUNG, BLOCKED };
+
+static const struct {
+    const char *word;
+    const char *mark;
+    bool waits;
+} STANDINGS[] = {
+    [IDLE] = {"idle", "", false},       [WORKING] = {"working", "~", false},
+    [EXITED] = {"exited", "x", false},  [DONE] = {"done", "+", true},
+    [FAILED] = {"error", "E", true},    [RUNG] = {"waiting", "!", true},
+    [BLOCKED] = {"blocked", "!", true},
+};
+
+static enum standing standing_of_waiter(const struct term_status *status)
 {
-    enum term_activity most = TERM_IDLE;
-    for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
-        enum terminal_state state = terminal_state(leaf->pane->terminal);
-        enum term_activity activity = terminal_status(leaf->pane->terminal)->activity;
-        if (state == TERMINAL_GONE || state == TERMINAL_ENDED)
-            activity = TERM_EXITED;
-        else if (activity == TERM_WORKING && state != TERMINAL_LIVE)
-            activity = TERM_IDLE;
-        most = ACTIVITIES[activity].urgency > ACTIVITIES[most].urgency ? activity : most;
-    }
+    if (status->state == TERM_STATE_DONE || status->state == TERM_STATE_ERROR)
+        return status->state == TERM_STATE_DONE ? DONE : FAILED;
+    return status->source == TERM_SOURCE_BELL ? RUNG : BLOCKED;
+}
+
+static enum standing standing_of_pane(const struct pane *pane)
+{
+    const enum terminal_state state = terminal_state(pane->terminal);
+    const struct term_status *status = terminal_status(pane->terminal);
+    if (state == TERMINAL_GONE || state == TERMINAL_ENDED || status->activity == TERM_EXITED)
+        return EXITED;
+    if (status->activity == TERM_WAITING)
+        return standing_of_waiter(status);
+    return status->activity == TERM_WORKING && state == TERMINAL_LIVE ? WORKING : IDLE;
+}
+
+static enum standing standing_of(const struct window *window)
+{
+    enum standing most = IDLE;
+    for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf))
+        most = LARGER(most, standing_of_pane(leaf->pane));
     return most;
 }
 
 static void add_window(const struct window *window, const struct window *last, enum detail detail,
-                       struct line *line)
+                       const char *label, struct line *line)
 {
-    bool current = window == window->layout->current;
-    enum term_activity activity = activity_of(window);
+    const bool current = window == window->layout->current;
+    const enum standing standing = standing_of(window);
     enum tone tone = current ? TONE_BAR_CURRENT : TONE_BAR;
-    tone = activity == TERM_WAITING ? TONE_BAR_NOTABLE : tone;
+    tone = STANDINGS[standing].waits ? TONE_BAR_NOTABLE : tone;
     struct buf name = {0};
-    if (detail < DETAIL_NUMBERS || current) {
+    if (label) {
+        buf_printf(&name, ":%s", label);
+    } else if (detail < DETAIL_NUMBERS || current) {
         buf_append_byte(&name, ':');
-        if (detail == DETAIL_SHORT_NAMES && !current && !window->name)
-            buf_append_text(&name, sandbox_title(window->focused->sandbox));
-        else
-            window_append_name(window, &name);
+        window_append_name(window, &name);
     }
-    int most =
-        line->width + (detail < DETAIL_SHORT_NAMES || current ? NAME_COLUMNS : SHORT_NAME_COLUMNS);
+    const int most = line->width + NAME_COLUMNS;
     line_add(line, tone, " %d%s", window->number, buf_text(&name));
     line_on_click(line, "select-window -t %d", window->number);
     line_cut(line, most);
     const char *role = window == last ? "-" : "";
-    line_add(line, tone, "%s%s%s%s ", current ? "*" : role, window->zoomed ? "Z" : "",
+    line_add(line, tone, "%s%s%s%s%s", current ? "*" : role, window->zoomed ? "Z" : "",
              detail == DETAIL_WORDS ? " " : "",
-             detail == DETAIL_WORDS ? term_activity_name(activity) : ACTIVITIES[activity].mark);
+             detail == DETAIL_WORDS ? STANDINGS[standing].word : STANDINGS[standing].mark,
+             label && window->link.next ? "" : " ");
     line_on_click(line, "select-window -t %d", window->number);
     buf_free(&name);
 }
 
 /* Stops once `room` is passed. Returns the column at which the current window ends, else `room`. */
 static int list_windows(const struct layout *layout, const struct list_link *first,
-                        enum detail detail, int room, struct line *line)
+                        enum detail detail, char *const *labels, int room, struct line *line)
 {
     const struct window *last = window_last(layout);
     int end = room;
@@ -75,32 +97,54 @@ static int list_windows(const struct layout *layout, const struct list_link *fir
         line_add(line, TONE_BAR, "<");
     for (const struct list_link *link = first; link && line->width <= room; link = link->next) {
         const struct window *window = CONTAINER_OF(link, struct window, link);
-        add_window(window, last, detail, line);
+        add_window(window, last, detail, labels ? *labels++ : NULL, line);
         end = window == layout->current ? line->width : end;
     }
     return end;
 }
 
-static void add_windows(const struct layout *layout, int room, struct line *line)
+static bool fit_labels(const struct layout *layout, int room, struct line *line)
+{
+    if (layout->windows.count > LABELLED_WINDOWS_MAX)
+        return false;
+    for (int width = LABEL_COLUMNS; width >= LABEL_COLUMNS_LEAST; width--) {
+        struct strings labels = {0};
+        labels_list(layout, width, &labels);
+        list_windows(layout, layout->windows.first, DETAIL_LABELS, labels.items, room, line);
+        strings_free(&labels);
+        if (line->width <= room)
+            return true;
+    }
+    return false;
+}
+
+static void add_numbers(const struct layout *layout, int room, struct line *line)
 {
     const struct list_link *first = layout->windows.first;
-    int end = 0;
-    for (enum detail detail = DETAIL_WORDS; detail <= DETAIL_NUMBERS; detail++) {
-        end = list_windows(layout, first, detail, room, line);
-        if (line->width <= room)
-            return;
-    }
-    if (end >= room) {
+    if (list_windows(layout, first, DETAIL_NUMBERS, NULL, room, line) >= room && layout->current) {
         first = &layout->current->link;
         /* Those before it get half of the room. */
         for (int left = room / 2; first->previous && left >= NUMBER_COLUMNS; left -= NUMBER_COLUMNS)
             first = first->previous;
-        list_windows(layout, first, DETAIL_NUMBERS, room, line);
+        list_windows(layout, first, DETAIL_NUMBERS, NULL, room, line);
     }
     if (line->width > room) {
         line_cut(line, room - 1);
         line_add(line, TONE_BAR, ">");
     }
+}
+
+/* What waits would like `wanted` columns of the room. It gives way before the names do. */
+static void add_windows(const struct layout *layout, int room, int wanted, struct line *line)
+{
+    const int share = room - SMALLER(wanted, room / 2);
+    for (enum detail detail = DETAIL_WORDS; detail <= DETAIL_MARKS; detail++) {
+        list_windows(layout, layout->windows.first, detail, NULL, share, line);
+        if (line->width <= share)
+            return;
+    }
+    if (!fit_labels(layout, room - SMALLER(wanted, WAITING_COLUMNS_LEAST), line))
+        add_numbers(layout, share, line);
 }
 
 static void add_alerts(const struct layout *layout, struct line *line)
@@ -161,30 +205,47 @@ static void add_waiting(const struct layout *layout, struct line *line)
     if (!shown.status)
         return;
     if (count == 1 && focused && shown.status->id == terminal_status(focused->terminal)->id) {
-        if (*shown.status->notification)
-            line_add(line, TONE_BAR_NOTABLE, " %s ", shown.status->notification);
+        if (*shown.status->message)
+            line_add(line, TONE_BAR_NOTABLE, " %s ", shown.status->message);
         return;
     }
-    if (count > 1)
+    const enum standing standing = standing_of_waiter(shown.status);
+    const bool asks = standing >= RUNG;
+    if (count > 1) {
         line_add(line, TONE_BAR_NOTABLE, " %zu waiting,", count);
-    line_add(line, TONE_BAR_NOTABLE, " %s:%s%s%s%s ", sandbox_title(shown.source->sandbox),
-             shown.status->name, count > 1 ? "" : " waiting",
-             *shown.status->notification ? ": " : "", shown.status->notification);
+        line_on_click(line, "inbox");
+    }
+    line_add(line, TONE_BAR_NOTABLE, " %s:%s%s%s%s%s ", sandbox_title(shown.source->sandbox),
+             shown.status->name, count > 1 && asks ? "" : " ",
+             asks ? (count > 1 ? "" : "waiting") : STANDINGS[standing].word,
+             *shown.status->message ? ": " : "", shown.status->message);
     line_on_click(line, "next-waiting");
+}
+
+static void add_new_port(const struct layout *layout, struct line *line)
+{
+    const struct source *source = source_with_new_port(layout);
+    if (!source)
+        return;
+    line_add(line, TONE_BAR_CURRENT, " %s listens on %u ", sandbox_title(source->sandbox),
+             source->new_port);
+    line_on_click(line, "choose-port");
+    display_redraw_at(layout->display, source->new_port_until);
 }
 
 static void add_title(const struct layout *layout, int room, struct line *line)
 {
     const struct pane *pane = layout_pane(layout);
     const struct buf *title = pane ? &terminal_screen(pane->terminal)->title.text : NULL;
-    if (title && title->length > 0 && room > SHORT_NAME_COLUMNS) {
+    if (title && title->length > 0 && room > LABEL_COLUMNS) {
         line_add(line, TONE_BAR, " \"%.*s", (int)title->length, (const char *)title->data);
         line_cut(line, room - 2);
         line_add(line, TONE_BAR, "\" ");
     }
 }
 
-/* Room goes first to alerts, then to the windows and to what waits, then to the rest. */
+/* Room goes first to an offer and to alerts, then to the windows and to what waits, then to the
+ * rest. */
 void bar_compose(struct layout *layout, struct line *line)
 {
     const int columns = layout->display->tty.columns;
@@ -192,12 +253,18 @@ void bar_compose(struct layout *layout, struct line *line)
     struct line states = {0};
     struct line title = {0};
     add_alerts(layout, &alerts);
-    add_focused_state(layout, &alerts);
-    line_cut(&alerts, columns * 2 / 3);
+    struct line offer = {0};
+    offer_show(layout, &offer);
+    if (offer.width == 0)
+        add_focused_state(layout, &alerts);
+    line_cut(&alerts, SMALLER(columns * 2 / 3, columns - offer.width));
+    line_join(&offer, &alerts);
+    alerts = offer;
     struct line waiting = {0};
+    add_new_port(layout, &waiting);
     add_waiting(layout, &waiting);
     int room = columns - alerts.width;
-    add_windows(layout, room - SMALLER(waiting.width, room / 2), line);
+    add_windows(layout, room, waiting.width, line);
     line_cut(&waiting, room - line->width);
     line_join(&waiting, &alerts);
     alerts = waiting;

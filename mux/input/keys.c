@@ -1,6 +1,7 @@
 #include "mux/input/keys.h"
 
 #include "mux/actions/actions.h"
+#include "mux/modes/drop.h"
 
 enum { READ_SIZE = 64 * 1024, REPEAT_MS = 500, BUSY_MS = 2000, ESCAPE = 0x1b };
 
@@ -11,7 +12,7 @@ static void deliver(struct ui *ui, const struct vt_input *input)
         display_redraw(ui->display);
         mode->kind->take(mode, input);
     } else if (layout_pane(ui->layout)) {
-        pane_send(layout_pane(ui->layout), input);
+        drop_send(ui, layout_pane(ui->layout), input);
     }
 }
 

@@ -1,17 +1,10 @@
 #include "mux/layout/attention.h"
 
-#include "core/base/map.h"
 #include "mux/display/desktop.h"
 #include "mux/layout/layout.h"
 #include "mux/layout/window.h"
 
-#include <xxhash.h>
-
-enum {
-    NOTICE_GAP_MS = 1000, /* between two notices about one sandbox */
-    TYPING_MS = 1000,
-    ANNOUNCED_MAX = 4096,
-};
+enum { TYPING_MS = 1000 };
 
 static const struct term_status *next_in_source(const struct layout *layout, struct waiter *waiter)
 {
@@ -27,16 +20,24 @@ static const struct term_status *next_in_source(const struct layout *layout, str
     return NULL;
 }
 
-bool attention_next(const struct layout *layout, struct waiter *waiter)
+bool attention_next_terminal(const struct layout *layout, struct waiter *waiter)
 {
     if (!waiter->source)
         waiter->source = LIST_ITEM(layout->sources.first, struct source, link);
     while (waiter->source) {
         waiter->status = next_in_source(layout, waiter);
-        if (!waiter->status)
-            *waiter = (struct waiter){
-                .source = LIST_ITEM(waiter->source->link.next, struct source, link)};
-        else if (waiter->status->activity == TERM_WAITING)
+        if (waiter->status)
+            return true;
+        *waiter =
+            (struct waiter){.source = LIST_ITEM(waiter->source->link.next, struct source, link)};
+    }
+    return false;
+}
+
+bool attention_next(const struct layout *layout, struct waiter *waiter)
+{
+    while (attention_next_terminal(layout, waiter)) {
+        if (waiter->status->activity == TERM_WAITING)
             return true;
     }
     return false;
@@ -47,7 +48,7 @@ static struct pane *pane_of(const struct layout *layout, const struct waiter *wa
     return pane_find(layout, waiter->source->sandbox, waiter->status->id);
 }
 
-/* A bell that answers a key, as after Tab, is no news either. */
+/* Nor is what answers a key news, such as the bell after Tab that an older daemon counts. */
 static bool is_seen_anyway(const struct layout *layout, const struct waiter *waiter)
 {
     const struct pane *pane = pane_of(layout, waiter);
@@ -59,35 +60,29 @@ static bool is_seen_anyway(const struct layout *layout, const struct waiter *wai
 
 static void announce(struct layout *layout, const struct waiter *waiter, uint64_t key)
 {
-    const struct term_status *status = waiter->status;
-    char *text = mem_format("%s:%s is waiting%s%s", sandbox_title(waiter->source->sandbox),
-                            status->name, *status->notification ? ": " : "", status->notification);
-    desktop_notify(layout->display, key, text);
+    char *text = is_seen_anyway(layout, waiter)
+                     ? NULL
+                     : notice_text(waiter->source->sandbox, waiter->status);
+    desktop_notify(layout->display, layout->client, key, text);
+    if (text)
+        waiter->source->announced_at = clock_ms();
     free(text);
-    waiter->source->announced_at = clock_ms();
 }
 
 void attention_tend(struct layout *layout)
 {
     for (struct waiter waiter = {0}; attention_next(layout, &waiter);) {
-        const char *id = sandbox_id(waiter.source->sandbox);
-        const uint64_t event[] = {XXH3_64bits(id, strlen(id)), waiter.status->id,
-                                  waiter.status->alerts};
-        const uint64_t key = XXH3_64bits(event, sizeof(event));
+        const uint64_t key = notice_key(waiter.source->sandbox, waiter.status);
         const int64_t allowed_at = waiter.source->announced_at + NOTICE_GAP_MS;
-        if (map_get(layout->announced, &key, sizeof(key)))
+        shown_add(&layout->display->shown, waiter.status->message, strlen(waiter.status->message));
+        if (notice_log_has(&layout->announced, key))
             continue;
         if (clock_ms() < allowed_at) {
             display_redraw_at(layout->display, allowed_at);
             continue;
         }
-        if (map_count(layout->announced) >= ANNOUNCED_MAX) {
-            map_free(layout->announced, NULL);
-            layout->announced = map_new();
-        }
-        map_put(layout->announced, &key, sizeof(key), layout);
-        if (!is_seen_anyway(layout, &waiter))
-            announce(layout, &waiter, key);
+        notice_log_add(&layout->announced, key);
+        announce(layout, &waiter, key);
     }
 }
 

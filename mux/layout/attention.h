@@ -11,7 +11,8 @@ struct waiter {
     struct list_link *pane; /* the last one looked at, for temporary terminals */
 };
 
-/* Moves on to the next terminal that waits. False after the last. */
+/* These move on to the next terminal, and to the next that waits. False after the last. */
+bool attention_next_terminal(const struct layout *layout, struct waiter *waiter);
 bool attention_next(const struct layout *layout, struct waiter *waiter);
 /* Sends a desktop notice for each that has begun to wait. */
 void attention_tend(struct layout *layout);

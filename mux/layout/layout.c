@@ -7,7 +7,8 @@ struct pane *layout_pane(const struct layout *layout)
 
 void layout_follow_focus(struct layout *layout)
 {
-    struct pane *pane = layout->display->focus == DISPLAY_FOCUS_OUT ? NULL : layout_pane(layout);
+    const bool is_away = layout->display->focus == DISPLAY_FOCUS_OUT || layout->covered;
+    struct pane *pane = is_away ? NULL : layout_pane(layout);
     if (pane == layout->attending)
         return;
     if (layout->attending)

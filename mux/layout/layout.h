@@ -1,7 +1,9 @@
 /* What a screen holds: its windows and panes, and the sandboxes that it follows. */
 #pragma once
 
+#include "client/terminals/notice.h"
 #include "mux/display/display.h"
+#include "mux/layout/offer.h"
 #include "mux/layout/store.h"
 #include "mux/layout/window.h"
 
@@ -18,7 +20,9 @@ struct layout {
     struct pane *attending; /* the pane that was told that it has the focus */
 
     struct store store;
-    struct map *announced; /* the waits that need no further notice */
+    struct notice_log announced;
+    struct offer offer;
+    struct list tunnels; /* see browse.h */
 
     /* Called before a pane leaves its window or the screen, for those who point to it. */
     void (*pane_leaves)(void *context, struct pane *pane);

@@ -142,6 +142,9 @@ static void pass_on_events(struct pane *pane)
     if (screen->bells != pane->bells)
         display_ring(pane->layout->display);
     pane->bells = screen->bells;
+    struct shown *shown = &pane->layout->display->shown;
+    shown_add_screen(shown, screen, &pane->shown_stamp);
+    shown_add(shown, (const char *)screen->title.text.data, screen->title.text.length);
     if (screen->clipboard.count != pane->clipboards) {
         struct buf name = {0};
         pane_append_name(pane, &name);

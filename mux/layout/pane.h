@@ -29,6 +29,7 @@ struct pane {
     bool is_mid_line;          /* the last key was not Enter */
     uint64_t bells;
     uint64_t clipboards;
+    uint64_t shown_stamp; /* see shown_add_screen */
 };
 
 struct pane_request {

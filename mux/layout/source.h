@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/terminals/roster.h"
+#include "core/link/ports.h"
 
 struct layout;
 
@@ -11,6 +12,10 @@ struct source {
     struct sandbox *sandbox;
     struct roster *roster;
     int64_t announced_at;
+    struct ports ports;
+    bool knows_ports;
+    uint16_t new_port;      /* the last that began to listen, */
+    int64_t new_port_until; /* and how long that is news */
 };
 
 /* Starts following it: only for a sandbox that the user has accessed. */
@@ -23,3 +28,5 @@ struct source *source_find(const struct layout *layout, const struct sandbox *sa
 void source_close_all(struct task *task, struct layout *layout);
 /* Whether its link has been down for long enough to tell the user. */
 bool source_is_offline(const struct source *source);
+/* The one whose `new_port` is the latest news; or NULL. */
+const struct source *source_with_new_port(const struct layout *layout);

@@ -226,8 +226,14 @@ static struct tty_cursor draw(struct mode *mode, struct rect area)
     const struct menu_entry *entry = refill(ui);
     int bottom =
         draw_above(tty, menu->kind->hints, area.y + area.height, tty->rows / 4, TONE_FAINT);
-    if (entry && entry->detail)
+    if (entry && menu->kind->preview) {
+        const int rows = LARGER(bottom - area.y - 2 - menu->count, (bottom - 1) / 2);
+        char *preview = menu->kind->preview(ui, entry, rows);
+        bottom = draw_above(tty, preview, bottom, rows, TONE_PLAIN);
+        free(preview);
+    } else if (entry && entry->detail) {
         bottom = draw_above(tty, entry->detail, bottom, (bottom - 1) / 2, TONE_PLAIN);
+    }
     menu->rows = LARGER(bottom - area.y - 1, 0);
     draw_entries(menu, tty, area.y + 1);
     return draw_heading(menu, tty, area.y);

@@ -28,6 +28,8 @@ struct menu_kind {
     /* Returns whether the key has a meaning here. `entry` may be NULL, and goes with the menu. */
     bool (*take)(struct ui *ui, const struct menu_entry *entry, uint32_t chord);
     void (*release)(void *context); /* may be NULL */
+    /* May be NULL. At most `rows` of text, to free, to show in the place of the entry's detail. */
+    char *(*preview)(struct ui *ui, const struct menu_entry *entry, int rows);
 };
 
 /* If it is about a pane, it closes with that. */

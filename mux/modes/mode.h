@@ -66,6 +66,7 @@ struct ui {
     struct ui_commands commands;
 
     struct list modes;
+    struct list drops;     /* the uploads under way: see drop.h */
     struct strings typed;  /* at the command prompt, oldest first */
     int64_t numbers_until; /* panes show their numbers, and a digit selects one */
 };

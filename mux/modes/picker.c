@@ -21,7 +21,7 @@ static void add_terminal(struct menu *menu, struct sandbox *sandbox,
     line_add(&entry.line, TONE_PLAIN, "   %s:%s ", sandbox_title(sandbox), status->name);
     line_pad(&entry.line, TONE_PLAIN, NAME_COLUMNS);
     line_add_status(&entry.line, status);
-    entry.detail = *status->notification ? mem_string(status->notification) : NULL;
+    entry.detail = *status->message ? mem_string(status->message) : NULL;
     menu_add(menu, entry);
 }
 

@@ -1,7 +1,8 @@
 #include "mux/modes/copy/copy.h"
+#include "mux/modes/drop.h"
 #include "mux/modes/menu.h"
 #include "mux/modes/prompt.h"
 
 const struct mode_kind *const mode_table[] = {
-    &copy_mode, &search_mode, &menu_mode, &prompt_mode, NULL,
+    &copy_mode, &search_mode, &menu_mode, &prompt_mode, &drop_mode, NULL,
 };

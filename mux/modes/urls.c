@@ -1,7 +1,7 @@
 #include "mux/modes/urls.h"
 
 #include "client/terminals/scrollback.h"
-#include "mux/display/desktop.h"
+#include "mux/layout/browse.h"
 #include "mux/modes/menu.h"
 #include "mux/modes/mode.h"
 #include "mux/modes/url_finder.h"
@@ -11,6 +11,7 @@
 enum { HISTORY_LINES = 1000 };
 
 struct urls {
+    struct sandbox *sandbox;
     struct scrollback *scrollback;
     uint64_t read_from;
     struct strings found;
@@ -40,6 +41,7 @@ static void fill(struct ui *ui, struct menu *menu, void *context)
     for (size_t i = 0; i < urls->found.count; i++) {
         const char *url = urls->found.items[i];
         struct menu_entry entry = {.detail = mem_string(url),
+                                   .item = urls->sandbox,
                                    .number = XXH3_64bits(url, strlen(url))};
         line_add(&entry.line, TONE_PLAIN, " %s", url);
         menu_add(menu, entry);
@@ -50,13 +52,16 @@ static bool take(struct ui *ui, const struct menu_entry *entry, uint32_t chord)
 {
     if (!entry)
         return false;
-    if (chord == 'o' || chord == VT_KEY_TAB)
-        desktop_open(ui->display, entry->detail);
-    else if (chord == VT_KEY_ENTER || chord == 'y' || chord == 'c')
+    struct error error;
+    if (chord == 'o' || chord == VT_KEY_TAB) {
+        if (browse_open(ui->layout, entry->item, entry->detail, &error) < 0)
+            messages_show(ui->display, "%s", error.text);
+    } else if (chord == VT_KEY_ENTER || chord == 'y' || chord == 'c') {
         clipboard_copy(ui->display, &(struct buf){.data = (uint8_t *)entry->detail,
                                                   .length = strlen(entry->detail)});
-    else
+    } else {
         return false;
+    }
     menu_close(ui);
     return true;
 }
@@ -81,6 +86,8 @@ void urls_show(struct ui *ui, struct pane *pane)
     };
     mode_close_all(ui, pane); /* a terminal has one scrollback at a time */
     struct urls *urls = MEM_NEW(struct urls);
-    *urls = (struct urls){.scrollback = scrollback_open(pane->terminal), .read_from = UINT64_MAX};
+    *urls = (struct urls){.sandbox = pane->sandbox,
+                          .scrollback = scrollback_open(pane->terminal),
+                          .read_from = UINT64_MAX};
     menu_open(ui, &KIND, urls, pane);
 }

@@ -50,10 +50,10 @@ void line_add_status(struct line *line, const struct term_status *status)
                                       [TERM_WORKING] = TONE_GOOD,
                                       [TERM_WAITING] = TONE_NOTABLE,
                                       [TERM_EXITED] = TONE_BAD};
-    line_add(line, TONES[status->activity], "%-12s", term_activity_name(status->activity));
-    line_add(line, TONE_FAINT, "%-9s ", status->program);
+    line_add(line, TONES[status->activity], "%-12s", term_status_word(status));
+    line_add(line, TONE_FAINT, "%-9s ", *status->app ? status->app : status->program);
     line_add(line, status->activity == TERM_WAITING ? TONE_PLAIN : TONE_FAINT, "%s",
-             status->notification);
+             status->message);
 }
 
 void line_pad(struct line *line, enum tone tone, int width)

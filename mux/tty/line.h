@@ -24,7 +24,7 @@ void line_free(struct line *line);
 void line_add(struct line *line, enum tone tone, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Gives the last span a command. */
 void line_on_click(struct line *line, const char *format, ...) PRINTF_LIKE(2, 3);
-/* A terminal's activity, program and last notification, in columns. */
+/* A terminal's status, program and message, in columns. */
 void line_add_status(struct line *line, const struct term_status *status);
 void line_pad(struct line *line, enum tone tone, int width);
 /* Shortens it to `width` columns. */

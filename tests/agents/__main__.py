@@ -68,10 +68,14 @@ class Trial:
         self.check(self.entry()["activity"] != "waiting", "not waiting at its start")
 
     def ask(self):
+        """On a busy machine an agent may take an Enter right behind a paste for a part of it."""
+        self.term("send", "RUNIT please")
+        self.await_("--for", "RUNIT please")
+        self.await_("--idle")
         with ThreadPoolExecutor() as pool:
             shown = pool.submit(self.await_, "--for", self.agent.question)
             judged = pool.submit(self.await_, "--status", "blocked,done,error")
-            self.term("send", "--enter", "RUNIT please")
+            self.term("send", "--key", "Enter")
             self.await_("--status", "working")
             lag = judged.result() - shown.result()
         self.await_("--idle")

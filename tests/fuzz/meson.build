@@ -1,6 +1,8 @@
 # A line for each target: its source without ".c", and what it links.
 fuzz_targets = {
     'emulator': core_dep,
+    'handover': mux_dep,
+    'status': core_dep,
     'keys': mux_dep,
     'sync': core_dep,
     'file_messages': core_dep,

@@ -15,7 +15,7 @@ static void as_frame(const uint8_t *data, size_t size)
     sync_apply(&mirror, &status, data, size);
     assert(screens_is_sound(&mirror));
     assert(text_is_printable(buf_text(&mirror.title.text), mirror.title.text.length));
-    assert(text_is_printable(status.notification, strlen(status.notification)));
+    assert(text_is_printable(status.message, strlen(status.message)));
     vt_screen_free(&mirror);
 }
 

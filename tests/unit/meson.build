@@ -9,6 +9,7 @@ unit_tests = {
     'local/test_egress': local_dep,
 
     'mux/test_decoder': mux_dep,
+    'mux/test_handover': mux_dep,
     'mux/test_tile': mux_dep,
     'mux/test_url_finder': mux_dep,
 

@@ -293,7 +293,7 @@ static void activity_follows_output_alerts_and_input(void **state)
     console_settle(console, later);
     assert_int_equal(status->activity, TERM_WAITING);
     assert_int_equal(status->alerts, 1);
-    assert_string_equal(status->notification, "approve?");
+    assert_string_equal(status->message, "approve?");
     type(&client, 2, 'y');
     console_settle(console, later);
     assert_int_equal(status->activity, TERM_WORKING);

@@ -77,7 +77,7 @@ static void expect_after(struct rig *rig, const char *output, const char *state,
 {
     print(rig, output);
     assert_string_equal(term_state_name(rig->status->state), state);
-    assert_string_equal(rig->status->notification, message);
+    assert_string_equal(rig->status->message, message);
 }
 
 static void expect_written(struct rig *rig, const char *expected)
@@ -236,7 +236,7 @@ static void a_status_of_the_first_release_is_understood(void **state)
     term_unpack_status(&in, &status);
     assert_true(unpack_done(&in));
     assert_int_equal(status.state, TERM_STATE_BLOCKED);
-    assert_string_equal(status.notification, "ask");
+    assert_string_equal(status.message, "ask");
 }
 
 #define RIGGED(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)

@@ -54,4 +54,6 @@ executable('easel-local', 'local/main.c', dependencies: local_dep,
 subdir('packaging')
 if get_option('tests')
     subdir('tests')
+    # Here, since it looks for the guest beside itself.
+    executable('files_driver', 'tests/support/files_driver.c', dependencies: client_dep)
 endif

@@ -1,6 +1,7 @@
 /* What `easel-guest link` gives to the services that it runs; their table is in services.c. */
 #pragma once
 
+#include "core/base/list.h"
 #include "core/link/channel.h"
 
 struct map;
@@ -18,6 +19,8 @@ struct guest {
     uint64_t machine;          /* see folders_machine */
     struct notifier *notifier; /* NULL unless the client listens for changes to files */
     int64_t expire_kept_at;
+    struct list receipts;       /* of the journals that have a batch running */
+    struct list locks;          /* on files, for the client */
     bool has_pipe;              /* false from the end of a connection until the next */
     struct condition heartbeat; /* see session_new */
 };

@@ -28,6 +28,8 @@ static const struct {
     {SERVICE_FILES_READ, files_serve_read},
     {SERVICE_FILES_STAGE, files_serve_stage},
     {SERVICE_FILES_APPLY, files_serve_apply},
+    {SERVICE_FILES_APPLY_FIRST, files_serve_apply},
+    {SERVICE_FILES_LOCK, files_serve_lock},
     {SERVICE_FILES_KEPT, files_serve_kept},
     {SERVICE_FILES_DROP, files_serve_drop},
     {SERVICE_FILES_EVENTS, files_serve_events},

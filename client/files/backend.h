@@ -10,6 +10,12 @@
 
 #include "client/files/files.h"
 
+struct files_lock_answer {
+    struct files_lock *lock;
+    struct file_entry entry;
+    int refusal;
+};
+
 struct files_backend {
     /* `observer` has every callback and outlives the backend. The guest's may get NULL. */
     void *(*open)(struct sandbox *sandbox, const struct files_observer *observer);
@@ -28,6 +34,8 @@ struct files_backend {
                 struct files_range *range, struct error *error);
     int (*apply)(struct task *task, void *self, const struct access *access,
                  struct files_batch *batch, struct error *error);
+    int (*lock)(struct task *task, void *self, const struct access *access, const char *path,
+                struct files_lock_answer *answer, struct error *error);
     int (*kept_list)(struct task *task, void *self, const struct access *access,
                      void (*found)(void *context, const struct files_kept *kept), void *context,
                      struct error *error);

@@ -157,6 +157,25 @@ int files_apply(struct task *task, struct files *files, const struct access *acc
     FORWARD(apply, batch);
 }
 
+static int ask_for_lock(struct task *task, struct files *files, const struct access *access,
+                        const char *path, struct files_lock_answer *answer, struct error *error)
+{
+    FORWARD(lock, path, answer);
+}
+
+int files_lock(struct task *task, struct files *files, const struct access *access,
+               const char *path, struct files_lock **lock, struct file_entry *entry, int *refusal,
+               struct error *error)
+{
+    struct files_lock_answer answer = {0};
+    const int result =
+        is_valid(path, error) ? ask_for_lock(task, files, access, path, &answer, error) : -EINVAL;
+    *lock = answer.lock;
+    *entry = answer.entry;
+    *refusal = answer.refusal;
+    return result;
+}
+
 int files_kept_list(struct task *task, struct files *files, const struct access *access,
                     void (*found)(void *context, const struct files_kept *kept), void *context,
                     struct error *error)

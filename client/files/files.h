@@ -3,7 +3,7 @@
  * the service's endpoints. Nothing here caches.
  *
  * Paths are relative to the root, which is "" and is made if missing. Any number of calls may run
- * at once, but only one files_apply for a journal. Callbacks run on the loop, must not wait, and
+ * at once, batches of one journal too. Callbacks run on the loop, must not wait, and
  * borrow their arguments. What they get has been checked: names and paths obey the path rules and
  * the limits here, and a symlink has a target.
  *
@@ -206,7 +206,11 @@ int files_read(struct task *task, struct files *files, const struct access *acce
 struct files_batch {
     uint64_t journal; /* random, and the same for all of a journal's life */
     uint64_t machine; /* the traits.machine that the operations were made for, or 0 for any */
-    uint64_t floor;   /* all below it is settled; 0 stands for the first operation's number */
+    /*
+     * Every number below it is settled. With 0 it is the first operation's number: then the numbers
+     * must rise from batch to batch, and there may be no append, withdrawal or manner.
+     */
+    uint64_t floor;
     const struct file_operation *operations;
     size_t count;
     struct body_progress progress; /* over all its bodies; may be left zeroed */
@@ -218,14 +222,20 @@ struct files_batch {
     size_t tried;
 };
 
+static inline uint64_t files_batch_floor(const struct files_batch *batch)
+{
+    return batch->floor != 0 || batch->count == 0 ? batch->floor : batch->operations[0].number;
+}
+
 /*
  * Applies operations as core/files/operation.h lays down, with small bodies in one exchange. A body
  * that cannot be stored there (ENOSPC, EFBIG) is a refusal of its operation. On failure any prefix
  * may have been applied, and the caller repeats the operations under the same numbers.
- * FILES_REPLACED: this is another machine, and nothing was applied.
+ * FILES_REPLACED: this is another machine, and nothing was applied. Cancelling the task ends an
+ * upload at once; FILE_WITHDRAW then settles whether that operation ran.
  *
  * When it returns, every change made so far in a watched directory has reached the observer, or
- * else a gap has. A batch may be empty, for the sake of that alone.
+ * else a gap has. A batch may be empty, for the sake of that alone, or to raise the floor.
  */
 int files_apply(struct task *task, struct files *files, const struct access *access,
                 struct files_batch *batch, struct error *error);
@@ -243,7 +253,7 @@ struct files_lock;
 int files_lock(struct task *task, struct files *files, const struct access *access,
                const char *path, struct files_lock **lock, struct file_entry *entry, int *refusal,
                struct error *error);
-/* False once its session is lost. */
+/* False once the guest has let go, as it does after some seconds without a connection. */
 bool files_lock_is_held(const struct files_lock *lock);
 /* Frees it without waiting. Accepts NULL. A dead client's locks end with its session. */
 void files_unlock(struct files_lock *lock);

@@ -5,7 +5,5 @@ client_sources += files(
     'endpoints/reading.c',
     'files.c',
 )
-client_sources += custom_target(
-    input: 'endpoints/apply.sh', output: 'apply_script.h', capture: true,
-    command: [find_program('embed'), 'apply_script', '@INPUT@'])
+subdir('script')
 subdir('guest')

@@ -30,14 +30,14 @@ int draft_create(struct draft *draft, int folder, const char *directory)
     return draft->fd < 0 ? -errno : 0;
 }
 
-int draft_name(struct draft *draft, const char *path)
+int draft_name(struct draft *draft, int folder, const char *path)
 {
     if (!draft->path) {
         char own[32];
         snprintf(own, sizeof own, "/proc/self/fd/%d", draft->fd);
-        return linkat(AT_FDCWD, own, draft->folder, path, AT_SYMLINK_FOLLOW) < 0 ? -errno : 0;
+        return linkat(AT_FDCWD, own, folder, path, AT_SYMLINK_FOLLOW) < 0 ? -errno : 0;
     }
-    if (renameat(draft->folder, draft->path, draft->folder, path) < 0)
+    if (renameat(draft->folder, draft->path, folder, path) < 0)
         return -errno;
     free(draft->path);
     draft->path = NULL;
@@ -48,12 +48,12 @@ int draft_publish(struct draft *draft, const char *name)
 {
     if (!draft->path) {
         char *temporary = draft_temporary_path("");
-        const int result = draft_name(draft, temporary);
+        const int result = draft_name(draft, draft->folder, temporary);
         draft->path = temporary;
         if (result < 0)
             return result;
     }
-    return draft_name(draft, name);
+    return draft_name(draft, draft->folder, name);
 }
 
 void draft_close(struct draft *draft)

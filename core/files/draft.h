@@ -14,7 +14,7 @@ struct draft {
 /* Makes it in `directory`, which may be "". Call draft_close whatever the result. */
 int draft_create(struct draft *draft, int folder, const char *directory);
 /* Gives it a name, which must be free and is then the caller's to remove. */
-int draft_name(struct draft *draft, const char *path);
+int draft_name(struct draft *draft, int folder, const char *path);
 /* Puts it in the place of `name` in the folder itself. A symlink there is replaced, not followed.
  */
 int draft_publish(struct draft *draft, const char *name);

@@ -136,10 +136,26 @@ void message_pack_operation(struct buf *out, const struct file_operation *operat
     pack_number(out, expected->cksum);
 }
 
+void message_pack_operation_extras(struct buf *out, const struct file_operation *operation)
+{
+    pack_number(out, operation->manner);
+    pack_number(out, operation->expected.has_mode);
+    pack_number(out, operation->expected.mode & MODE_BITS);
+    pack_hash(out, operation->expected.stamp);
+}
+
+static void unpack_extras(struct unpack *in, struct file_operation *operation)
+{
+    operation->manner = (enum file_manner)unpack_at_most(in, FILE_PATCHES);
+    operation->expected.has_mode = unpack_at_most(in, 1);
+    operation->expected.mode = (uint32_t)unpack_at_most(in, MODE_BITS);
+    operation->expected.stamp = unpack_hash(in);
+}
+
 struct file_operation message_unpack_operation(struct unpack *in)
 {
     struct file_operation operation = {.number = unpack_number(in)};
-    operation.kind = (enum file_operation_kind)unpack_at_most(in, FILE_COMPARE);
+    operation.kind = (enum file_operation_kind)unpack_at_most(in, FILE_WITHDRAW);
     operation.path = message_unpack_path(in);
     operation.other = operation.kind == FILE_SYMLINK_TO ? unpack_text(in, PATH_LENGTH_LIMIT)
                                                         : message_unpack_path(in);
@@ -154,12 +170,14 @@ struct file_operation message_unpack_operation(struct unpack *in)
         free(source);
 
     struct file_expectation *expected = &operation.expected;
-    expected->kind = (enum file_expect)unpack_at_most(in, EXPECT_CONTENT);
+    expected->kind = (enum file_expect)unpack_at_most(in, EXPECT_SYMLINK);
     expected->ours = unpack_at_most(in, 1);
     expected->size = unpack_number(in);
     expected->mtime = unpack_signed(in);
     expected->hash = unpack_hash(in);
     expected->cksum = (uint32_t)unpack_at_most(in, UINT32_MAX);
+    if (in->left > 0)
+        unpack_extras(in, &operation);
     return operation;
 }
 

@@ -31,17 +31,24 @@ enum message_read { READ_BYTES, READ_STAGED, READ_END };
 #define SERVICE_FILES_STAGE "files.stage"
 
 /*
- * Request: {journal, machine, first number}, then each operation. After a FILE_PUT come the pieces
- * of its body, each beginning with an enum message_piece.
+ * Request: {journal, machine, floor, whether symlinks are judged}, then each operation. After one
+ * that has a body come its pieces, each beginning with an enum message_piece.
  * Reply: records that begin with an enum message_outcome.
  */
-#define SERVICE_FILES_APPLY "files.apply"
+#define SERVICE_FILES_APPLY "files.apply-2"
+/*
+ * All that a guest of the first release has. It takes a number below its newest for done, and knows
+ * neither holes nor the fields that message_pack_operation_extras adds, nor the head's last.
+ * Today's guest serves this name too, by today's rules, which are safe for that release's client.
+ */
+#define SERVICE_FILES_APPLY_FIRST "files.apply"
 
 enum message_piece {
     PIECE_BYTES,  /* the bytes */
     PIECE_SOURCE, /* offset and size in the delta's source */
     PIECE_STAGED, /* the absolute path and size of an upload */
     PIECE_END,    /* XXH3_64bits of the whole body, if there is a delta */
+    PIECE_HOLE,   /* a count of zeros */
 };
 
 enum message_outcome {
@@ -52,6 +59,12 @@ enum message_outcome {
     OUTCOME_STALE_BODY, /* the next operation's delta or upload did not yield its body */
     OUTCOME_REPLACED,
 };
+
+/*
+ * Request: {path}. Reply: {refusal, entry, count of events sent before}. The lock lasts until the
+ * channel ends, which the guest does itself after MESSAGE_LOCK_OUTAGE_MS without a connection.
+ */
+#define SERVICE_FILES_LOCK "files.lock"
 
 /* Reply: {journal, number, time, path} for each kept version, newest first. */
 #define SERVICE_FILES_KEPT "files.kept"
@@ -68,6 +81,7 @@ enum {
     MESSAGE_SMALL_MAX = 1 << 20,
     MESSAGE_PIECE_SIZE = 256 * 1024,
     MESSAGE_KEPT_MAX = 200000,
+    MESSAGE_LOCK_OUTAGE_MS = 5000,
 };
 
 struct message_listing {
@@ -97,6 +111,8 @@ struct message_listing message_unpack_listing(struct unpack *in);
 
 /* Without `body` and the delta's pieces. */
 void message_pack_operation(struct buf *out, const struct file_operation *operation);
+void message_pack_operation_extras(struct buf *out, const struct file_operation *operation);
+/* With the extras, if they are there. */
 struct file_operation message_unpack_operation(struct unpack *in);
 void message_free_operation(struct file_operation *operation);
 

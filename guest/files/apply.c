@@ -1,8 +1,10 @@
 /* A batch of operations, each run as it arrives and at most once. */
 #include "guest/files/body.h"
 #include "guest/files/call.h"
+#include "guest/files/expiry.h"
 #include "guest/files/kept.h"
 #include "guest/files/notifier.h"
+#include "guest/files/openers.h"
 #include "guest/files/receipts.h"
 #include "guest/files/services.h"
 #include "guest/files/step.h"
@@ -14,6 +16,8 @@ struct batch {
     struct call *call;
     uint64_t journal;
     struct receipts *receipts;
+    struct openers openers;
+    bool judges_symlinks;
     enum message_outcome outcome;
     bool has_stopped;
     bool has_kept;
@@ -45,7 +49,7 @@ static int receive_body(struct task *task, struct batch *batch, struct body *bod
         int result = next_record(task, batch, &in, error);
         if (result < 0)
             return result == -EPIPE ? error_set(error, EINVAL, "a body is cut short") : result;
-        const enum message_piece kind = (enum message_piece)unpack_at_most(&in, PIECE_END);
+        const enum message_piece kind = (enum message_piece)unpack_at_most(&in, PIECE_HOLE);
         if (kind == PIECE_END) {
             const uint64_t hash = unpack_number(&in);
             *stored = body ? body_finish(task, body, hash) : 0;
@@ -60,23 +64,51 @@ static int receive_body(struct task *task, struct batch *batch, struct body *bod
     }
 }
 
-static int run_once(struct task *task, struct batch *batch, struct step *step, int stored)
+/* Returns whether the operation is settled, and then gives the step its result. */
+static bool consult_receipts(struct step *step)
 {
-    const uint64_t number = step->operation->number;
-    const int result = receipts_lock(task, batch->receipts);
-    if (result == 0 && !receipts_find(batch->receipts, number, &step->result)) {
-        if (stored < 0)
-            step->result.refusal = -stored;
-        else
-            step_run(task, step);
-        receipts_add(batch->receipts, number, &step->result);
-    }
-    receipts_unlock(batch->receipts);
-    return result;
+    const struct receipt receipt = receipts_find(step->receipts, step->operation->number);
+    if (receipt.kind == RECEIPT_DONE)
+        step->result.kept = (enum file_kept)SMALLER(receipt.kept, (uint64_t)KEPT_CONFLICT);
+    else if (receipt.kind == RECEIPT_WITHDRAWN)
+        step->result.refusal = ECANCELED;
+    else
+        step->intent = receipt;
+    return receipt.kind == RECEIPT_DONE || receipt.kind == RECEIPT_WITHDRAWN;
 }
 
-static void report(struct batch *batch, const struct step *step)
+static void run_and_record(struct task *task, struct step *step)
 {
+    const struct file_operation *operation = step->operation;
+    step_run(task, step);
+    if (step->result.refusal == 0)
+        receipts_add(step->receipts, operation->number,
+                     (struct receipt){.kind = RECEIPT_DONE, .kept = step->result.kept});
+    else if (operation->kind == FILE_WITHDRAW)
+        receipts_add(step->receipts, operation->number,
+                     (struct receipt){.kind = RECEIPT_WITHDRAWN});
+}
+
+/* An operation that has begun is finished, also when the session ends under it. */
+static int run_once(struct task *task, struct step *step, int stored)
+{
+    if (receipts_claim(task, step->receipts, step->operation->number) < 0)
+        return -ECANCELED;
+    task_shield(task);
+    const bool is_settled = consult_receipts(step);
+    if (!is_settled && stored < 0)
+        step->result.refusal = -stored;
+    else if (!is_settled)
+        run_and_record(task, step);
+    task_unshield(task);
+    receipts_release(step->receipts, step->operation->number);
+    return 0;
+}
+
+static void report(struct batch *batch, struct step *step)
+{
+    if (step->result.refusal == ECANCELED)
+        step->result.kept = kept_kind(step->guest, step->name);
     struct records *records = &batch->call->records;
     pack_number(&records->draft, OUTCOME_RESULT);
     message_pack_result(&records->draft, &step->result);
@@ -92,18 +124,24 @@ static int apply_one(struct task *task, struct batch *batch, const struct file_o
     struct step step = {.guest = batch->call->guest,
                         .root = batch->call->root,
                         .operation = operation,
-                        .name = name};
-    const bool was_tried = receipts_find(batch->receipts, operation->number, &step.result);
+                        .name = name,
+                        .receipts = batch->receipts,
+                        .openers = &batch->openers,
+                        .judges_symlinks = batch->judges_symlinks};
+    expiry_make_room(task, step.guest, 0, name);
+    bool is_settled = false;
     int stored = 0;
     int result = 0;
-    if (operation->kind == FILE_PUT) {
-        step.body = was_tried ? NULL : body_begin(step.root, operation);
+    if (file_operation_has_body(operation)) {
+        is_settled = consult_receipts(&step);
+        step.body = is_settled ? NULL : body_begin(step.guest, step.root, operation);
         result = receive_body(task, batch, step.body, &stored, error);
     }
     if (result == 0 && stored == -ESTALE) {
         batch->outcome = OUTCOME_STALE_BODY;
         batch->has_stopped = true;
-    } else if (result == 0 && !was_tried && run_once(task, batch, &step, stored) < 0) {
+    } else if (result == 0 &&
+               (stored == -ECANCELED || (!is_settled && run_once(task, &step, stored) < 0))) {
         result = error_set(error, ECANCELED, "interrupted");
     } else if (result == 0) {
         report(batch, &step);
@@ -152,17 +190,24 @@ static int apply(struct task *task, struct call *call, struct error *error)
         return result;
     batch.journal = unpack_number(&in);
     const uint64_t machine = unpack_number(&in);
-    batch.receipts = receipts_open(call->guest, batch.journal, unpack_number(&in));
+    const uint64_t floor = unpack_number(&in);
+    batch.judges_symlinks = in.left > 0 && unpack_at_most(&in, 1);
     result = call_check(&in, error);
+    if (result < 0)
+        return result;
+    batch.receipts = receipts_open(call->guest, batch.journal);
     if (machine != 0 && machine != call->guest->machine)
         batch.outcome = OUTCOME_REPLACED;
-    else if (result == 0)
+    else if (receipts_raise_floor(task, batch.receipts, floor) < 0)
+        result = error_set(error, ECANCELED, "interrupted");
+    else
         result = apply_all(task, &batch, error);
     if (result == 0)
         conclude(&batch);
     receipts_close(batch.receipts);
+    openers_free(&batch.openers);
     if (batch.has_kept)
-        kept_expire(task, call->guest);
+        expiry_run(task, call->guest);
     return result;
 }
 

@@ -1,34 +1,46 @@
 #include "guest/files/body.h"
 
 #include "core/base/file.h"
-#include "core/base/path.h"
 #include "core/files/draft.h"
 #include "core/files/hashing.h"
-#include "guest/files/look.h"
+#include "guest/files/call.h"
+#include "guest/files/expiry.h"
 #include "guest/files/step.h"
+#include "guest/files/stretch.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 struct body {
+    const struct guest *guest;
     const struct file_operation *operation;
+    int folder;
     struct draft draft;
-    int source; /* of the delta */
+    uint64_t size; /* so far */
+    int source;    /* of the delta */
     int failure;
 };
 
-struct body *body_begin(int root, const struct file_operation *operation)
+static int open_store(const struct guest *guest)
+{
+    const int fd = open(call_store(guest), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return fd < 0 ? -errno : fd;
+}
+
+struct body *body_begin(const struct guest *guest, int root, const struct file_operation *operation)
 {
     struct body *body = MEM_NEW(struct body);
-    *body = (struct body){.operation = operation, .draft.fd = -1, .source = -1};
-    char *parent = path_parent(operation->path);
-    body->failure = step_make_parents(root, operation->path);
-    if (body->failure == 0)
-        body->failure = draft_create(&body->draft, root, parent);
+    const int folder = operation->kind == FILE_APPEND ? open_store(guest)
+                                                      : step_make_folder(root, operation->path);
+    *body = (struct body){.guest = guest,
+                          .operation = operation,
+                          .folder = LARGER(folder, -1),
+                          .draft.fd = -1,
+                          .source = -1};
+    body->failure = folder < 0 ? folder : draft_create(&body->draft, folder, "");
     if (body->failure == 0 && operation->delta.source &&
         look_open(root, operation->delta.source, &body->source) < 0)
         body->failure = -ESTALE;
-    free(parent);
     return body;
 }
 
@@ -37,49 +49,67 @@ void body_free(struct body *body)
     if (!body)
         return;
     draft_close(&body->draft);
+    file_close(&body->folder);
     file_close(&body->source);
     free(body);
 }
 
-struct stretch {
-    int from;
-    uint64_t offset;
-    uint64_t size;
-    int to;
-    int result;
-    uint64_t copied;
+struct copying {
+    struct stretch from;
+    struct body *body;
 };
 
 static void copy_stretch(void *argument)
 {
-    struct stretch *stretch = argument;
-    stretch->result =
-        look_copy(stretch->from, stretch->offset, stretch->size, stretch->to, &stretch->copied);
+    const struct copying *copying = argument;
+    struct body *body = copying->body;
+    uint64_t copied = 0;
+    const int result = stretch_copy(copying->from, body->draft.fd, body->size, &copied);
+    body->failure = result == 0 && copied != copying->from.size ? -ESTALE : result;
+    body->size += copied;
 }
 
-static void add_stretch(struct task *task, struct body *body, struct stretch stretch, int if_short)
+static void add_stretch(struct task *task, struct body *body, struct stretch from)
 {
     if (body->failure < 0)
         return;
-    stretch.to = body->draft.fd;
-    task_offload(task, copy_stretch, &stretch);
-    body->failure =
-        stretch.result == 0 && stretch.copied != stretch.size ? if_short : stretch.result;
+    expiry_make_room(task, body->guest, from.size, NULL);
+    task_offload(task, copy_stretch, &(struct copying){from, body});
 }
 
 static void add_staged(struct task *task, struct body *body, struct unpack *in)
 {
     char *path = message_unpack_absolute_path(in);
-    struct stretch stretch = {.from = -1, .size = unpack_number(in)};
+    struct stretch stretch = {.fd = -1, .size = unpack_at_most(in, INT64_MAX / 2)};
     if (unpack_done(in)) {
-        const int opened = look_open(AT_FDCWD, path, &stretch.from);
+        const int opened = look_open(AT_FDCWD, path, &stretch.fd);
         unlink(path);
         if (body->failure == 0 && opened < 0)
             body->failure = -ESTALE;
-        add_stretch(task, body, stretch, -ESTALE);
+        add_stretch(task, body, stretch);
     }
-    file_close(&stretch.from);
+    file_close(&stretch.fd);
     free(path);
+}
+
+static void add_hole(struct body *body, struct unpack *in)
+{
+    const uint64_t size = unpack_at_most(in, INT64_MAX - body->size);
+    if (body->failure < 0)
+        return;
+    body->size += size;
+    if (ftruncate(body->draft.fd, (off_t)body->size) < 0)
+        body->failure = -errno;
+}
+
+static void add_bytes(struct task *task, struct body *body, struct unpack *in)
+{
+    if (body->failure == 0) {
+        expiry_make_room(task, body->guest, in->left, NULL);
+        body->failure = file_write_at(body->draft.fd, in->at, in->left, (int64_t)body->size, NULL);
+    }
+    body->size += body->failure == 0 ? in->left : 0;
+    in->left = 0;
 }
 
 void body_add(struct task *task, struct body *body, enum message_piece kind, struct unpack *in)
@@ -87,27 +117,28 @@ void body_add(struct task *task, struct body *body, enum message_piece kind, str
     if (kind == PIECE_STAGED) {
         add_staged(task, body, in);
     } else if (kind == PIECE_SOURCE) {
-        struct stretch stretch = {.from = body->source,
-                                  .offset = unpack_at_most(in, INT64_MAX / 2)};
+        struct stretch stretch = {.fd = body->source, .offset = unpack_at_most(in, INT64_MAX / 2)};
         stretch.size = unpack_at_most(in, INT64_MAX / 2);
-        add_stretch(task, body, stretch, -ESTALE);
+        add_stretch(task, body, stretch);
+    } else if (kind == PIECE_HOLE) {
+        add_hole(body, in);
     } else {
-        if (body->failure == 0)
-            body->failure = file_write_all(body->draft.fd, in->at, in->left, NULL);
-        in->left = 0;
+        add_bytes(task, body, in);
     }
+    /* The rest may be long in coming, and the room is needed. */
+    if (body->failure < 0)
+        draft_close(&body->draft);
 }
 
 int body_finish(struct task *task, struct body *body, uint64_t hash)
 {
     if (body->failure < 0)
         return body->failure;
-    if (look_at_open(body->draft.fd).size != body->operation->size)
+    if (body->size != body->operation->size)
         return -ESTALE;
     uint64_t actual = hash;
-    const int result = body->operation->delta.source
-                           ? hashing_file(task, body->draft.fd, body->operation->size, &actual)
-                           : 0;
+    const int result =
+        body->operation->delta.source ? hashing_file(task, body->draft.fd, body->size, &actual) : 0;
     return result == 0 && actual != hash ? -ESTALE : result;
 }
 
@@ -116,7 +147,7 @@ int body_fd(const struct body *body)
     return body->draft.fd;
 }
 
-int body_name(struct body *body, const char *path)
+int body_name(struct body *body, struct place place)
 {
-    return draft_name(&body->draft, path);
+    return draft_name(&body->draft, place.folder, place.name);
 }

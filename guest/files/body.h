@@ -1,17 +1,20 @@
 /*
  * The new content of a file, assembled from pieces in the directory where it will live. Where the
- * file system allows, it has no name until it is whole, so a cut leaves nothing behind.
+ * file system allows, it has no name until it is whole, so a cut leaves nothing behind. The bytes
+ * of an append are assembled in the store.
  */
 #pragma once
 
 #include "core/base/pack.h"
 #include "core/files/messages.h"
-#include "core/task/task.h"
+#include "guest/files/look.h"
+#include "guest/service.h"
 
 struct body;
 
 /* A failure to store anything is not reported until body_finish. */
-NEVER_NULL struct body *body_begin(int root, const struct file_operation *operation);
+NEVER_NULL struct body *body_begin(const struct guest *guest, int root,
+                                   const struct file_operation *operation);
 void body_free(struct body *body);
 
 /* Takes the rest of a record of any kind but PIECE_END. */
@@ -21,4 +24,4 @@ int body_finish(struct task *task, struct body *body, uint64_t hash);
 
 int body_fd(const struct body *body);
 /* Gives it a name, which must be free; 0 or a negative errno. */
-int body_name(struct body *body, const char *path);
+int body_name(struct body *body, struct place place);

@@ -43,9 +43,14 @@ const char *call_at(const char *path)
     return path[0] == '\0' ? "." : path;
 }
 
+const char *call_store(const struct guest *guest)
+{
+    return guest->store ? guest->store : guest->runtime_dir;
+}
+
 char *call_store_folder(const struct guest *guest, const char *name)
 {
-    char *path = path_join(guest->store ? guest->store : guest->runtime_dir, name);
+    char *path = path_join(call_store(guest), name);
     file_make_directories(path, NULL);
     return path;
 }

@@ -19,5 +19,6 @@ int call_run(struct task *task, struct guest *guest, struct channel *channel, ca
 int call_check(const struct unpack *record, struct error *error);
 /* A path for the *at calls, to which "" means nothing. */
 NEVER_NULL const char *call_at(const char *path);
+NEVER_NULL const char *call_store(const struct guest *guest);
 /* A folder of the store, made if missing. */
 NEVER_NULL char *call_store_folder(const struct guest *guest, const char *name);

@@ -1,122 +1,87 @@
 #include "guest/files/displace.h"
 
 #include "core/base/file.h"
-#include "core/files/digest.h"
+#include "core/base/text.h"
+#include "core/files/messages.h"
 #include "guest/files/commit.h"
+#include "guest/files/expiry.h"
+#include "guest/files/judge.h"
 #include "guest/files/kept.h"
-#include "guest/files/look.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-enum {
-    ATTEMPTS = 8, /* against a writer in the sandbox that gets in between each time */
-    READ_SIZE = 128 * 1024,
-    JUDGED_ON_LOOP = 1024 * 1024,
-};
+enum { ATTEMPTS = 8 }; /* against a writer in the sandbox that gets in between each time */
 
+/* A regular file that is about to lose its name. */
 struct trial {
-    const struct file_expectation *expected;
-    struct stat status;
+    struct file_entry entry;
     int fd; /* -1 if it cannot be read */
     int successor;
     enum file_kept verdict;
 };
 
-static bool has_digest(const struct trial *trial)
+static void hold_trial(struct task *task, const struct step *step, struct trial *trial)
 {
-    struct buf content = {0};
-    const size_t size = (size_t)trial->status.st_size;
-    bool matches = size <= FILE_DIGEST_SIZE_MAX &&
-                   file_read_at(trial->fd, buf_reserve(&content, size + 1), size, 0, NULL) == 0;
-    /* A cksum is easily met by chance or design, so it counts only where no hash is known. */
-    if (matches && trial->expected->hash != 0)
-        matches = XXH3_64bits(content.data, size) == trial->expected->hash;
-    else if (matches)
-        matches = digest_expectation(content.data, size).cksum == trial->expected->cksum;
-    buf_free(&content);
-    return matches;
-}
-
-static bool is_expected(const struct trial *trial)
-{
-    const struct file_expectation *expected = trial->expected;
-    const struct file_entry entry = look_describe(&trial->status);
-    if (expected->kind == EXPECT_ANYTHING || expected->kind == EXPECT_ABSENT)
-        return expected->kind == EXPECT_ANYTHING;
-    if (entry.size != expected->size)
-        return false;
-    if (expected->kind == EXPECT_CONTENT)
-        return has_digest(trial);
-    return expected->mtime % FILE_SECOND == 0
-               ? trial->status.st_mtime == expected->mtime / FILE_SECOND
-               : entry.mtime == expected->mtime;
-}
-
-static bool equals_successor(const struct trial *trial)
-{
-    const int64_t size = trial->status.st_size;
-    if (trial->successor < 0 || look_at_open(trial->successor).size != (uint64_t)size)
-        return false;
-    uint8_t *old = mem_resize(NULL, 2, READ_SIZE);
-    uint8_t *new = old + READ_SIZE;
-    bool is_equal = true;
-    for (int64_t at = 0; is_equal && at < size; at += READ_SIZE) {
-        const size_t length = (size_t)SMALLER(size - at, READ_SIZE);
-        is_equal = file_read_at(trial->fd, old, length, at, NULL) == 0 &&
-                   file_read_at(trial->successor, new, length, at, NULL) == 0 &&
-                   memcmp(old, new, length) == 0;
-    }
-    free(old);
-    return is_equal;
-}
-
-static void judge(void *argument)
-{
-    struct trial *trial = argument;
-    const bool matches = is_expected(trial);
-    if ((matches && trial->expected->ours) || equals_successor(trial))
+    const struct file_expectation *expected = &step->operation->expected;
+    if (look_open(step->place.folder, step->place.name, &trial->fd) == 0)
+        trial->entry = look_at_open(trial->fd);
+    const bool matches = judge_file(task, expected, trial->fd, &trial->entry);
+    if ((matches && expected->ours) || judge_equal(task, trial->fd, trial->successor))
         trial->verdict = KEPT_NOTHING;
     else
         trial->verdict = matches ? KEPT_VERSION : KEPT_CONFLICT;
 }
 
-static void hold_trial(struct task *task, const struct step *step, struct trial *trial)
+/* An attempt that was killed may have kept another version under this name, its only copy. */
+static void spare_earlier(struct task *task, const struct step *step, int fd)
 {
-    if (look_open(step->root, step->operation->path, &trial->fd) == 0)
-        fstat(trial->fd, &trial->status);
-    if (trial->status.st_size > JUDGED_ON_LOOP)
-        task_offload(task, judge, trial);
-    else
-        judge(trial);
+    int earlier = -1;
+    if (step->result.kept == KEPT_NOTHING && kept_open(step->guest, step->name, &earlier) == 0 &&
+        !judge_equal(task, earlier, fd))
+        kept_set_aside(step->guest, step->name);
+    file_close(&earlier);
 }
 
-/* A file that has another name could go on changing through it, so it is copied. */
-static int keep(struct task *task, struct step *step, const struct trial *trial, bool may_link)
+static int keep(struct task *task, struct step *step, struct kept_version version)
 {
     const struct file_operation *operation = step->operation;
-    const struct kept_version version = {
-        .name = step->name,
-        .label = operation->kind == FILE_COMPARE ? operation->other : operation->path,
-        .kind = trial->verdict,
-        .root = step->root,
-        .path = may_link && trial->status.st_nlink == 1 ? operation->path : NULL,
-        .fd = trial->fd,
-    };
+    version.name = step->name;
+    version.label = operation->kind == FILE_COMPARE ? operation->other : operation->path;
+    spare_earlier(task, step, version.fd);
     const int result = kept_save(task, step->guest, &version);
     if (result == 0)
-        step->result.kept = trial->verdict;
+        step->result.kept = version.kind;
     return result;
 }
 
-/* Not by ctime, which keeping the file changes. */
-static bool is_unchanged(const struct stat *before, const struct stat *now)
+int displace_keep_copy(struct task *task, struct step *step, int fd, enum file_kept kind)
 {
-    return before->st_ino == now->st_ino && before->st_size == now->st_size &&
-           before->st_mtim.tv_sec == now->st_mtim.tv_sec &&
-           before->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
+    return keep(task, step, (struct kept_version){.kind = kind, .fd = fd});
+}
+
+/* A file that has another name could go on changing through it, so it is copied. */
+static int keep_judged(struct task *task, struct step *step, const struct trial *trial,
+                       bool may_link)
+{
+    const bool is_optional = trial->verdict == KEPT_VERSION;
+    if (trial->verdict == KEPT_NOTHING ||
+        (is_optional && step->operation->kind == FILE_UNLINK && expiry_was_full(step->guest)))
+        return 0;
+    const struct kept_version version = {
+        .kind = trial->verdict,
+        .place = may_link && trial->entry.links == 1 ? &step->place : NULL,
+        .fd = trial->fd,
+    };
+    const int result = keep(task, step, version);
+    return is_optional && (result == -ENOSPC || result == -EDQUOT) ? 0 : result;
+}
+
+/* Not by ctime, which keeping the file changes. */
+static bool is_unchanged(const struct file_entry *before, struct file_entry now)
+{
+    return now.type == FILE_REGULAR && before->inode == now.inode && before->size == now.size &&
+           before->mtime == now.mtime;
 }
 
 /* ext4 does this by itself for a file that replaces another, but not in an exchange. */
@@ -128,25 +93,22 @@ static void start_writing_back(int fd)
 
 /* What really lost the name may be a newer file than the one judged, or have been written to. */
 static int commit_and_review(struct task *task, struct step *step, struct trial *trial,
-                             const char *from)
+                             const struct place *from)
 {
-    char *aside = step_temporary_path(step);
+    const struct place aside = step->temporary;
     start_writing_back(trial->successor);
-    const int result = commit_setting_aside(step, from, aside);
+    const int result = commit_setting_aside(step->place, from, aside);
+    if (result < 0)
+        return result;
     int displaced = -1;
-    if (result == 0 && look_open(step->root, aside, &displaced) == 0) {
+    if (look_open(aside.folder, aside.name, &displaced) == 0) {
         file_close(&trial->fd);
         trial->fd = displaced;
     }
-    struct stat now;
-    if (result == 0 && fstat(trial->fd, &now) == 0 && !is_unchanged(&trial->status, &now)) {
-        trial->verdict = KEPT_CONFLICT;
-        keep(task, step, trial, false);
-    }
-    if (result == 0)
-        unlinkat(step->root, aside, 0);
-    free(aside);
-    return result;
+    if (trial->fd >= 0 && !is_unchanged(&trial->entry, look_at_open(trial->fd)))
+        displace_keep_copy(task, step, trial->fd, KEPT_CONFLICT);
+    unlinkat(aside.folder, aside.name, 0);
+    return 0;
 }
 
 /*
@@ -154,15 +116,13 @@ static int commit_and_review(struct task *task, struct step *step, struct trial 
  * asks for a new attempt.
  */
 static int displace_file(struct task *task, struct step *step, struct trial *trial,
-                         const char *from, bool is_last_attempt)
+                         const struct place *from, bool is_last_attempt)
 {
     hold_trial(task, step, trial);
     if (is_last_attempt)
         trial->verdict = KEPT_CONFLICT;
-    int result = trial->verdict == KEPT_NOTHING ? 0 : keep(task, step, trial, !is_last_attempt);
-    struct stat now;
-    if (fstatat(step->root, step->operation->path, &now, AT_SYMLINK_NOFOLLOW) < 0 ||
-        !is_unchanged(&trial->status, &now)) {
+    int result = keep_judged(task, step, trial, !is_last_attempt);
+    if (!is_unchanged(&trial->entry, look_at_place(step->place))) {
         if (!is_last_attempt)
             return -EAGAIN;
         if (result == -ENOENT)
@@ -171,24 +131,41 @@ static int displace_file(struct task *task, struct step *step, struct trial *tri
     return result < 0 ? result : commit_and_review(task, step, trial, from);
 }
 
-static int attempt(struct task *task, struct step *step, struct trial *trial, const char *from,
-                   bool is_last)
+static int keep_unexpected_symlink(struct task *task, struct step *step, const struct place *from)
 {
-    if (fstatat(step->root, step->operation->path, &trial->status,
-                AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0)
-        return S_ISREG(trial->status.st_mode) ? displace_file(task, step, trial, from, is_last)
-                                              : commit_blindly(step, from);
-    if (from)
-        return commit_to_free_name(step, from);
-    return errno == ENOENT || errno == ENOTDIR ? 0 : -errno;
+    struct file_entry old = look_at(step->place.folder, step->place.name);
+    struct file_entry new = from ? look_at(from->folder, from->name) : (struct file_entry){0};
+    int result = 0;
+    if (step->judges_symlinks && old.target && !text_equals(old.target, new.target) &&
+        !judge_symlink(&step->operation->expected, old.target))
+        result = keep(task, step,
+                      (struct kept_version){.kind = KEPT_CONFLICT, .fd = -1, .target = old.target});
+    message_free_entry(&new);
+    message_free_entry(&old);
+    return result;
 }
 
-int displace_run(struct task *task, struct step *step, const char *from, int successor)
+static int attempt(struct task *task, struct step *step, struct trial *trial,
+                   const struct place *from, bool is_last)
+{
+    struct stat status;
+    if (fstatat(step->place.folder, step->place.name, &status, AT_SYMLINK_NOFOLLOW) < 0) {
+        if (from)
+            return commit_to_free_name(step->place, from);
+        return errno == ENOENT || errno == ENOTDIR ? 0 : -errno;
+    }
+    trial->entry = look_describe(&status);
+    if (trial->entry.type == FILE_REGULAR)
+        return displace_file(task, step, trial, from, is_last);
+    const int result = keep_unexpected_symlink(task, step, from);
+    return result < 0 ? result : commit_blindly(step->place, from);
+}
+
+int displace_run(struct task *task, struct step *step, const struct place *from, int successor)
 {
     int result = -EAGAIN;
     for (int count = 1; result == -EAGAIN && count <= ATTEMPTS; count++) {
-        struct trial trial = {
-            .expected = &step->operation->expected, .fd = -1, .successor = successor};
+        struct trial trial = {.fd = -1, .successor = successor};
         result = attempt(task, step, &trial, from, count == ATTEMPTS);
         file_close(&trial.fd);
     }
@@ -197,12 +174,13 @@ int displace_run(struct task *task, struct step *step, const char *from, int suc
 
 int displace_compare(struct task *task, struct step *step)
 {
-    struct trial trial = {.expected = &step->operation->expected, .fd = -1, .successor = -1};
-    if (fstatat(step->root, step->operation->path, &trial.status, AT_SYMLINK_NOFOLLOW) < 0 ||
-        !S_ISREG(trial.status.st_mode))
-        return 0;
+    struct trial trial = {.entry = look_at_place(step->place), .fd = -1, .successor = -1};
+    if (trial.entry.type != FILE_REGULAR)
+        return keep_unexpected_symlink(task, step, NULL);
     hold_trial(task, step, &trial);
-    const int result = trial.verdict == KEPT_CONFLICT ? keep(task, step, &trial, false) : 0;
+    const int result = trial.verdict == KEPT_CONFLICT
+                           ? displace_keep_copy(task, step, trial.fd, KEPT_CONFLICT)
+                           : 0;
     file_close(&trial.fd);
     return result;
 }

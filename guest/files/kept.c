@@ -2,32 +2,21 @@
 
 #include "core/base/file.h"
 #include "core/base/path.h"
-#include "core/base/text.h"
+#include "core/base/random.h"
 #include "core/files/messages.h"
 #include "guest/files/call.h"
-#include "guest/files/look.h"
+#include "guest/files/expiry.h"
 #include "guest/files/services.h"
-#include "guest/folders.h"
+#include "guest/files/stretch.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#define FOLDER "kept-1"
-#define INFO ".info"
-
-enum {
-    DAY_S = 24 * 60 * 60,
-    RECEIPT_DAYS = 90,
-    EXPIRY_COST_SHARE = 50, /* at most one part in this of the time goes to expiring */
-};
-
 static char *path_of(const struct guest *guest, const char *name, const char *suffix)
 {
-    return mem_format("%s/" FOLDER "/%s%s", guest->store ? guest->store : guest->runtime_dir, name,
-                      suffix);
+    return mem_format("%s/" KEPT_FOLDER "/%s%s", call_store(guest), name, suffix);
 }
 
 static int write_info(const char *path, const struct kept_version *version)
@@ -41,7 +30,7 @@ static int write_info(const char *path, const struct kept_version *version)
 }
 
 struct copying {
-    int from;
+    const struct kept_version *version;
     const char *to;
     int result;
 };
@@ -49,31 +38,44 @@ struct copying {
 static void copy_content(void *argument)
 {
     struct copying *copying = argument;
+    const struct kept_version *version = copying->version;
+    const struct stretch whole = {version->fd, 0, look_at_open(version->fd).size};
     int fd = -1;
     uint64_t copied = 0;
     copying->result = file_open_private(copying->to, O_TRUNC, &fd, NULL);
-    if (copying->result == 0)
-        copying->result =
-            look_copy(copying->from, 0, look_at_open(copying->from).size, fd, &copied);
+    if (copying->result == 0 && version->target)
+        copying->result = file_write_all(fd, version->target, strlen(version->target), NULL);
+    else if (copying->result == 0)
+        copying->result = stretch_copy(whole, fd, 0, &copied);
     file_close(&fd);
 }
 
-/* It gets its name by a rename, so that neither a fragment nor a gap is ever under that. */
-int kept_save(struct task *task, struct guest *guest, const struct kept_version *version)
+static int store_content(struct task *task, const struct guest *guest,
+                         const struct kept_version *version, const char *path)
 {
-    free(call_store_folder(guest, FOLDER));
-    char *info = path_of(guest, version->name, INFO);
+    const struct place *place = version->place;
+    if (place && linkat(place->folder, place->name, AT_FDCWD, path, 0) == 0)
+        return 0;
+    struct stat status = {0};
+    if (!version->target && fstat(version->fd, &status) < 0)
+        return -EACCES;
+    expiry_make_room(task, guest, (uint64_t)status.st_blocks * S_BLKSIZE, version->name);
+    struct copying copying = {.version = version, .to = path};
+    task_offload(task, copy_content, &copying);
+    return copying.result;
+}
+
+/* It gets its name by a rename, so that neither a fragment nor a gap is ever under that. */
+int kept_save(struct task *task, const struct guest *guest, const struct kept_version *version)
+{
+    free(call_store_folder(guest, KEPT_FOLDER));
+    char *info = path_of(guest, version->name, KEPT_INFO);
     char *part = path_of(guest, version->name, ".part");
     char *content = path_of(guest, version->name, "");
     unlink(part);
     int result = write_info(info, version);
-    if (result == 0 &&
-        (!version->path || linkat(version->root, version->path, AT_FDCWD, part, 0) < 0)) {
-        struct copying copying = {.from = version->fd, .to = part, .result = -EACCES};
-        if (version->fd >= 0)
-            task_offload(task, copy_content, &copying);
-        result = copying.result;
-    }
+    if (result == 0)
+        result = store_content(task, guest, version, part);
     if (result == 0 && rename(part, content) < 0)
         result = -errno;
     unlink(part);
@@ -97,7 +99,7 @@ int kept_open(const struct guest *guest, const char *name, int *fd)
 static enum file_kept read_info(const struct guest *guest, const char *name, struct buf *label)
 {
     char *content = path_of(guest, name, "");
-    char *info = path_of(guest, name, INFO);
+    char *info = path_of(guest, name, KEPT_INFO);
     enum file_kept kind = KEPT_NOTHING;
     buf_truncate(label, 0);
     if (access(content, F_OK) == 0 && file_read(info, PATH_LENGTH_LIMIT + 2, label, NULL) == 0 &&
@@ -120,7 +122,7 @@ enum file_kept kept_kind(const struct guest *guest, const char *name)
 
 int kept_drop(const struct guest *guest, const char *name)
 {
-    static const char *const suffixes[] = {"", ".part", INFO};
+    static const char *const suffixes[] = {"", ".part", KEPT_INFO};
     int result = 0;
     for (size_t i = 0; result == 0 && i < COUNT_OF(suffixes); i++) {
         char *path = path_of(guest, name, suffixes[i]);
@@ -130,116 +132,48 @@ int kept_drop(const struct guest *guest, const char *name)
     return result;
 }
 
-struct item {
-    char *name;
-    int64_t time;
-    uint64_t size;
-};
-
-struct inventory {
-    const struct guest *guest;
-    struct item *items; /* newest first */
-    size_t count;
-    size_t capacity;
-};
-
-static int newest_first(const void *a, const void *b)
+/* The content is never without an .info file, through which alone it is found. */
+void kept_set_aside(const struct guest *guest, const char *name)
 {
-    const struct item *left = a;
-    const struct item *right = b;
-    if (left->time != right->time)
-        return left->time > right->time ? -1 : 1;
-    return strverscmp(right->name, left->name);
+    char *spare = message_kept_name(random_u64(), 1);
+    char *paths[] = {path_of(guest, name, KEPT_INFO), path_of(guest, spare, KEPT_INFO),
+                     path_of(guest, name, ""), path_of(guest, spare, "")};
+    if (link(paths[0], paths[1]) == 0 && rename(paths[2], paths[3]) == 0)
+        unlink(paths[0]);
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        free(paths[i]);
+    free(spare);
 }
 
-static void find_items(struct inventory *inventory)
+bool kept_parse_name(const char *name, uint64_t *journal, uint64_t *number)
 {
-    char *folder = path_of(inventory->guest, "", "");
-    DIR *listing = opendir(folder);
-    free(folder);
-    if (!listing)
-        return;
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        struct stat info;
-        struct stat content = {0};
-        if (!text_ends_with(entry->d_name, INFO) ||
-            fstatat(dirfd(listing), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) < 0)
-            continue;
-        char *name = mem_copy(entry->d_name, strlen(entry->d_name) - strlen(INFO));
-        fstatat(dirfd(listing), name, &content, AT_SYMLINK_NOFOLLOW);
-        inventory->items = mem_grow(inventory->items, &inventory->capacity, inventory->count + 1,
-                                    sizeof(struct item));
-        inventory->items[inventory->count++] =
-            (struct item){name, look_describe(&info).mtime, (uint64_t)content.st_size};
-    }
-    closedir(listing);
-    if (inventory->count > 0)
-        qsort(inventory->items, inventory->count, sizeof(struct item), newest_first);
-}
-
-/* Runs off the loop. What is left in the inventory is what stays kept. */
-static void take_inventory(void *argument)
-{
-    struct inventory *inventory = argument;
-    find_items(inventory);
-    const int64_t oldest = (clock_wall_ms() / 1000 - FILE_KEPT_DAYS * DAY_S) * 1000000000;
-    uint64_t total = 0;
-    size_t staying = 0;
-    for (size_t i = 0; i < inventory->count; i++) {
-        const struct item item = inventory->items[i];
-        total += item.size;
-        if (item.time >= oldest && (total <= FILE_KEPT_BYTES || i == 0)) {
-            inventory->items[staying++] = item;
-        } else {
-            kept_drop(inventory->guest, item.name);
-            free(item.name);
-        }
-    }
-    inventory->count = staying;
-    char *receipts = call_store_folder(inventory->guest, "receipts-1");
-    folders_sweep(receipts, "", (int64_t)RECEIPT_DAYS * DAY_S);
-    free(receipts);
-}
-
-static void free_inventory(struct inventory *inventory)
-{
-    for (size_t i = 0; i < inventory->count; i++)
-        free(inventory->items[i].name);
-    free(inventory->items);
-}
-
-void kept_expire(struct task *task, struct guest *guest)
-{
-    const int64_t began = clock_ms();
-    if (began < guest->expire_kept_at)
-        return;
-    guest->expire_kept_at = CLOCK_NEVER;
-    struct inventory inventory = {.guest = guest};
-    task_offload(task, take_inventory, &inventory);
-    free_inventory(&inventory);
-    guest->expire_kept_at = clock_ms() + (clock_ms() - began) * EXPIRY_COST_SHARE;
+    char *end = NULL;
+    *journal = strtoull(name, &end, 16);
+    *number = *end == '-' ? strtoull(end + 1, NULL, 10) : 0;
+    return *end == '-';
 }
 
 static int list_kept(struct task *task, struct call *call, struct error *error)
 {
-    struct inventory inventory = {.guest = call->guest};
-    task_offload(task, take_inventory, &inventory);
+    struct expiry_list list = expiry_list(task, call->guest);
     struct buf label = {0};
     int result = 0;
-    for (size_t i = 0; result == 0 && i < SMALLER(inventory.count, (size_t)MESSAGE_KEPT_MAX); i++) {
-        char *at = inventory.items[i].name;
-        const uint64_t journal = strtoull(at, &at, 16);
-        if (*at != '-' || read_info(call->guest, inventory.items[i].name, &label) == KEPT_NOTHING ||
+    for (size_t i = 0; result == 0 && i < SMALLER(list.count, (size_t)MESSAGE_KEPT_MAX); i++) {
+        const struct expiry_item *item = &list.items[i];
+        uint64_t journal = 0;
+        uint64_t number = 0;
+        if (!kept_parse_name(item->name, &journal, &number) ||
+            read_info(call->guest, item->name, &label) == KEPT_NOTHING ||
             path_check(buf_text(&label), label.length, NULL) < 0)
             continue;
         pack_number(&call->records.draft, journal);
-        pack_number(&call->records.draft, strtoull(at + 1, NULL, 10));
-        pack_signed(&call->records.draft, inventory.items[i].time);
+        pack_number(&call->records.draft, number);
+        pack_signed(&call->records.draft, item->time);
         pack_text(&call->records.draft, buf_text(&label));
         result = records_put(task, &call->records, error);
     }
     buf_free(&label);
-    free_inventory(&inventory);
+    expiry_list_free(&list);
     return result;
 }
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { READ_ATTEMPTS = 4, COPY_SIZE = 256 * 1024 };
+enum { READ_ATTEMPTS = 4 };
 
 static enum file_type type_of(mode_t mode)
 {
@@ -39,6 +39,14 @@ struct file_entry look_at_open(int fd)
 {
     struct stat status;
     return fstat(fd, &status) == 0 ? look_describe(&status) : (struct file_entry){0};
+}
+
+struct file_entry look_at_place(struct place place)
+{
+    struct stat status;
+    return fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW) == 0
+               ? look_describe(&status)
+               : (struct file_entry){0};
 }
 
 struct file_entry look_at(int folder, const char *path)
@@ -98,23 +106,5 @@ int look_read_whole(int folder, const char *path, size_t limit, struct file_entr
             break;
     }
     file_close(&fd);
-    return result;
-}
-
-int look_copy(int from, uint64_t offset, uint64_t size, int to, uint64_t *copied)
-{
-    uint8_t *bytes = mem_resize(NULL, COPY_SIZE, 1);
-    int result = 0;
-    for (*copied = 0; result == 0 && *copied < size;) {
-        const size_t wanted = SMALLER(size - *copied, (uint64_t)COPY_SIZE);
-        const ssize_t got = pread(from, bytes, wanted, (off_t)(offset + *copied));
-        if (got <= 0) {
-            result = got < 0 ? -errno : 0;
-            break;
-        }
-        result = file_write_all(to, bytes, (size_t)got, NULL);
-        *copied += (uint64_t)got;
-    }
-    free(bytes);
     return result;
 }

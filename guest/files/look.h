@@ -6,7 +6,13 @@
 
 #include <sys/stat.h>
 
-/* Without a symlink's target. */
+struct place {
+    int folder;
+    const char *name;
+};
+
+/* These three leave out a symlink's target. */
+struct file_entry look_at_place(struct place place);
 struct file_entry look_describe(const struct stat *status);
 struct file_entry look_at_open(int fd);
 /* FILE_ABSENT where it cannot be reached. Free it with message_free_entry. */
@@ -19,5 +25,3 @@ int look_open(int folder, const char *path, int *fd);
 /* Replaces `content` with a file of under `limit` bytes (else EFBIG), read while it held still. */
 int look_read_whole(int folder, const char *path, size_t limit, struct file_entry *entry,
                     struct buf *content);
-/* Appends up to `size` bytes from `offset` of `from` to `to`. It blocks, so offload a long one. */
-int look_copy(int from, uint64_t offset, uint64_t size, int to, uint64_t *copied);

@@ -8,6 +8,7 @@
 #include "guest/files/look.h"
 #include "guest/files/services.h"
 #include "guest/files/stage.h"
+#include "guest/files/stretch.h"
 #include "guest/work.h"
 
 #include <fcntl.h>
@@ -90,8 +91,8 @@ static void copy_to_stage(void *argument)
     int copy = -1;
     range->stage_result = file_open_private(range->staged_path, 0, &copy, NULL);
     if (range->stage_result == 0)
-        range->stage_result =
-            look_copy(range->fd, range->offset, range->size, copy, &range->staged_size);
+        range->stage_result = stretch_copy((struct stretch){range->fd, range->offset, range->size},
+                                           copy, 0, &range->staged_size);
     file_close(&copy);
 }
 

@@ -1,23 +1,58 @@
-/* The record of which operations of a journal have been tried; see core/files/operation.h. */
+/* The record of what has become of a journal's operations; see core/files/operation.h. */
 #pragma once
 
 #include "core/files/operation.h"
 #include "guest/service.h"
 
+#define RECEIPTS_FOLDER "receipts-2"
+#define RECEIPTS_FIRST_FOLDER "receipts-1"
+
+enum receipt_kind {
+    RECEIPT_NONE,
+    RECEIPT_DONE,
+    RECEIPT_WITHDRAWN,
+    /* Intents, which are written before the effect. */
+    RECEIPT_RENAMING,
+    RECEIPT_APPENDING,
+    RECEIPT_PATCHING,
+};
+
+struct receipt {
+    enum receipt_kind kind;
+    union {
+        uint64_t fields[3];
+        uint64_t kept; /* done */
+        struct {       /* renaming, patching */
+            uint64_t inode;
+            uint64_t displaced_inode;
+        };
+        struct { /* appending */
+            uint64_t offset;
+            uint64_t size;
+            uint64_t cksum;
+        };
+    };
+};
+
 struct receipts;
 
-/* For a batch whose lowest number is `first`. */
-NEVER_NULL struct receipts *receipts_open(const struct guest *guest, uint64_t journal,
-                                          uint64_t first);
+/* The batches that run at once for a journal share one. */
+NEVER_NULL struct receipts *receipts_open(struct guest *guest, uint64_t journal);
 void receipts_close(struct receipts *receipts);
 
 /*
- * The lock is held for one operation at a time, and never while waiting for the client: a client
- * that died must not keep out the one that takes over its journal.
+ * Keeps other processes out of the journal, and other batches away from this number. It is held for
+ * one operation at a time, and never while waiting for the client: a client that died must not keep
+ * out the one that takes over its journal. Fails only if the task is cancelled.
  */
-int receipts_lock(struct task *task, struct receipts *receipts);
-void receipts_unlock(struct receipts *receipts);
+int receipts_claim(struct task *task, struct receipts *receipts, uint64_t number);
+void receipts_release(struct receipts *receipts, uint64_t number);
 
-/* Whether the operation was tried, and then with what result. Only under the lock is "no" final. */
-bool receipts_find(struct receipts *receipts, uint64_t number, struct file_result *result);
-void receipts_add(struct receipts *receipts, uint64_t number, const struct file_result *result);
+/* Only done and withdrawn are final without a claim. */
+struct receipt receipts_find(struct receipts *receipts, uint64_t number);
+/* Under a claim. 0 or a negative errno. */
+int receipts_add(struct receipts *receipts, uint64_t number, struct receipt receipt);
+
+int receipts_raise_floor(struct task *task, struct receipts *receipts, uint64_t floor);
+/* 0 if none was ever sent. It may be called off the loop. */
+uint64_t receipts_floor(const struct guest *guest, uint64_t journal);

@@ -103,7 +103,7 @@ def answer(trick: str, service: bytes) -> Iterable[bytes]:
         ("wrong-size", b"files.fetch"): [bundle(b"\0" + entry(size=1 << 40) + text(b"data"))],
         ("endless-range", b"files.list"): holding(text(b"file") + entry(size=2 << 20)),
         ("endless-range", b"files.read"): itertools.repeat(bundle(bytes(1 << 20))),
-        ("endless-progress", b"files.apply"): itertools.repeat(bundle(*[b"\0"] * 1000)),
+        ("endless-progress", b"files.apply-2"): itertools.repeat(bundle(*[b"\0"] * 1000)),
         ("event-dot-dot", b"files.events"): [bundle(change(b"../escaped"))],
         ("event-flood", b"files.events"): itertools.repeat(bundle(*[change(b"file")] * 20000)),
         ("row", b"terminals"): screen((1, b"\x50\1"), (3, b"\0as it should be")),

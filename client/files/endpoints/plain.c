@@ -23,6 +23,7 @@ static void plain_close(struct task *task, void *self)
 {
     (void)task;
     struct plain *plain = self;
+    strings_free(&plain->fragments);
     free(plain->store);
     free(plain);
 }
@@ -155,6 +156,14 @@ int plain_collect(struct task *task, struct plain *plain, const struct access *a
     return result;
 }
 
+static int plain_lock(struct task *task, void *self, const struct access *access, const char *path,
+                      struct files_lock_answer *answer, struct error *error)
+{
+    (void)task, (void)self, (void)access, (void)path, (void)error;
+    answer->refusal = ENOTSUP;
+    return 0;
+}
+
 const struct files_backend files_endpoints_backend = {
     .open = plain_open,
     .close = plain_close,
@@ -164,6 +173,7 @@ const struct files_backend files_endpoints_backend = {
     .fetch = plain_fetch,
     .read = plain_read,
     .apply = plain_apply,
+    .lock = plain_lock,
     .kept_list = plain_kept_list,
     .kept_read = plain_kept_read,
     .kept_drop = plain_kept_drop,

@@ -3,6 +3,7 @@
 
 #include "client/files/backend.h"
 #include "client/sandbox/shell.h"
+#include "core/base/strings.h"
 
 struct plain {
     struct sandbox *sandbox;
@@ -10,6 +11,7 @@ struct plain {
     const struct facts *facts; /* NULL before the first contact */
     char *store;               /* NULL until it is needed */
     bool pruned;               /* old kept versions have been looked for */
+    struct strings fragments;  /* what uploads that were cut off may have left */
 };
 
 /* Finds `store`, and begins a script with $root and $store set. */

@@ -56,6 +56,7 @@ const struct files_backend files_guest_backend = {
     .fetch = guest_fetch,
     .read = guest_read,
     .apply = guest_apply,
+    .lock = guest_lock,
     .kept_list = guest_kept_list,
     .kept_read = guest_kept_read,
     .kept_drop = guest_kept_drop,

@@ -29,7 +29,7 @@ void exchange_close(struct exchange *exchange)
 
 /* The guest chooses the code with which it fails a channel, so only the link's state is believed.
  */
-static int explain(const struct guest_files *files, int code, struct error *error)
+int exchange_explain(const struct guest_files *files, int code, struct error *error)
 {
     const enum link_state state = link_state(files->link);
     if (code == -ECANCELED || code == FILES_REPLACED ||
@@ -54,7 +54,7 @@ int exchange_run(struct task *task, struct guest_files *files, const struct acce
         exchange_close(&exchange);
         const bool should_wake = result == FILES_ASLEEP && access->intent == ACCESS_WAKES;
         if (result == 0 || attempt == ATTEMPTS || !(result == -ECONNRESET || should_wake))
-            return result < 0 ? explain(files, result, error) : 0;
+            return result < 0 ? exchange_explain(files, result, error) : 0;
     }
 }
 

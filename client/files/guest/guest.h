@@ -10,6 +10,7 @@ struct guest_files {
     struct sandbox *sandbox;
     struct link *link;
     struct guest_events *events; /* NULL where nobody observes */
+    bool is_older;               /* the guest is of the first release */
 };
 
 /* One call: a channel, with records both ways. */
@@ -33,6 +34,8 @@ void exchange_close(struct exchange *exchange);
 int exchange_run(struct task *task, struct guest_files *files, const struct access *access,
                  const char *service, enum wire_priority priority, exchange_fn *talk, void *context,
                  struct error *error);
+/* Turns the failure of a channel into one of those codes. */
+int exchange_explain(const struct guest_files *files, int code, struct error *error);
 /* Sends the draft, if there is one, as the request's last record. */
 int exchange_end_request(struct task *task, struct exchange *exchange, struct error *error);
 /* The reply's next record; its end is an error here. */
@@ -53,6 +56,8 @@ int guest_read(struct task *task, void *self, const struct access *access,
                struct files_range *range, struct error *error);
 int guest_apply(struct task *task, void *self, const struct access *access,
                 struct files_batch *batch, struct error *error);
+int guest_lock(struct task *task, void *self, const struct access *access, const char *path,
+               struct files_lock_answer *answer, struct error *error);
 int guest_kept_list(struct task *task, void *self, const struct access *access,
                     void (*found)(void *context, const struct files_kept *kept), void *context,
                     struct error *error);

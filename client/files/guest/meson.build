@@ -4,6 +4,8 @@ client_sources += files(
     'events.c',
     'exchange.c',
     'list.c',
+    'lock.c',
+    'older.c',
     'read.c',
     'upload.c',
 )

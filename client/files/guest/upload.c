@@ -6,9 +6,12 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 static int put_record(struct task *task, struct upload *upload, struct error *error)
 {
+    if (task_is_cancelled(task))
+        return error_set(error, ECANCELED, "interrupted");
     upload->records++;
     return records_put(task, &upload->exchange->records, error);
 }
@@ -65,8 +68,8 @@ static int draft_bytes(struct upload *upload, const struct body_source *part)
     return result;
 }
 
-static int send_stretch(struct task *task, struct upload *upload, int fd, struct file_piece piece,
-                        bool plainly, struct error *error)
+static int send_bytes(struct task *task, struct upload *upload, int fd, struct file_piece piece,
+                      bool plainly, struct error *error)
 {
     int result = 0;
     while (result == 0 && piece.size > 0) {
@@ -86,6 +89,42 @@ static int send_stretch(struct task *task, struct upload *upload, int fd, struct
         piece.size -= part.size;
         upload->moved += part.size;
         report_part(upload, 0);
+    }
+    return result;
+}
+
+/* How much from the piece's start lies before `whence`, which is SEEK_DATA or SEEK_HOLE. */
+static uint64_t distance_to(int fd, struct file_piece piece, int whence)
+{
+    off_t found = lseek(fd, (off_t)piece.offset, whence);
+    if (found < 0 && errno == ENXIO && whence == SEEK_DATA)
+        found = lseek(fd, 0, SEEK_END);
+    if (found < (off_t)piece.offset)
+        return 0;
+    return SMALLER((uint64_t)found - piece.offset, piece.size);
+}
+
+static int send_stretch(struct task *task, struct upload *upload, int fd, struct file_piece piece,
+                        bool plainly, struct error *error)
+{
+    if (upload->is_for_older || piece.size <= MESSAGE_PIECE_SIZE)
+        return send_bytes(task, upload, fd, piece, plainly, error);
+    int result = 0;
+    while (result == 0 && piece.size > 0) {
+        struct file_piece part = {.offset = piece.offset,
+                                  .size = distance_to(fd, piece, SEEK_DATA)};
+        if (part.size > 0) {
+            pack_number(&upload->exchange->records.draft, PIECE_HOLE);
+            pack_number(&upload->exchange->records.draft, part.size);
+            upload->moved += part.size;
+            result = put_record(task, upload, error);
+        } else {
+            const uint64_t data = distance_to(fd, piece, SEEK_HOLE);
+            part.size = data > 0 ? data : piece.size;
+            result = send_bytes(task, upload, fd, part, plainly, error);
+        }
+        piece.offset += part.size;
+        piece.size -= part.size;
     }
     return result;
 }
@@ -122,7 +161,9 @@ static int send_body(struct task *task, struct upload *upload,
     if (result == 0 && operation->delta.source) {
         records_post_rest(&upload->exchange->records);
         result = hashing_file(task, fd, operation->size, &hash);
-        if (result < 0)
+        if (result == -ECANCELED)
+            error_format(error, result, "interrupted");
+        else if (result < 0)
             error_format(&upload->local_failure, result, "cannot read %s", operation->body);
     }
     file_close(&fd);
@@ -140,9 +181,12 @@ int upload_operation(struct task *task, struct upload *upload,
     if (plainly || sent.kind != FILE_PUT)
         sent.delta = (struct file_delta){0};
     message_pack_operation(&upload->exchange->records.draft, &sent);
+    if (!upload->is_for_older)
+        message_pack_operation_extras(&upload->exchange->records.draft, &sent);
     const int result = put_record(task, upload, error);
-    return result < 0 || sent.kind != FILE_PUT ? result
-                                               : send_body(task, upload, &sent, plainly, error);
+    if (result < 0 || !file_operation_has_body(&sent))
+        return result;
+    return send_body(task, upload, &sent, plainly, error);
 }
 
 void upload_end(struct upload *upload)

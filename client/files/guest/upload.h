@@ -11,6 +11,7 @@ struct upload {
     uint64_t records;      /* sent so far */
     struct exchange stage; /* keeps the guest's folder for uploads in being */
     char *stage_folder;
+    bool is_for_older; /* in the first release's words */
     bool shuns_endpoints;
     struct error local_failure; /* a body could not be read */
 };

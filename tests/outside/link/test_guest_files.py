@@ -1,4 +1,7 @@
-"""The guest's file service by itself: what a mount relies on, at moments that it cannot arrange."""
+"""The guest's file service by itself: what a mount relies on, at moments that it cannot arrange.
+
+It is spoken to as the first release's client does, which must go on working.
+"""
 import errno
 import itertools
 import os
@@ -42,9 +45,9 @@ class Guest(LinkClient):
         super().__init__(world, **options)
         self.store = world.home / ".local/state/easel"
 
-    def apply(self, *operations, machine=0, first=1):
+    def apply(self, *operations, machine=0):
         """Returns (refusal, kept) for each that was tried."""
-        head = number(JOURNAL) + number(machine) + number(first)
+        head = number(JOURNAL) + number(machine) + number(1)
         results = []
         for record in self.call(b"files.apply", head, *itertools.chain(*operations)):
             self.outcome = record.number()
@@ -130,25 +133,6 @@ def test_a_batch_sent_again_changes_nothing(world, guest):
     (guest.root / "theirs").write_bytes(b"later")
     assert Guest(world).apply(*BATCH) == first
     assert (guest.root / "theirs").read_bytes() == b"later"
-
-
-def test_an_operation_whose_receipt_was_lost_can_run_again(guest):
-    (guest.root / "theirs").write_bytes(b"theirs")
-    receipts = guest.store / f"receipts-1/{JOURNAL:016x}"
-    for step in BATCH:
-        first = guest.apply(step)
-        receipts.write_text("".join(receipts.read_text().splitlines(keepends=True)[:-1]))
-        assert guest.apply(step) == first and first[0][0] == 0
-    assert (guest.root / "theirs").read_bytes() == b"mine"
-    assert guest.kept(3).read_bytes() == b"theirs"
-
-
-def test_old_receipts_are_dropped_and_still_count(guest):
-    guest.apply(*[operation(count, UNLINK, b"file") for count in range(1, 3000)])
-    guest.apply(operation(3000, PUT, b"file", body=b"stays"), first=3000)
-    assert (guest.store / f"receipts-1/{JOURNAL:016x}").stat().st_size < 100
-    assert guest.apply(operation(5, UNLINK, b"file")) == [(0, NOTHING)]
-    assert (guest.root / "file").exists()
 
 
 def test_a_refusal_ends_the_batch(guest):
@@ -237,7 +221,7 @@ def test_a_file_that_is_replaced_right_after_its_rename_does_not_pass_for_ours(w
 def test_kept_versions_go_by_age_and_by_size(guest):
     for count in range(1, 5):
         (guest.root / "file").write_bytes(b"%d" % count)
-        guest.apply(operation(count, UNLINK, b"file"))
+        guest.apply(operation(count, UNLINK, b"file", seen=b"%d" % count))
     long_ago = time.time() - 8 * 24 * 3600
     os.utime(guest.kept(4).with_suffix(".info"), (long_ago, long_ago))
     assert len(guest.call(b"files.kept")) == 3

@@ -86,12 +86,12 @@ class Rig:
 
     def is_script_running(self):
         """Whether the shell script that stands in for the guest is applying a batch."""
-        return any((self.store() / "receipts-1").glob("*.lock")) and any(
+        return any((self.store() / "receipts-2").glob("*.lock")) and any(
             Path(words[0]).name == "sh" for words in self._command_lines(self.cloud).values())
 
     def last_batch(self):
         """Changes when a batch takes or drops its lock."""
-        return [folder.stat().st_mtime_ns for folder in self.store().glob("receipts-1")]
+        return [folder.stat().st_mtime_ns for folder in self.store().glob("receipts-2")]
 
     def pause(self, amount):
         time.sleep(amount * 0.08)

@@ -4,23 +4,10 @@ import os
 from pathlib import Path
 
 from support.mounted import fails_with
+from support.namespaces import enter_sandbox
 from support.wait import wait_for
 
 MIB = 1 << 20
-
-
-def enter_sandbox(box, namespaces, line):
-    """Runs a line with full rights over the sandbox's namespaces. Returns a path to its root."""
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        try:
-            inside = Path(f"/proc/{pid}/root/workspace").samefile(box.there)
-        except OSError:
-            continue
-        if inside:
-            box.world.run("nsenter", "-t", pid, "--preserve-credentials", *namespaces,
-                          "sh", "-ec", line)
-            return Path(f"/proc/{pid}/root")
-    raise AssertionError("the sandbox has no process")
 
 
 def mount_apart(box, user, first="true"):

@@ -98,12 +98,12 @@ def test_a_plain_move_leaves_a_file_its_own_owner(world):
     "put ./f 0 0 644 2020-01-01T00:00:00Z 202001010000", "move ./f ./new ./f",
     "put ./g 0 0 644 2020-01-01T00:00:00Z 202001010000 ./f"])
 def test_the_script_that_stands_in_for_the_guest_keeps_the_owner_too(world, operation):
-    root, script = world.work / "root", SOURCE / "client/files/endpoints/apply.sh"
+    root, script = world.work / "root", SOURCE / "client/files/script/apply.sh"
     root.mkdir()
     (root / "f").write_text("old")
     (root / "new").touch()
     os.chown(root / "f", *ANOTHER_OWNER)
-    world.run("sh", "-c", f"root={root} store={world.work} journal=1 first=1; . {script}; "
-              f"begin; run 1 any {operation}; finish")
+    world.run("sh", "-c", f"root={root} store={world.work} journal=1 floor=1; . {script}; "
+              f"begin; run 1 'theirs any' '' {operation}; finish")
     saved = (root / operation.split()[1]).stat()
     assert (saved.st_size, saved.st_uid, saved.st_gid) == (0, *ANOTHER_OWNER)

@@ -1,0 +1,12 @@
+/* Whether a file is the one that an operation expects. */
+#pragma once
+
+#include "core/files/operation.h"
+#include "core/task/task.h"
+
+/* Of a regular file. `fd` is -1 if it cannot be read. */
+bool judge_file(struct task *task, const struct file_expectation *expected, int fd,
+                const struct file_entry *entry);
+bool judge_symlink(const struct file_expectation *expected, const char *target);
+/* Whether two open files have the same bytes. Either may be -1. */
+bool judge_equal(struct task *task, int one, int other);

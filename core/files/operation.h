@@ -148,7 +148,10 @@ enum file_operation_kind {
     FILE_RMDIR,
     /* Sets `mode`. Does nothing to a symlink. */
     FILE_CHMOD,
-    /* Sets `mtime`, of a symlink too. */
+    /*
+     * Sets `mtime`, of a symlink too. It leaves alone a regular file that does not match
+     * EXPECT_TIMES or EXPECT_CONTENT, as if it had come before the sandbox's write.
+     */
     FILE_TOUCH,
     /*
      * Changes nothing, but keeps a copy of `path` as KEPT_CONFLICT if it is a regular file or a
@@ -158,9 +161,10 @@ enum file_operation_kind {
     FILE_COMPARE,
     /*
      * + Adds the body, with O_APPEND, to the regular file at `path`, which is made with `mode` if
-     * missing (EISDIR; EINVAL for other kinds). It gets `mtime` if nobody else wrote meanwhile. A
-     * failure leaves no half. Again: the body is in the file, at or after the intent's offset; if a
-     * beginning of it is, the rest is added.
+     * missing (EISDIR; EINVAL for other kinds). It gets `mtime` only if it matched just before (for
+     * EXPECT_ABSENT: was missing) and nobody else wrote meanwhile, so that size and mtime never
+     * pass for the mount's version. A failure leaves no half. Again: the body is in the file, at or
+     * after the intent's offset; if a beginning of it is, the rest is added.
      */
     FILE_APPEND,
     /*

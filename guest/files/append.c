@@ -4,6 +4,7 @@
 #include "core/files/hashing.h"
 #include "guest/files/body.h"
 #include "guest/files/expiry.h"
+#include "guest/files/judge.h"
 #include "guest/files/stretch.h"
 
 #include <fcntl.h>
@@ -20,6 +21,7 @@ enum {
 struct appending {
     int fd;
     bool is_new;
+    bool was_expected;
     const uint8_t *bytes;
     size_t size;
     uint64_t offset; /* at which the file ended when the intent was written */
@@ -157,7 +159,7 @@ static void describe(struct step *step, const struct appending *appending)
     const uint64_t size = step->before.size + appending->size;
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
                                      file_timespec(step->operation->mtime)};
-    if (look_at_open(appending->fd).size == appending->offset + appending->size)
+    if (appending->was_expected && look_at_open(appending->fd).size == size)
         futimens(appending->fd, times);
     const struct file_entry now = look_at_place(step->place);
     const bool is_ours = appending->offset == step->before.size && now.size == size &&
@@ -173,6 +175,9 @@ int append_run(struct task *task, struct step *step)
     int result = open_target(step, &appending);
     step->before = look_at_open(appending.fd);
     appending.offset = step->before.size;
+    appending.was_expected = step->operation->expected.kind == EXPECT_ABSENT
+                                 ? appending.is_new
+                                 : judge_place(task, &step->operation->expected, step->place);
     if (result == 0 && appending.size > 0)
         result = add_bytes(task, step, &appending);
     if (result == 0)

@@ -1,8 +1,8 @@
 #include "guest/files/judge.h"
 
+#include "core/base/file.h"
 #include "core/files/digest.h"
 #include "core/files/hashing.h"
-#include "guest/files/look.h"
 #include "guest/files/stretch.h"
 
 #include <string.h>
@@ -28,6 +28,17 @@ bool judge_file(struct task *task, const struct file_expectation *expected, int 
            (expected->mtime % FILE_SECOND == 0
                 ? file_timespec(entry->mtime).tv_sec == expected->mtime / FILE_SECOND
                 : entry->mtime == expected->mtime);
+}
+
+bool judge_place(struct task *task, const struct file_expectation *expected, struct place place)
+{
+    const struct file_entry entry = look_at_place(place);
+    int fd = -1;
+    if (expected->kind == EXPECT_CONTENT)
+        look_open(place.folder, place.name, &fd);
+    const bool matches = entry.type == FILE_REGULAR && judge_file(task, expected, fd, &entry);
+    file_close(&fd);
+    return matches;
 }
 
 bool judge_symlink(const struct file_expectation *expected, const char *target)

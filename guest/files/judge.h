@@ -3,10 +3,13 @@
 
 #include "core/files/operation.h"
 #include "core/task/task.h"
+#include "guest/files/look.h"
 
 /* Of a regular file. `fd` is -1 if it cannot be read. */
 bool judge_file(struct task *task, const struct file_expectation *expected, int fd,
                 const struct file_entry *entry);
+/* False if no regular file is there. */
+bool judge_place(struct task *task, const struct file_expectation *expected, struct place place);
 bool judge_symlink(const struct file_expectation *expected, const char *target);
 /* Whether two open files have the same bytes. Either may be -1. */
 bool judge_equal(struct task *task, int one, int other);

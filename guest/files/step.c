@@ -8,6 +8,7 @@
 #include "guest/files/body.h"
 #include "guest/files/call.h"
 #include "guest/files/displace.h"
+#include "guest/files/judge.h"
 #include "guest/files/kept.h"
 #include "guest/files/patch.h"
 #include "guest/folders.h"
@@ -275,12 +276,16 @@ static int change_mode(struct task *task, struct step *step)
 /* inotify reports a change of the mtime alone as a write, so the atime is set too, to itself. */
 static int touch(struct task *task, struct step *step)
 {
-    (void)task;
+    const struct file_expectation *expected = &step->operation->expected;
     const struct place place = step->place;
     struct stat status;
     if (fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return -errno;
     step->before = look_describe(&status);
+    if (S_ISREG(status.st_mode) &&
+        (expected->kind == EXPECT_TIMES || expected->kind == EXPECT_CONTENT) &&
+        !judge_place(task, expected, place))
+        return 0;
     const struct timespec times[] = {status.st_atim, file_timespec(step->operation->mtime)};
     return checked(utimensat(place.folder, place.name, times, AT_SYMLINK_NOFOLLOW));
 }

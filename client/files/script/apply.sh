@@ -332,6 +332,11 @@ set_time() {
     fi
 }
 
+touch_if_expected() {
+    case $expected in *times* | *content*) ! is_file "$1" || matches "$1" || return 0 ;; esac
+    set_time "$@"
+}
+
 # copy_owner MODEL FILE fails if MODEL is no regular file.
 copy_owner() {
     is_file "$1" || return
@@ -409,12 +414,15 @@ append() {
     part=$store/transit/$journal-$number is_new=''
     take_body "$2" "$3"
     exists "$name" || { is_new=yes && true >>"$name" && chmod "$4" "$name"; } || exit
+    was_expected=''
+    case $expected in *absent) was_expected=$is_new ;; *) ! matches "$name" || was_expected=yes ;; esac
     offset=$(size_of "$name") present=0
     find_earlier "$2"
     [ "$present" -gt 0 ] || record appending "$offset" "$2" "$3" || take_back 128
     after "$part" "$present" >>"$name" || take_back $?
     rm -f "$part"
-    [ "$(size_of "$name")" -ne $((offset + $2)) ] || set_time "$name" "$5" "$6" 2>/dev/null || :
+    [ -z "$was_expected" ] || [ "$(size_of "$name")" -ne $((offset + $2)) ] ||
+        set_time "$name" "$5" "$6" 2>/dev/null || :
 }
 
 # take_back STATUS cuts off the half that a failed append left, unless another writer added to it.

@@ -141,7 +141,7 @@ static void append_operation(struct buf *script, const struct job *job, size_t i
         [FILE_UNLINK] = "remove",
         [FILE_RMDIR] = "remove_directory",
         [FILE_CHMOD] = "set_mode",
-        [FILE_TOUCH] = "set_time",
+        [FILE_TOUCH] = "touch_if_expected",
         [FILE_COMPARE] = "compare",
         [FILE_APPEND] = "append",
         [FILE_WITHDRAW] = "withdraw",

@@ -11,8 +11,8 @@ import pytest
 
 from support.files_client import (
     A_SYMLINK, ANYTHING, APPEND, CHMOD, COMPARE, CONFLICT, DONE, JOURNAL, LINK, MKDIR, MTIME,
-    NOTHING, PATCHES, PUT, RENAME, REPLACES, REWRITES, RMDIR, SYMLINK, UNLINK, VERSION, WITHDRAW,
-    FilesClient, op)
+    NOTHING, PATCHES, PUT, RENAME, REPLACES, REWRITES, RMDIR, SYMLINK, TIMES, TOUCH, UNLINK,
+    VERSION, WITHDRAW, FilesClient, op)
 from support.machines import Machine
 from support.namespaces import enter_sandbox
 from support.wait import wait_for
@@ -177,6 +177,16 @@ def test_an_interrupted_append_is_completed_and_never_doubled(files):
         log.write_text("ours\n" + left)
         assert files.apply(op(number, APPEND, "log", b"ours\n")) == [DONE]
         assert log.read_text() == "ours\n" + then
+
+
+def test_only_the_expected_version_is_given_our_time(files):
+    steps = [op(1, APPEND, "a", b"+", seen="old"), op(2, TOUCH, "b", seen="old"),
+             op(3, APPEND, "c", b"+", seen="odd"), op(4, TOUCH, "d", seen="odd"),
+             op(5, APPEND, "e", b"+"), op(6, TOUCH, "f", expect=TIMES)]
+    for name in "abcdef":
+        (files.root / name).write_text("old")
+    assert files.apply(*steps) == [DONE] * 6
+    assert [name for name in "abcdef" if (files.root / name).stat().st_mtime_ns == MTIME] == [*"ab"]
 
 
 def test_an_append_tells_whether_another_writer_came_first(guest):

@@ -34,6 +34,7 @@ mux_sources = files(
     'layout/offer.c',
     'layout/pane.c',
     'layout/record.c',
+    'layout/refusals.c',
     'layout/source.c',
     'layout/store.c',
     'layout/tile.c',

@@ -2,6 +2,7 @@
 
 #include "client/sandbox/kind.h"
 #include "client/sandbox/record.h"
+#include "core/base/text.h"
 
 #include <strings.h>
 
@@ -75,6 +76,18 @@ bool declared_restricts(const struct sandbox *sandbox)
     const bool restricts = load(sandbox, &egress) == 0 && !egress.open;
     egress_free(&egress);
     return restricts;
+}
+
+bool declared_allows(const struct sandbox *sandbox, const char *host)
+{
+    struct egress egress;
+    bool allows = load(sandbox, &egress) == 0 && egress.open;
+    for (size_t i = 0; i < egress.hosts.count; i++) {
+        const char *pattern = egress.hosts.items[i];
+        allows |= *pattern == '*' ? text_ends_with(host, pattern + 1) : text_equals(host, pattern);
+    }
+    egress_free(&egress);
+    return allows;
 }
 
 bool declared_injects(const struct sandbox *sandbox, const char *secret)

@@ -25,6 +25,7 @@ int declared_parse(const struct sandbox *sandbox, const struct declaration *decl
 bool declared_exists(const struct sandbox *sandbox);
 /* Whether it shuts out any host. */
 bool declared_restricts(const struct sandbox *sandbox);
+bool declared_allows(const struct sandbox *sandbox, const char *host);
 bool declared_injects(const struct sandbox *sandbox, const char *secret);
 /*
  * Judges the policy last reported; SANDBOX_BAD_EGRESS on a mismatch. A sandbox that is not running

@@ -1,4 +1,5 @@
 /* Commands about sandboxes. Each is done in the background and reports in the bar. */
+#include "client/sandbox/allow.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/gate.h"
 #include "client/sandbox/lifecycle.h"
@@ -8,6 +9,8 @@
 #include "mux/modes/menu.h"
 #include "mux/modes/mode.h"
 #include "mux/modes/prompt.h"
+
+#include <string.h>
 
 struct job {
     struct ui *ui;
@@ -166,7 +169,48 @@ static int kill_terminal(struct ui *ui, const struct action_call *call, struct e
     return result;
 }
 
+static int let_through(struct task *task, struct job *job, struct error *error)
+{
+    bool was_open = false;
+    return allow_host(task, job->sandbox, job->name, &was_open, error);
+}
+
+/* The end of a name says whose it is, so the question must fit whole. */
+static int ask_about_host(struct ui *ui, struct error *error)
+{
+    enum { ANSWER_COLUMNS = 10 };
+    struct source *source = refusals_next(ui->layout);
+    if (!source)
+        return error_set(error, ENOENT, "no host has been refused lately");
+    char *host = mem_string(source->refusals.hosts.items[0]);
+    char *question = mem_format("let %s reach %s?", sandbox_title(source->sandbox), host);
+    refusals_note_asked(&source->refusals, host);
+    const bool fits = (int)strlen(question) + ANSWER_COLUMNS <= ui->tty->columns;
+    if (fits)
+        confirm(ui, question, "allow-host", source->sandbox, host);
+    else
+        free(question);
+    free(host);
+    return fits ? 0 : error_set(error, E2BIG, "that name is too long to show: see `easel egress`");
+}
+
+static int allow_refused(struct ui *ui, const struct action_call *call, struct error *error)
+{
+    if (call->count == 0)
+        return ask_about_host(ui, error);
+    if (call->count != 2)
+        return error_set(error, EINVAL, "name a sandbox and a host");
+    struct job job = {.ui = ui, .outcome = "allowed", .work = let_through};
+    const int result = find(ui, call, &job.sandbox, error);
+    if (result < 0)
+        return result;
+    job.name = mem_string(call->operands[1]);
+    return start(job, "allowing");
+}
+
 const struct action sandbox_actions[] = {
+    {"allow-host", NULL, "yp:", "[SANDBOX HOST]", "Allow the refused host that the bar names", 2,
+     ACTION_ANYTIME, allow_refused},
     {"create-sandbox", NULL, "", "NAME[@PROVIDER]", "Make a sandbox and open it", 1, ACTION_ANYTIME,
      create_sandbox},
     {"suspend-sandbox", NULL, "p:", "[NAME | -p PROVIDER ID]", "Suspend a sandbox", 1,

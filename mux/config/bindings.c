@@ -11,6 +11,7 @@ static const struct {
     {"s", "choose-sandbox", false},
     {"a", "next-waiting", false},
     {"A", "inbox", false},
+    {"H", "allow-host", false},
     {"U", "choose-url", false},
     {"P", "choose-port", false},
     {"O", "open-offer", false},

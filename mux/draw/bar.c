@@ -6,6 +6,7 @@
 #include "mux/layout/window.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     NAME_COLUMNS = 32,
@@ -147,6 +148,19 @@ static void add_windows(const struct layout *layout, int room, int wanted, struc
         add_numbers(layout, share, line);
 }
 
+/* A name that is too long loses its start, since its end says whose it is. */
+static void add_refusal(const struct layout *layout, struct line *line)
+{
+    const struct source *source = refusals_next(layout);
+    if (!source)
+        return;
+    const struct strings *hosts = &source->refusals.hosts;
+    const size_t cut = strlen(hosts->items[0]) - SMALLER(strlen(hosts->items[0]), NAME_COLUMNS);
+    line_add(line, TONE_BAR_NOTABLE, " %s: refused %s%s%s ", sandbox_title(source->sandbox),
+             cut > 0 ? "..." : "", hosts->items[0] + cut, hosts->count > 1 ? " +" : "");
+    line_on_click(line, "allow-host");
+}
+
 static void add_alerts(const struct layout *layout, struct line *line)
 {
     LIST_EACH (source, &layout->sources, struct source, link) {
@@ -253,6 +267,7 @@ void bar_compose(struct layout *layout, struct line *line)
     struct line states = {0};
     struct line title = {0};
     add_alerts(layout, &alerts);
+    add_refusal(layout, &alerts);
     struct line offer = {0};
     offer_show(layout, &offer);
     if (offer.width == 0)

@@ -96,6 +96,7 @@ struct source *source_of(struct layout *layout, struct sandbox *sandbox)
     list_append(&layout->sources, &source->link);
     task_group_spawn(layout->display->jobs, follow_state, source);
     task_group_spawn(layout->display->jobs, follow_ports, source);
+    task_group_spawn(layout->display->jobs, refusals_follow, source);
     return source;
 }
 
@@ -121,6 +122,7 @@ void source_close_all(struct task *task, struct layout *layout)
         list_remove(&layout->sources, &source->link);
         roster_close(task, source->roster);
         free(source->ports.items);
+        refusals_free(&source->refusals);
         free(source);
     }
 }

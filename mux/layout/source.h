@@ -3,6 +3,7 @@
 
 #include "client/terminals/roster.h"
 #include "core/link/ports.h"
+#include "mux/layout/refusals.h"
 
 struct layout;
 
@@ -11,6 +12,7 @@ struct source {
     struct layout *layout;
     struct sandbox *sandbox;
     struct roster *roster;
+    struct refusals refusals;
     int64_t announced_at;
     struct ports ports;
     bool knows_ports;

@@ -40,7 +40,10 @@ Every type
 
 *azure-sandboxes*
 	*subscription*, *resource_group*, *group*, *region*, *endpoint*, *api_version*, *audience*,
-	*token_command*, *ca_file*, *user*, *guest*, *egress*
+	*token_command*, *ca_file*, *user*, *guest*, *egress*, *egress_accept*, *identities*
+
+*e2b*
+	*api_key_command*, *endpoint*, *sandbox_endpoint*, *ca_file*, *user*, *egress*, *egress_accept*
 
 *azure-sessions*
 	*endpoint*, *identifiers*, *idle* (1h or off), *api_version*, *audience*, *token_command*,

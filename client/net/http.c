@@ -38,6 +38,8 @@ struct http_stream {
     struct multi *multi;
     struct buf unread;
     bool is_paused;
+    struct buf unsent;
+    bool has_whole_body;
 };
 
 static void note_progress(struct exchange *exchange, size_t bytes)
@@ -286,6 +288,31 @@ static size_t on_streamed_body(char *bytes, size_t size, size_t count, void *con
     return size * count;
 }
 
+static size_t on_streamed_upload(char *bytes, size_t size, size_t count, void *context)
+{
+    struct http_stream *stream = context;
+    const size_t length = SMALLER(size * count, stream->unsent.length);
+    if (length == 0)
+        return stream->has_whole_body ? 0 : CURL_READFUNC_PAUSE;
+    memcpy(bytes, stream->unsent.data, length);
+    buf_consume(&stream->unsent, length);
+    condition_signal(&stream->exchange.transfer.ended);
+    return length;
+}
+
+/* Such a body cannot be sent again, so it does not risk a kept connection that has died. */
+static void set_streamed_upload(struct http_stream *stream)
+{
+    CURL *handle = stream->exchange.transfer.handle;
+    curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_streamed_upload);
+    curl_easy_setopt(handle, CURLOPT_READDATA, stream);
+    curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, 1L);
+    add_header(&stream->exchange, "Content-Type: ", stream->request.content_type);
+    add_header(&stream->exchange, "Expect:", "");
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, stream->exchange.headers);
+}
+
 struct http_stream *http_stream_open(struct multi *multi, const struct http_request *request)
 {
     struct http_stream *stream = MEM_NEW(struct http_stream);
@@ -294,6 +321,8 @@ struct http_stream *http_stream_open(struct multi *multi, const struct http_requ
     stream->exchange = (struct exchange){.request = &stream->request, .reply = &stream->reply};
     prepare(&stream->exchange);
     curl_easy_setopt(stream->exchange.transfer.handle, CURLOPT_WRITEFUNCTION, on_streamed_body);
+    if (!request->source)
+        set_streamed_upload(stream);
     multi_add(multi, &stream->exchange.transfer);
     return stream;
 }
@@ -319,6 +348,28 @@ int http_stream_read(struct task *task, struct http_stream *stream, struct buf *
     return 0;
 }
 
+int http_stream_write(struct task *task, struct http_stream *stream, const void *bytes,
+                      size_t length, int64_t deadline, struct error *error)
+{
+    struct multi_transfer *transfer = &stream->exchange.transfer;
+    buf_append(&stream->unsent, bytes, length);
+    if (!transfer->done)
+        curl_easy_pause(transfer->handle, CURLPAUSE_CONT);
+    while (stream->unsent.length > 0 && !transfer->done) {
+        const int waited = condition_wait(task, &transfer->ended, deadline);
+        if (waited < 0)
+            return error_set(error, waited, "the server takes no more of the request");
+    }
+    return transfer->done ? error_set(error, ROUTE_CUT, "the server has ended the request") : 0;
+}
+
+void http_stream_end_body(struct http_stream *stream)
+{
+    stream->has_whole_body = true;
+    if (!stream->exchange.transfer.done)
+        curl_easy_pause(stream->exchange.transfer.handle, CURLPAUSE_CONT);
+}
+
 void http_stream_abandon(struct http_stream *stream)
 {
     struct multi_transfer *transfer = &stream->exchange.transfer;
@@ -339,6 +390,7 @@ void http_stream_close(struct http_stream *stream)
     finish(stream->multi, &stream->exchange);
     http_reply_free(&stream->reply);
     buf_free(&stream->unread);
+    buf_free(&stream->unsent);
     free(stream);
 }
 

@@ -38,7 +38,10 @@ int http_send(struct task *task, struct multi *multi, const struct http_request 
 /* A request whose reply is read as it arrives. What is not read holds the server back. */
 struct http_stream;
 
-/* What `request` points to must outlive the stream. Its sink and its deadline are not used. */
+/*
+ * What `request` points to must outlive the stream. Its sink and its deadline are not used. Without
+ * a source, its body is what http_stream_write gives it.
+ */
 NEVER_NULL struct http_stream *http_stream_open(struct multi *multi,
                                                 const struct http_request *request);
 /*
@@ -47,6 +50,10 @@ NEVER_NULL struct http_stream *http_stream_open(struct multi *multi,
  */
 int http_stream_read(struct task *task, struct http_stream *stream, struct buf *out,
                      int64_t deadline, struct error *error);
+/* Waits until the connection has taken it all. ROUTE_CUT if the exchange has ended. */
+int http_stream_write(struct task *task, struct http_stream *stream, const void *bytes,
+                      size_t length, int64_t deadline, struct error *error);
+void http_stream_end_body(struct http_stream *stream);
 /* Treats the connection as cut, also for a read that is waiting. */
 void http_stream_abandon(struct http_stream *stream);
 /* It is filled in once a read has failed. */

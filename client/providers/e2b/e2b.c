@@ -48,7 +48,7 @@ static int collect(struct task *task, struct envd *process, int64_t deadline,
 static int shell(struct task *task, struct sandbox *sandbox, const struct access *access,
                  const struct shell_call *call, struct shell_result *result, struct error *error)
 {
-    const struct envd_start start = {call->script, call->as_root};
+    const struct envd_start start = {.line = call->script, .as_root = call->as_root};
     for (uint32_t runs = 1;; runs++) {
         struct envd *process = NULL;
         int outcome = envd_start(task, sandbox, access, &start, &process, error);
@@ -73,7 +73,8 @@ static int dial(struct task *task, struct sandbox *sandbox, const struct access 
     struct envd *process = NULL;
     int result = facts_get(task, sandbox, access, &facts, error);
     if (result == 0)
-        result = envd_start(task, sandbox, access, &(struct envd_start){0}, &process, error);
+        result = envd_start(task, sandbox, access, &(struct envd_start){.takes_input = true},
+                            &process, error);
     if (result < 0)
         return result;
     dialled->pipe = envd_pipe(sandbox, process);

@@ -36,6 +36,11 @@ struct envd {
     struct body_source source;
     struct http_stream *stream;
     struct buf input;
+
+    /* The StreamInput call, once there is one. */
+    char *feed_url;
+    struct http_stream *feed;
+    struct buf feed_start; /* its first message, until that has gone */
 };
 
 /* The process of a stream that broke. envd neither ends it nor closes its input. */
@@ -114,7 +119,8 @@ static int call(struct task *task, const struct envd *process, const char *metho
                 const char *fields, int64_t patience_ms, struct error *error)
 {
     char *url = mem_format("%s/process.Process/%s", process->base, method);
-    char *body = mem_format("{\"process\":{\"pid\":%" PRId64 "}%s}", pid, fields);
+    char *body =
+        mem_format("{\"process\":{\"pid\":%" PRId64 "}%s%s}", pid, *fields ? "," : "", fields);
     const struct body_source source = {.bytes = body, .size = strlen(body)};
     struct buf answer = {0};
     struct body_sink sink = {.buf = &answer, .limit = REPLY_LIMIT};
@@ -134,27 +140,67 @@ static int call(struct task *task, const struct envd *process, const char *metho
     return result;
 }
 
+void envd_stream_input(struct envd *process)
+{
+    char *start = mem_format("{\"start\":{\"process\":{\"pid\":%" PRId64 "}}}", process->pid);
+    events_pack(&process->feed_start, start);
+    free(start);
+    process->feed_url = mem_format("%s/process.Process/StreamInput", process->base);
+    struct http_request request = request_for(process, process->feed_url, NULL, 0);
+    request.content_type = "application/connect+json";
+    process->feed = http_stream_open(client_multi(sandbox_client(process->sandbox)), &request);
+}
+
+static int feed(struct task *task, struct envd *process, const char *input, int64_t patience_ms,
+                struct error *error)
+{
+    struct buf messages = process->feed_start;
+    process->feed_start = (struct buf){0};
+    char *json = mem_format("{\"data\":{%s}}", input);
+    events_pack(&messages, json);
+    free(json);
+    const int result = http_stream_write(task, process->feed, messages.data, messages.length,
+                                         clock_ms() + patience_ms, error);
+    buf_free(&messages);
+    return result;
+}
+
+void envd_end_stream(struct envd *process)
+{
+    http_stream_end_body(process->feed);
+}
+
+void envd_await_stream_end(struct task *task, struct envd *process)
+{
+    struct buf answer = {0};
+    http_stream_read(task, process->feed, &answer, CLOCK_NEVER, NULL);
+    buf_free(&answer);
+}
+
 int envd_send(struct task *task, struct envd *process, const void *bytes, size_t length,
               struct error *error)
 {
-    struct buf fields = {0};
-    buf_append_text(&fields, ",\"input\":{\"stdin\":\"");
-    base64_encode(&fields, bytes, length);
-    buf_append_text(&fields, "\"}");
-    const int result = call(task, process, "SendInput", process->pid, buf_text(&fields),
-                            sandbox_settings(process->sandbox)->timeout_ms, error);
-    buf_free(&fields);
+    const int64_t patience_ms = sandbox_settings(process->sandbox)->timeout_ms;
+    struct buf input = {0};
+    buf_append_text(&input, "\"input\":{\"stdin\":\"");
+    base64_encode(&input, bytes, length);
+    buf_append_text(&input, "\"}");
+    const int result = process->feed ? feed(task, process, buf_text(&input), patience_ms, error)
+                                     : call(task, process, "SendInput", process->pid,
+                                            buf_text(&input), patience_ms, error);
+    buf_free(&input);
     return result < 0 && result != -ECANCELED ? error_prefix(error, -ECONNRESET, "cannot send")
                                               : result;
 }
 
 static void kill_process(struct task *task, const struct envd *process, int64_t pid)
 {
-    call(task, process, "SendSignal", pid, ",\"signal\":\"SIGNAL_SIGKILL\"", FAREWELL_MS, NULL);
+    call(task, process, "SendSignal", pid, "\"signal\":\"SIGNAL_SIGKILL\"", FAREWELL_MS, NULL);
 }
 
-static void open_stream(struct envd *process, const char *line)
+static void open_stream(struct envd *process, const struct envd_start *start)
 {
+    const char *line = start->line;
     cJSON *message = cJSON_CreateObject();
     cJSON *program = cJSON_AddObjectToObject(message, "process");
     cJSON_AddStringToObject(program, "cmd", "/bin/sh");
@@ -163,8 +209,10 @@ static void open_stream(struct envd *process, const char *line)
     else
         cJSON_AddStringToObject(cJSON_AddObjectToObject(program, "envs"), SANDBOX_VARIABLE,
                                 sandbox_id(process->sandbox));
-    cJSON_AddBoolToObject(message, "stdin", !line);
-    events_pack(&process->request, message);
+    cJSON_AddBoolToObject(message, "stdin", start->takes_input);
+    char *json = json_print(message);
+    events_pack(&process->request, json);
+    free(json);
     cJSON_Delete(message);
     process->url = mem_format("%s/process.Process/Start", process->base);
     process->source =
@@ -252,7 +300,7 @@ static int start_once(struct task *task, struct sandbox *sandbox, const struct e
     orphan_of(sandbox)->pid = 0;
     if (orphan > 0)
         kill_process(task, own, orphan);
-    open_stream(own, start->line);
+    open_stream(own, start);
     const int result = await_start(task, own, error);
     client_log(sandbox_client(sandbox), "POST %s: %s", own->url,
                result == 0 ? "started" : strerror(-result));
@@ -302,6 +350,9 @@ void envd_close(struct task *task, struct envd *process, bool is_reachable)
         end_process(task, process);
     else if (runs)
         orphan_of(process->sandbox)->pid = process->pid;
+    http_stream_close(process->feed);
+    buf_free(&process->feed_start);
+    free(process->feed_url);
     http_stream_close(process->stream);
     buf_free(&process->input);
     buf_free(&process->request);

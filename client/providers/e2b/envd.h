@@ -7,8 +7,9 @@
 struct envd;
 
 struct envd_start {
-    const char *line; /* for sh; NULL: sh reads its input, for a link */
+    const char *line; /* for sh; NULL: sh takes its commands from its input */
     bool as_root;
+    bool takes_input;
 };
 
 /*
@@ -23,6 +24,14 @@ int envd_next(struct task *task, struct envd *process, int64_t deadline, struct 
 /* Sent once: after a failure nobody knows what the process has got. One call at a time. */
 int envd_send(struct task *task, struct envd *process, const void *bytes, size_t length,
               struct error *error);
+/*
+ * Between two sends: from now on input goes in the body of one long request, and no send waits for
+ * an answer. A proxy may hold such a body back until it ends, which the caller must rule out.
+ */
+void envd_stream_input(struct envd *process);
+void envd_end_stream(struct envd *process);
+/* Waits until that request has been answered or has broken, or the task is cancelled. */
+void envd_await_stream_end(struct task *task, struct envd *process);
 /* Makes envd_next fail, also where it is waiting. */
 void envd_abandon(struct envd *process);
 /*

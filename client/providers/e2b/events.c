@@ -7,14 +7,12 @@
 
 enum { HEAD_SIZE = 5, FLAG_MESSAGE = 0, FLAG_END = 2 };
 
-void events_pack(struct buf *out, const cJSON *message)
+void events_pack(struct buf *out, const char *json)
 {
-    char *text = json_print(message);
-    const uint32_t length = htonl((uint32_t)strlen(text));
+    const uint32_t length = htonl((uint32_t)strlen(json));
     buf_append_byte(out, FLAG_MESSAGE);
     buf_append(out, &length, sizeof(length));
-    buf_append_text(out, text);
-    free(text);
+    buf_append_text(out, json);
 }
 
 /* A field that is zero or false is left out. */

@@ -11,8 +11,8 @@ struct event {
     int64_t number; /* the process's id, or its exit status */
 };
 
-/* Appends a request's one message. */
-void events_pack(struct buf *out, const cJSON *message);
+/* Appends one message of a request. */
+void events_pack(struct buf *out, const char *json);
 /*
  * Takes one message from the front of `input`, and appends any output of the process to `data`.
  * EAGAIN without a whole one; ENODATA for the stream's end; EREMOTEIO for envd's error; or EPROTO.

@@ -96,6 +96,7 @@ def test_lost_answers_make_one_sandbox(world, e2b, habits):
 
 
 def test_input_whose_fate_is_unknown_arrives_once(world, e2b):
+    e2b.behave(holds_bodies_back=True)
     world.easel("new", "box")
     command, echo = start_echo(world)
     for number, after_effect in enumerate([True, False]):
@@ -107,6 +108,24 @@ def test_input_whose_fate_is_unknown_arrives_once(world, e2b):
     assert command.stdout.read() == "" and command.wait(30) == 0
     processes = e2b.box("box").processes
     wait_for(lambda: not any(process.runs for process in processes.values()), "no leftovers")
+
+
+def test_input_is_streamed_where_a_stream_gets_through(world, e2b):
+    def is_streamed():
+        calls = e2b.count("input")
+        echo("a line")
+        return e2b.count("input") == calls
+
+    world.easel("new", "box")
+    command, echo = start_echo(world)
+    wait_for(is_streamed)
+    echo("x" * 50_000)
+    e2b.inject("feed", 413, times=None)
+    e2b.cut_streams("box")
+    echo("after a refusal")
+    assert not is_streamed()
+    command.stdin.close()
+    assert command.stdout.read() == "" and command.wait(30) == 0
 
 
 def test_a_use_moves_the_deadline_only_forward_whatever_the_clocks_say(world, e2b):

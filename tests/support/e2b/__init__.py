@@ -5,7 +5,7 @@ differs between servers, or is not published. Egress policies are remembered and
 tests/referee/run has E2B's own SDK try this server.
 
 Verbs: list, get, create, delete, pause, connect, timeout, network, snapshot, snapshot_delete,
-secret_list, secret_set, secret_delete; health, upload, start, input, close, signal; other.
+secret_list, secret_set, secret_delete; health, upload, start, input, feed, close, signal; other.
 """
 import asyncio
 import email.utils
@@ -15,9 +15,11 @@ import threading
 import time
 from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import Any
 
 from aiohttp import web
 
+from ..world import World
 from .control import Control, Refusal
 from .envd import Envd
 
@@ -29,6 +31,7 @@ class Habits:
     is_recent: bool = True  # Else no POST under /v2, no list of secrets and no CloseStdin.
     tells_policies: bool = True  # GET has `network` and `lifecycle`.
     pause_cuts_streams: bool = True  # Else they stay open and silent.
+    holds_bodies_back: bool = False  # A streamed request reaches envd only once it has ended.
     longest_run: float = 3600
     page_size: int = 100
     skew: float = 0  # How far its clock is ahead.
@@ -38,11 +41,12 @@ class Habits:
         return "0.5.7" if self.is_recent else "0.3.0"
 
 
-OLDER = {"is_recent": False, "tells_policies": False, "pause_cuts_streams": False}
+OLDER = {"is_recent": False, "tells_policies": False, "pause_cuts_streams": False,
+         "holds_bodies_back": True}
 
 
 class E2b:
-    def __init__(self, world):
+    def __init__(self, world: World) -> None:
         self.habits = Habits()
         self.teams = {KEY: "ours"}
         self.requests = []
@@ -58,7 +62,7 @@ class E2b:
         self.url = f"http://127.0.0.1:{self.port}"
         self.envd_url = f"http://127.0.0.1:{self.envd_port}"
 
-    def close(self):
+    def close(self) -> None:
         self._await(self._close())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
@@ -66,14 +70,14 @@ class E2b:
         if self._failures:
             raise self._failures[0]
 
-    def section(self, name="cloud", **settings):
+    def section(self, name: str = "cloud", **settings: object) -> str:
         """A value of None leaves its key out."""
         keys = {"type": "e2b", "endpoint": self.url, "sandbox_endpoint": self.envd_url,
                 "api_key_command": f"echo {KEY}", **settings}
         lines = [f"{key} = {value}\n" for key, value in keys.items() if value is not None]
         return f"[provider {name}]\n" + "".join(lines)
 
-    def behave(self, **habits):
+    def behave(self, **habits: object) -> None:
         vars(self.habits).update(habits)
 
     def inject(self, verb, status, body=None, headers=None, times=1, after_effect=False):
@@ -93,7 +97,7 @@ class E2b:
 
     # Behind the API.
 
-    def box(self, name):
+    def box(self, name: str) -> Any:
         boxes = list(self.control.boxes.values())
         return next((box for box in boxes if box.body["metadata"].get("name") == name), None)
 

@@ -1,6 +1,7 @@
 """envd, E2B's agent in each sandbox, behind the proxy that finds it by a header."""
 import asyncio
 import base64
+import contextlib
 import json
 import struct
 
@@ -12,6 +13,13 @@ from .control import Refusal
 def envelope(flag, message):
     text = json.dumps(message).encode()
     return struct.pack(">BI", flag, len(text)) + text
+
+
+async def messages(content):
+    with contextlib.suppress(asyncio.IncompleteReadError):
+        while True:
+            _, length = struct.unpack(">BI", await content.readexactly(5))
+            yield json.loads(await content.readexactly(length))
 
 
 def failure(status, code, message):
@@ -29,6 +37,7 @@ class Envd:
             ("upload", web.post("/files", self._inside(self.upload))),
             ("start", web.post(f"{service}/Start", self._inside(self.start))),
             ("input", web.post(f"{service}/SendInput", self._on_process(self.send_input))),
+            ("feed", web.post(f"{service}/StreamInput", self._inside(self.stream_input))),
             ("close", web.post(f"{service}/CloseStdin", self._on_process(self.close_stdin))),
             ("signal", web.post(f"{service}/SendSignal", self._on_process(self.send_signal))),
         ]
@@ -108,6 +117,26 @@ class Envd:
             return failure(500, "internal", "stdin is closed")
         process.stdin.write(base64.b64decode(request["json"]["input"]["stdin"]))
         await process.stdin.drain()
+
+    async def stream_input(self, request, box):
+        content = request.content
+        transport = request.transport
+        box.streams.add(transport)
+        try:
+            if self.control.habits.holds_bodies_back:
+                content = asyncio.StreamReader()
+                content.feed_data(await request.content.read())
+                content.feed_eof()
+            async for message in messages(content):
+                if "start" in message:
+                    process = box.processes[message["start"]["process"]["pid"]]
+                elif "data" in message and not process.stdin.is_closing():
+                    process.stdin.write(base64.b64decode(message["data"]["input"]["stdin"]))
+                    await process.stdin.drain()
+        finally:
+            box.streams.discard(transport)
+        return web.Response(body=envelope(0, {}) + envelope(2, {}),
+                            content_type="application/connect+json")
 
     async def close_stdin(self, request, box, process):
         if not self.control.habits.is_recent:

@@ -52,6 +52,7 @@ executable('easel-local', 'local/main.c', dependencies: local_dep,
            install: true, install_dir: helper_dir)
 
 subdir('packaging')
+subdir('tests/sim')
 if get_option('tests')
     subdir('tests')
     # Here, since it looks for the guest beside itself.

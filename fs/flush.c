@@ -1,8 +1,9 @@
 #include "fs/flush.h"
 
-#include "fs/volume/giveup.h"
-#include "fs/volume/outbox.h"
-#include "fs/volume/publish.h"
+#include "fs/driver/lifecycle.h"
+#include "fs/driver/outbox.h"
+#include "fs/driver/writer.h"
+#include "fs/model/settle.h"
 
 enum {
     RELEASE_WAIT_MS = 200,
@@ -16,7 +17,7 @@ static bool any_closing(const struct top *top)
 {
     bool closing = false;
     for (size_t i = 0; i < top->count; i++)
-        closing |= publish_any_closing(top->volumes[i]);
+        closing |= writer_any_closing(top->volumes[i]);
     return closing;
 }
 
@@ -32,24 +33,24 @@ static void await_releases(struct task *task, struct kernel *kernel, const struc
 static int fail_pending(const struct volume *volume, const char *why, struct error *error)
 {
     return error_set(error, EIO, "%s; changes waiting in the journal: %zu", why,
-                     outbox_pending(volume));
+                     pending_count(&volume->model));
 }
 
 /* An outage ends the wait with the first attempt that fails after it has lasted a while. */
 static int await_volume(struct task *task, struct volume *volume, int64_t began, int64_t deadline,
                         struct error *error)
 {
-    const uint64_t order = outbox_last_order(volume);
+    const uint64_t order = volume_tick(volume);
     const int64_t outage =
         SMALLER(sandbox_settings(volume->sandbox)->timeout_ms, (int64_t)OUTAGE_MS);
     uint64_t troubled = volume->troubled;
-    while (outbox_is_sending(volume, order)) {
+    while (pending_is_sending(&volume->model, order)) {
         if (clock_ms() - LARGER(began, volume->outbox->advanced_ms) < outage)
             troubled = volume->troubled;
         else if (volume->troubled > troubled && volume->trouble.code)
             return fail_pending(volume, volume->trouble.text, error);
         else if (volume->local_problem.code &&
-                 (outbox_is_stuck(volume) || volume->outbox->collecting.first))
+                 (volume->outbox->stuck || volume->model.pending->collecting.first))
             return fail_pending(volume, volume->local_problem.text, error);
         if (clock_ms() >= deadline ||
             condition_wait(task, &volume->progress, clock_ms() + LOOK_MS) == -ECANCELED)
@@ -60,8 +61,10 @@ static int await_volume(struct task *task, struct volume *volume, int64_t began,
 
 static int judge(struct volume *volume, bool give_up, struct error *error)
 {
-    int result = give_up && volume_is_active(volume) ? giveup_held(volume, error) : 0;
-    if (result == 0 && outbox_problem(volume))
+    int result = 0;
+    if (give_up && volume_is_active(volume) && settle_give_up_many(&volume->model, false) == 0)
+        outbox_hurry(volume);
+    if (outbox_problem(volume))
         result = error_set(error, EIO, "%s", outbox_problem(volume));
     if (result == 0 && volume->local_problem.code) {
         result = error_from(error, &volume->local_problem);
@@ -78,7 +81,7 @@ int flush_all(struct task *task, struct kernel *kernel, struct top *top, bool gi
     const int64_t began = clock_ms();
     for (size_t i = 0; i < top->count; i++) {
         if (volume_is_active(top->volumes[i])) {
-            publish_any_stuck(top->volumes[i]);
+            writer_any_stuck(top->volumes[i]);
             outbox_retry(top->volumes[i], true);
         }
     }
@@ -107,8 +110,11 @@ void flush_await_catching_up(struct task *task, const struct top *top)
     const int64_t deadline = clock_ms() + CATCH_UP_MS;
     for (size_t i = 0; i < top->count; i++) {
         struct volume *volume = top->volumes[i];
+        volume->audits_awaited++;
+        condition_signal(&volume->auditing);
         while (volume_is_catching_up(volume) &&
                condition_wait(task, &volume->progress, deadline) == 0)
             continue;
+        volume->audits_awaited--;
     }
 }

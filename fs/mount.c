@@ -1,17 +1,20 @@
 #include "fs/mount.h"
 
 #include "core/task/signals.h"
+#include "fs/content/cache.h"
 #include "fs/control/server.h"
+#include "fs/driver/writer.h"
 #include "fs/flush.h"
 #include "fs/mount_point.h"
-#include "fs/store/cache.h"
+#include "fs/store/saves.h"
 #include "fs/store/shelf.h"
-#include "fs/volume/publish.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 
 enum { LAST_FLUSH_MS = 3000 };
+
+#define CACHE_BYTES (UINT64_C(2) << 30)
 
 struct mount {
     struct client *client;
@@ -40,9 +43,9 @@ static void sweep_shelf(struct task *task, void *argument)
     struct provider *provider = argument;
     struct error error = {0};
     bool waiting = false;
-    int result = shelf_sweep(provider, false, &waiting, &error);
+    int result = shelf_sweep(task, provider, false, &waiting, &error);
     if (result == 0 && waiting && provider_refresh(task, provider, NULL) == 0)
-        result = shelf_sweep(provider, true, &waiting, &error);
+        result = shelf_sweep(task, provider, true, &waiting, &error);
     if (result < 0)
         client_notice(provider_client(provider), "%s", error.text);
 }
@@ -84,7 +87,7 @@ static void wind_up(struct task *task, struct mount *mount)
     const bool all_closed = !kernel_is_mounted(mount->kernel);
     kernel_stop(task, mount->kernel);
     for (size_t i = 0; mount->top && i < mount->top->count; i++)
-        publish_leave_all(mount->top->volumes[i], all_closed);
+        writer_leave_all(mount->top->volumes[i], all_closed);
     if (mount->top && !control_server_was_forced(mount->server))
         flush_all(task, mount->kernel, mount->top, false, clock_ms() + LAST_FLUSH_MS, NULL);
 }
@@ -98,7 +101,8 @@ int mount_run(struct task *task, struct client *client, const struct mount_optio
         .client = client,
         .host = {.use_guest = options->use_guest,
                  .read_only = options->read_only,
-                 .cache = cache_new(loop)},
+                 .cache = cache_new(loop, CACHE_BYTES),
+                 .saves = saves_new()},
         .tasks = task_group_new(loop),
         .signals = signals_open(loop, (const int[]){SIGINT, SIGTERM, SIGHUP, 0}),
     };
@@ -116,6 +120,7 @@ int mount_run(struct task *task, struct client *client, const struct mount_optio
     top_free(task, mount.top);
     kernel_free(mount.kernel);
     cache_free(task, mount.host.cache);
+    saves_free(mount.host.saves);
     control_server_free(mount.server);
     signals_close(mount.signals);
     return result;

@@ -3,20 +3,35 @@
 #include "client/sandbox/directory.h"
 #include "core/base/map.h"
 #include "core/base/text.h"
+#include "fs/driver/lifecycle.h"
 #include "fs/store/shelf.h"
 
 enum { FRESH_MS = 2000, POLL_MS = 10000, SLOT_LIMIT = 65535 };
 
-static struct volume *add_volume(struct top *top, struct sandbox *sandbox)
+static struct volume *append_volume(struct top *top, struct sandbox *sandbox)
 {
     struct volume *volume = volume_new(top->host, sandbox, (uint32_t)top->count + 1);
     top->volumes = mem_grow(top->volumes, &top->capacity, top->count + 1, sizeof(void *));
     top->volumes[top->count++] = volume;
+    return volume;
+}
+
+/* The first journal that was left becomes its own, and each further one gets a hidden volume. */
+static struct volume *add_volume(struct top *top, struct sandbox *sandbox)
+{
+    struct volume *volume = append_volume(top, sandbox);
     map_put(top->by_sandbox, &sandbox, sizeof(void *), volume);
     top->changed_ms = clock_wall_ms();
     struct error error = {0};
-    if (!top->host->read_only && shelf_has_abandoned(sandbox))
-        volume_activate(volume, &error);
+    for (struct volume *taker = volume; !top->host->read_only && shelf_has_abandoned(sandbox);
+         taker = NULL) {
+        if (!taker) {
+            taker = append_volume(top, sandbox);
+            taker->is_hidden = true;
+        }
+        if (volume_activate(taker, &error) < 0)
+            break;
+    }
     return volume;
 }
 
@@ -50,8 +65,9 @@ static void poll_providers(struct task *task, void *argument)
 {
     struct top *top = argument;
     while (task_sleep(task, POLL_MS) == 0) {
-        for (size_t i = 0; i < top->count && !top->only; i++)
-            volume_retire(task, top->volumes[i]);
+        for (size_t i = 0; i < top->count; i++)
+            if (top->volumes[i] != top->only)
+                volume_retire(task, top->volumes[i]);
         bool in_use = false;
         for (size_t i = 0; i < top->count; i++)
             in_use |= volume_is_active(top->volumes[i]) && top_shows(top->volumes[i]);
@@ -108,7 +124,7 @@ bool top_is_listing(const struct top *top)
 
 bool top_shows(const struct volume *volume)
 {
-    return volume->reach != REACH_GONE;
+    return volume->reach != REACH_GONE && !volume->is_hidden;
 }
 
 struct volume *top_find(const struct top *top, const char *name)

@@ -1,7 +1,7 @@
 /* The sandboxes that a mount shows: all of every provider, or just one. */
 #pragma once
 
-#include "fs/volume/volume.h"
+#include "fs/driver/volume.h"
 
 struct top {
     struct client *client;

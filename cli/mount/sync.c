@@ -9,10 +9,10 @@ static int check_nothing_waits(struct task *task, struct invocation *call, struc
 {
     struct client *client = NULL;
     int result = context_client(task, call, &client, error);
-    const struct provider *provider = NULL;
+    struct provider *provider = NULL;
     for (size_t i = 0; result == 0 && (provider = client_provider(client, i)); i++) {
         bool waiting = false;
-        result = shelf_sweep(provider, false, &waiting, error);
+        result = shelf_sweep(task, provider, false, &waiting, error);
         if (result == 0 && waiting)
             result = error_set(error, EIO,
                                "nothing is mounted, and changes wait in a journal; 'easel mount' "

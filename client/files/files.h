@@ -21,6 +21,7 @@
 #include "client/net/body.h"
 #include "client/sandbox/sandbox.h"
 #include "core/files/operation.h"
+#include "core/files/report.h"
 
 enum {
     FILES_ASLEEP = SANDBOX_IS_ASLEEP,
@@ -50,19 +51,6 @@ enum files_state {
     FILES_STATE_ASLEEP,  /* known to be suspended */
     FILES_STATE_OFFLINE,
     FILES_STATE_GONE,
-};
-
-/*
- * Something in a watched directory is now as `entry` says, which may be FILE_ABSENT. A change of a
- * directory's content is followed by a change for that directory itself ("" too).
- */
-struct files_change {
-    const char *path;
-    struct file_entry entry;
-    bool written; /* its bytes were modified under this name, even if the stamp is the same */
-    const char
-        *moved_from;  /* it was renamed from there, which has a change of its own later; or NULL */
-    const void *body; /* all entry.size bytes of a tiny file, when they came along; or NULL */
 };
 
 /*
@@ -109,24 +97,6 @@ int files_connect(struct task *task, struct files *files, const struct access *a
 void files_note_use(struct files *files);
 
 /* ---- Metadata */
-
-struct files_child {
-    const char *name;
-    struct file_entry entry;
-};
-
-/* One directory, whole, as it was at some moment of the call and after its watch began. */
-struct files_listing {
-    const char *path;
-    int refusal;  /* 0 or a positive errno (ENOENT, ENOTDIR for a symlink too, EACCES, EOVERFLOW) */
-    bool watched; /* false without a guest, and past the sandbox's limit of watches */
-    bool unchanged; /* its digest is the one that was given, so `children` is left out */
-    /* Of all names and stamps in it, in any order, and the same in every run. 0 where unknown. */
-    uint64_t digest;
-    struct file_entry self; /* FILE_ABSENT where unknown */
-    const struct files_child *children;
-    size_t count;
-};
 
 struct files_directory {
     const char *path;

@@ -6,9 +6,11 @@
 #include "core/base/text.h"
 #include "core/base/unix_socket.h"
 #include "core/task/lock.h"
+#include "fs/content/cache.h"
 #include "fs/control/control.h"
+#include "fs/driver/outbox.h"
 #include "fs/flush.h"
-#include "fs/volume/outbox.h"
+#include "fs/model/audit.h"
 
 #include <unistd.h>
 
@@ -86,7 +88,12 @@ static const char *problem_of(const struct volume *volume)
         return parked;
     if (volume->local_problem.code)
         return volume->local_problem.text;
-    return volume->trouble.code ? volume->trouble.text : NULL;
+    if (volume->trouble.code)
+        return volume->trouble.text;
+    return volume_is_active(volume) && cache_is_full(volume->host->cache)
+               ? "the cache's disk is full, so files are fetched each time they are opened; free "
+                 "some space on this computer"
+               : NULL;
 }
 
 static void describe_volume(const struct control_server *server, const struct volume *volume,
@@ -99,7 +106,9 @@ static void describe_volume(const struct control_server *server, const struct vo
     add_text(entry, "sandbox", sandbox_title(sandbox));
     add_text(entry, "state", sandbox_state_name(sandbox_state(sandbox)));
     add_text(entry, "link", link_name(volume));
-    cJSON_AddNumberToObject(entry, "pending", (double)outbox_pending(volume));
+    cJSON_AddNumberToObject(entry, "pending", (double)pending_count(&volume->model));
+    cJSON_AddNumberToObject(entry, "merges", (double)volume->merges);
+    add_text(entry, "merged", volume->merged_path);
     add_text(entry, "woken_by", sandbox_woken_by(sandbox));
     add_text(entry, "error", problem || !unlisted ? problem : unlisted->text);
 }
@@ -122,7 +131,7 @@ static void answer_status(struct task *task, const struct control_server *server
     cJSON_AddBoolToObject(reply, "read_only", top->host->read_only);
     for (size_t i = 0; i < top->count; i++) {
         const struct volume *volume = top->volumes[i];
-        if (top_shows(volume) || top->only || outbox_pending(volume))
+        if (top_shows(volume) || volume == top->only || pending_count(&volume->model))
             describe_volume(server, volume, json_append_object(reply, "sandboxes"));
     }
 }
@@ -157,6 +166,19 @@ static void answer_refresh(struct task *task, struct top *top, const char *name)
     top_follow(top);
 }
 
+static void answer_excuse(const struct top *top, const cJSON *request)
+{
+    const char *path = json_text(request, "path");
+    for (size_t i = 0; path && i < top->count; i++) {
+        struct volume *volume = top->volumes[i];
+        if (volume_is_active(volume) &&
+            text_equals(sandbox_id(volume->sandbox), json_text(request, "id")) &&
+            text_equals(provider_name(sandbox_provider(volume->sandbox)),
+                        json_text(request, "provider")))
+            audit_excuse(&volume->model, path);
+    }
+}
+
 static int answer_sync(struct task *task, struct control_server *server, bool give_up,
                        struct error *error)
 {
@@ -180,6 +202,8 @@ static int answer(struct task *task, struct control_server *server, const cJSON 
         return answer_unmount(task, server, json_is_true(request, "force"), error);
     if (text_equals(name, "refresh"))
         answer_refresh(task, server->top, json_text(request, "provider"));
+    else if (text_equals(name, "excuse"))
+        answer_excuse(server->top, request);
     else if (text_equals(name, "status"))
         answer_status(task, server, json_is_true(request, "afresh"), reply);
     else

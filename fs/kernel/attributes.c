@@ -1,11 +1,10 @@
 /* Requests about a node itself. */
-#include "fs/kernel/view.h"
-#include "fs/volume/content.h"
-#include "fs/volume/edit.h"
-#include "fs/volume/revision.h"
-
 #include "core/base/path.h"
-#include "fs/volume/publish.h"
+#include "core/base/places.h"
+#include "fs/driver/content.h"
+#include "fs/driver/writer.h"
+#include "fs/kernel/view.h"
+#include "fs/model/edit.h"
 
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -32,34 +31,36 @@ static int check_owner(const struct call *call)
     return harmless ? 0 : -EPERM;
 }
 
-static int set_size(struct call *call)
+static int set_size(struct call *call, const struct author *author)
 {
     struct node *node = call->node;
-    const uint64_t size = (uint64_t)call->wanted.st_size, most = call->volume->traits.size_max;
+    const uint64_t size = (uint64_t)call->wanted.st_size;
     if (node->type != FILE_REGULAR)
         return node->directory ? -EISDIR : -EINVAL;
-    int result = call->file.fh & HANDLE_WRITES ? 0 : view_check_access(call->kernel, node, W_OK);
-    if (result == 0 && most && size > most && !(node->file && node->file->revision))
-        result = -EFBIG;
+    const bool may_write = call_handle(call) && call_handle(call)->writes;
+    int result = may_write ? 0 : view_check_access(call->kernel, node, W_OK);
     if (result == 0)
-        result = revision_need(node, &call->demand, size);
-    return result != 0 ? result : revision_resize(node, size);
+        result = writer_check_size(node, size);
+    if (result == 0)
+        result = writer_need(node, &call->demand, author, size);
+    return result != 0 ? result : writer_resize(node, size);
 }
 
 static int set_attributes(struct call *call)
 {
     struct node *node = call->node;
     const uint32_t flags = call->flags, mode = call->wanted.st_mode & 07777;
-    int result = flags & FUSE_SET_ATTR_SIZE ? set_size(call) : 0;
+    const struct author author = call_author(call);
+    int result = flags & FUSE_SET_ATTR_SIZE ? set_size(call, &author) : 0;
     if (result == 0 && flags & FUSE_SET_ATTR_MODE && node->type != FILE_SYMLINK &&
         mode != node->mode)
-        result = edit_chmod(node, mode);
+        result = edit_chmod(node, mode, &author);
     if (result == 0 && flags & FUSE_SET_ATTR_MTIME_NOW)
-        result = edit_touch(node, edit_now());
+        result = edit_touch(node, model_now(model_of(node)), &author);
     else if (result == 0 && flags & FUSE_SET_ATTR_MTIME)
-        result = edit_touch(node, file_time(call->wanted.st_mtim));
+        result = edit_touch(node, file_time(call->wanted.st_mtim), &author);
     if (result <= 0 && node->file) {
-        publish_finish(node);
+        writer_finish(node);
         if (!node->file->opens)
             content_close(node);
     }

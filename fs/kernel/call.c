@@ -1,9 +1,10 @@
 #include "fs/kernel/call.h"
 
 #include "core/base/file.h"
+#include "fs/driver/barrier.h"
+#include "fs/kernel/authors.h"
 #include "fs/kernel/replay.h"
-#include "fs/volume/barrier.h"
-#include "fs/volume/survey.h"
+#include "fs/model/remote.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -19,13 +20,24 @@ struct node *call_node(fuse_req_t request, fuse_ino_t id)
     const struct kernel *kernel = fuse_req_userdata(request);
     if (id != FUSE_ROOT_ID)
         return (struct node *)(uintptr_t)id;
-    return kernel->top->only ? kernel->top->only->tree.root : NULL;
+    return kernel->top->only ? kernel->top->only->model.tree.root : NULL;
 }
 
 fuse_ino_t call_node_id(const struct kernel *kernel, const struct node *node)
 {
     const struct volume *only = kernel->top->only;
-    return !node || (only && node == only->tree.root) ? FUSE_ROOT_ID : (uintptr_t)node;
+    return !node || (only && node == only->model.tree.root) ? FUSE_ROOT_ID : (uintptr_t)node;
+}
+
+struct handle *call_handle(const struct call *call)
+{
+    return (struct handle *)(uintptr_t)call->file.fh;
+}
+
+struct author call_author(const struct call *call)
+{
+    return call_handle(call) ? call_handle(call)->author
+                             : authors_find(call->kernel->authors, call->demand.pid);
 }
 
 int call_done(struct call *call)
@@ -68,9 +80,9 @@ static void finish(struct call *call, int result)
 {
     if (result < 0)
         fuse_reply_err(call->request, -result);
-    barrier_abandon(call->barrier);
+    barrier_abandon(call->volume, call->barrier);
     if (call->volume && volume_is_active(call->volume))
-        survey_tidy(call->volume);
+        remote_tidy(&call->volume->model);
 }
 
 static void keep_running(struct task *task, void *argument)
@@ -115,10 +127,10 @@ void call_start(fuse_req_t request, fuse_ino_t id, struct call *call)
     call->request = request;
     call->node = call_node(request, id);
     call->volume = call->node ? volume_of(call->node) : NULL;
-    call->demand = call->volume ? volume_demand(call->volume, pid)
-                                : (struct demand){.started = clock_ms(), .pid = pid};
     call->replay = replay_of_process(call->kernel, pid);
-    call->demand.passive = call->replay;
+    const enum demand_kind kind = call->replay ? DEMAND_PASSIVE : DEMAND_WAKES;
+    call->demand = call->volume ? volume_demand(call->volume, pid, kind)
+                                : (struct demand){.started = clock_ms(), .pid = pid, .kind = kind};
     const int result = call->run(call);
     if (result == DEMAND_WAIT && !call->kernel->stopping)
         defer(call);

@@ -23,6 +23,8 @@ struct kernel {
     struct task_group *calls; /* those that wait */
     bool call_waits;          /* one began to since this was cleared */
     uint32_t vain_lingers;
+    struct authors *authors;
+    struct list handles;
     struct list replays;
     bool replays_off;
     bool stopping; /* no request may wait any more */
@@ -49,19 +51,29 @@ struct call {
     struct demand demand;
     struct replay *replay; /* if it comes from a replayer, and must change nothing */
     struct barrier *barrier;
-    uint64_t order; /* of the last change that an fsync waits for */
+    uint64_t order;     /* of the last change that an fsync waits for */
+    uint64_t sync_mark; /* and its keeper_sync */
     bool again;
     bool interrupted;
 };
 
-/* What a handle's number says about it. */
-enum { HANDLE_WRITES = 1, HANDLE_REPLAYED = 2 };
+/* An open file. */
+struct handle {
+    struct list_link link;
+    bool writes;
+    struct author author; /* who opened it */
+    uint64_t generation;  /* of the content that it has read */
+};
 
 /* NULL for the mount's top. */
 struct node *call_node(fuse_req_t request, fuse_ino_t id);
 fuse_ino_t call_node_id(const struct kernel *kernel, const struct node *node);
 /* Runs it now and, if it has to wait, again later from a copy. */
 void call_start(fuse_req_t request, fuse_ino_t id, struct call *call);
+/* NULL unless the call is on an open file, other than a replayer's. */
+struct handle *call_handle(const struct call *call);
+/* Who opened the call's file, or else who makes the call. */
+struct author call_author(const struct call *call);
 /* Replies that it succeeded. */
 int call_done(struct call *call);
 

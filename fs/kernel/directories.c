@@ -1,8 +1,8 @@
 /* Looking names up and listing them, in a sandbox and at the mount's top. */
+#include "fs/driver/freshness.h"
+#include "fs/driver/list_ahead.h"
 #include "fs/kernel/replay.h"
 #include "fs/kernel/view.h"
-#include "fs/volume/listing.h"
-#include "fs/volume/scan.h"
 
 #include <unistd.h>
 
@@ -27,7 +27,7 @@ static int lookup_in_top(struct call *call)
     if (!volume)
         volume = top_find(call->kernel->top, call->name);
     if (volume)
-        return view_reply_entry(call, volume->tree.root);
+        return view_reply_entry(call, volume->model.tree.root);
     return waits ? DEMAND_WAIT : -ENOENT;
 }
 
@@ -43,7 +43,7 @@ static int run_lookup(struct call *call)
     if (result != 0)
         return result;
     if (found && !call->replay)
-        scan_anticipate(found);
+        list_ahead_note_lookup(found);
     return found ? view_reply_entry(call, found->node) : view_reply_missing(call);
 }
 
@@ -81,8 +81,8 @@ static void add_sandboxes(struct call *call)
     for (size_t i = call->offset > DOT_ENTRIES ? call->offset - DOT_ENTRIES : 0; i < top->count;
          i++) {
         struct volume *volume = top->volumes[i];
-        if (top_shows(volume) && !add_entry(call, sandbox_title(volume->sandbox), volume->tree.root,
-                                            i + 1 + DOT_ENTRIES))
+        if (top_shows(volume) && !add_entry(call, sandbox_title(volume->sandbox),
+                                            volume->model.tree.root, i + 1 + DOT_ENTRIES))
             return;
     }
 }
@@ -99,7 +99,7 @@ static int need_entries(struct call *call)
 {
     if (!call->node)
         return call->offset == 0 && top_is_worth_waiting_for(call) ? DEMAND_WAIT : 0;
-    if (call->offset > 0 && call->node->directory->listed)
+    if (call->offset > 0 && call->node->directory->listing)
         return 0;
     const int result = view_check_access(call->kernel, call->node, R_OK);
     const int listed = result < 0 ? result : view_need_listing(call, call->node);
@@ -122,7 +122,7 @@ static int run_readdir(struct call *call)
     else
         add_sandboxes(call);
     /* Without opendir the kernel keeps every listing that it has read to its end. */
-    if (reply->length == 0 && !(call->node && listing_lease(call->node)))
+    if (reply->length == 0 && !(call->node && freshness_lease(call->node)))
         fuse_lowlevel_notify_inval_inode(call->kernel->session,
                                          call_node_id(call->kernel, call->node), 0, 0);
     fuse_reply_buf(call->request, (const char *)reply->data, reply->length);

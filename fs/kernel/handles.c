@@ -1,47 +1,86 @@
 /* Opening, reading, writing and closing files. */
-#include "core/base/file.h"
+#include "fs/driver/barrier.h"
+#include "fs/driver/content.h"
+#include "fs/driver/keeper.h"
+#include "fs/driver/outbox.h"
+#include "fs/driver/reach.h"
+#include "fs/driver/reader.h"
+#include "fs/driver/sender.h"
+#include "fs/driver/writer.h"
 #include "fs/kernel/view.h"
-#include "fs/volume/barrier.h"
-#include "fs/volume/content.h"
-#include "fs/volume/edit.h"
-#include "fs/volume/outbox.h"
-#include "fs/volume/publish.h"
-#include "fs/volume/reach.h"
-#include "fs/volume/revision.h"
-#include "fs/volume/seen.h"
+#include "fs/model/barrier.h"
+#include "fs/model/reading.h"
+#include "fs/model/revision.h"
 
 #include <fcntl.h>
 #include <unistd.h>
+
+enum { LIKELY_SOURCE_FROM_SIZE = 64 << 10 };
 
 static bool opens_for_writing(const struct call *call)
 {
     return (call->file.flags & O_ACCMODE) != O_RDONLY;
 }
 
-static void begin_handle(struct call *call, struct node *node)
+/* The program has this version from now on, and a save of its own builds on it. */
+static void note_read(struct node *node, struct handle *handle)
 {
-    struct file *file = content_file(tree_hold(node));
-    const bool writes = opens_for_writing(call);
-    call->file.fh = writes ? HANDLE_WRITES : 0;
-    call->file.noflush = !writes;
-    call->file.keep_cache = file->pages_valid;
-    file->pages_valid = true;
-    file->shrank &= file->opens > 0;
-    file->opens++;
-    volume_of(node)->handles++;
-    file->writers += writes;
-    volume_of(node)->writers += writes;
+    const struct file *file = node->file;
+    const struct blob *blob = file->content->blob;
+    const bool has_become_whole = file->digest.kind == EXPECT_TIMES &&
+                                  node->size <= FILE_DIGEST_SIZE_MAX && blob && blob_is_whole(blob);
+    if (handle->generation == file->generation && !has_become_whole)
+        return;
+    handle->generation = file->generation;
+    reading_note(node, handle->author.program);
+    condition_signal(&volume_of(node)->unstored);
 }
 
-static void end_handle(struct node *node, uint64_t handle)
+/* The file is being read, so a save beside it may be a new version of it. */
+static void note_likely_source(struct node *node)
 {
+    struct volume *volume = volume_of(node);
+    if (node->size < LIKELY_SOURCE_FROM_SIZE)
+        return;
+    tree_hold(node);
+    tree_release(volume->last_large);
+    volume->last_large = node;
+}
+
+/* Opening to write is not reading: editors do it just before they cut the file to nothing. */
+static void begin_handle(struct call *call, struct node *node)
+{
+    struct content *content = content_of(tree_hold(node));
     struct file *file = node->file;
-    const bool writes = handle & HANDLE_WRITES;
+    struct handle *handle = MEM_NEW(struct handle);
+    *handle = (struct handle){.writes = opens_for_writing(call), .author = call_author(call)};
+    list_append(&call->kernel->handles, &handle->link);
+    const bool may_read = (call->file.flags & O_ACCMODE) == O_RDWR && !file->revision;
+    call->file.fh = (uintptr_t)handle;
+    call->file.noflush = !handle->writes;
+    /* Only a request shows that a handle for both is read from. */
+    call->file.keep_cache = content->pages_valid && !may_read;
+    content->pages_valid = true;
+    if (file->opens++ == 0)
+        content->size_told = 0;
+    volume_of(node)->handles++;
+    file->writers += handle->writes;
+    if (!handle->writes || (may_read && node->size == 0))
+        note_read(node, handle);
+    if (!handle->writes)
+        note_likely_source(node);
+}
+
+static void end_handle(struct call *call, struct node *node)
+{
+    struct handle *handle = call_handle(call);
+    struct file *file = node->file;
     file->opens--;
     volume_of(node)->handles--;
-    file->writers -= writes;
-    volume_of(node)->writers -= writes;
-    publish_finish(node);
+    file->writers -= handle->writes;
+    list_remove(&call->kernel->handles, &handle->link);
+    free(handle);
+    writer_finish(node);
     if (file->opens == 0)
         content_close(node);
     tree_release(node);
@@ -62,30 +101,23 @@ static int check_open(const struct call *call, const struct node *node)
                : view_check_access(call->kernel, node, (reads ? R_OK : 0) | (writes ? W_OK : 0));
 }
 
-/* Opening to write is not reading: editors do it just before they cut the file to nothing. */
 static int prepare_content(struct call *call, struct node *node)
 {
     int result = check_open(call, node);
     if (result == 0 && call->file.flags & O_TRUNC) {
-        result = revision_need(node, &call->demand, 0);
-        return result != 0 ? result : revision_resize(node, 0);
+        const struct author author = call_author(call);
+        result = writer_need(node, &call->demand, &author, 0);
+        return result != 0 ? result : writer_resize(node, 0);
     }
-    if (result != 0 || opens_for_writing(call))
-        return result;
-    result = content_need_open(node, &call->demand);
-    if (result == 0 && node->size == 0 && !node->file->revision)
-        seen_note(node, -1, false);
-    if (result == 0)
-        volume_note_read(node);
-    return result;
+    return result != 0 || opens_for_writing(call) ? result : reader_need_open(node, &call->demand);
 }
 
 static int run_open(struct call *call)
 {
     struct node *node = call->node;
     if (call->replay) {
-        /* Without keep_cache, this drops the pages of whoever has the file open. */
-        call->file.fh = HANDLE_REPLAYED;
+        /* It has no handle. Without keep_cache, this drops the pages of whoever has it open. */
+        call->file.fh = 0;
         call->file.noflush = true;
         fuse_reply_open(call->request, &call->file);
         return 0;
@@ -99,7 +131,7 @@ static int run_open(struct call *call)
         return result;
     begin_handle(call, node);
     if (fuse_reply_open(call->request, &call->file) != 0)
-        end_handle(node, call->file.fh);
+        end_handle(call, node);
     return 0;
 }
 
@@ -120,10 +152,13 @@ static int create_or_find(struct call *call, struct node **node)
         *node = name->node;
         return exclusive ? -EEXIST : prepare_content(call, *node);
     }
+    const struct author author = call_author(call);
+    name = tree_name(call->node, call->name);
     if (exclusive && barrier_applies(call->name))
-        return barrier_need(&call->barrier, call->node, call->name, mode, node);
-    name = tree_claim(call->node, call->name);
-    result = edit_create(name, mode, &call->demand);
+        return barrier_need(&call->barrier, name, mode, &author, node);
+    /* Both sides may begin the same log. */
+    const bool appends = (call->file.flags & (O_APPEND | O_TRUNC | O_EXCL)) == O_APPEND;
+    result = writer_create(name, mode, appends, &author);
     *node = name->node;
     return result;
 }
@@ -139,7 +174,7 @@ static int run_create(struct call *call)
     if (fuse_reply_create(call->request, &entry, &call->file) == 0)
         node->lookups++;
     else
-        end_handle(node, call->file.fh);
+        end_handle(call, node);
     return 0;
 }
 
@@ -157,30 +192,28 @@ static void on_create(fuse_req_t request, fuse_ino_t id, const char *name, mode_
  */
 static bool would_be_padded(const struct call *call, size_t size)
 {
-    struct file *file = call->node->file;
-    if (!file->shrank || size == call->size || call->file.flags & O_DIRECT)
+    struct content *content = content_of(call->node);
+    if (content->size_told <= call->node->size || size == call->size || call->file.flags & O_DIRECT)
         return false;
-    file->shrank = false;
+    content->size_told = 0;
     return true;
 }
 
 static int run_read(struct call *call)
 {
     struct node *node = call->node;
-    const struct file *file = node->file;
     const size_t size =
         call->offset < node->size ? SMALLER(call->size, node->size - call->offset) : 0;
-    if (size > 0 && !file->revision) {
-        const int result = content_need_range(node, &call->demand, call->offset, size);
-        if (result != 0)
-            return result;
-        seen_note(node, file->fd, false);
-    }
+    const int result = size > 0 ? reader_need_range(node, &call->demand, call->offset, size) : 0;
+    if (result != 0)
+        return result;
+    if (size > 0 && call_handle(call) && !tree_revision(node))
+        note_read(node, call_handle(call));
     if (would_be_padded(call, size))
         return -EIO;
+    buf_truncate(&call->kernel->reply, 0);
     uint8_t *bytes = buf_reserve(&call->kernel->reply, size);
-    const int fd = file->revision ? file->revision->fd : file->fd;
-    if (file_read_at(fd, bytes, size, (int64_t)call->offset, NULL) < 0)
+    if (size > 0 && content_read(node, call->offset, size, bytes) < 0)
         return -EIO;
     fuse_reply_buf(call->request, (const char *)bytes, size);
     return 0;
@@ -196,9 +229,11 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
 static int run_write(struct call *call)
 {
     const bool appends = call->file.flags & O_APPEND && !call->file.writepage;
-    int result = revision_need(call->node, &call->demand, UINT64_MAX);
+    const struct author author = call_author(call);
+    int result = appends ? writer_need_append(call->node, &call->demand, &author)
+                         : writer_need(call->node, &call->demand, &author, UINT64_MAX);
     if (result == 0)
-        result = revision_write(call->node, call->data, call->size, call->offset, appends);
+        result = writer_write(call->node, call->data, call->size, call->offset, appends);
     if (result == 0)
         fuse_reply_write(call->request, call->size);
     return result;
@@ -220,32 +255,42 @@ static int run_fallocate(struct call *call)
         return -EOPNOTSUPP;
     if (call->flags || end <= call->node->size)
         return call_done(call);
-    int result = revision_need(call->node, &call->demand, UINT64_MAX);
+    const struct author author = call_author(call);
+    int result = writer_check_size(call->node, end);
     if (result == 0)
-        result = revision_resize(call->node, end);
+        result = writer_need(call->node, &call->demand, &author, UINT64_MAX);
+    if (result == 0)
+        result = writer_resize(call->node, end);
     return result != 0 ? result : call_done(call);
 }
 
 static void on_fallocate(fuse_req_t request, fuse_ino_t id, int mode, off_t offset, off_t size,
                          struct fuse_file_info *file)
 {
-    (void)file;
     struct call call = {.run = run_fallocate,
                         .flags = (uint32_t)mode,
                         .offset = (uint64_t)offset,
-                        .size = (size_t)size};
+                        .size = (size_t)size,
+                        .file = *file};
     call_start(request, id, &call);
+}
+
+static int run_flush(struct call *call)
+{
+    const struct handle *handle = call_handle(call);
+    const int result = handle && handle->writes ? writer_flush(call->node) : 0;
+    return result != 0 ? result : call_done(call);
 }
 
 static void on_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-    fuse_reply_err(request, file->fh & HANDLE_WRITES ? -revision_flush(call_node(request, id)) : 0);
+    call_start(request, id, &(struct call){.run = run_flush, .file = *file});
 }
 
 static int run_release(struct call *call)
 {
-    if (!(call->file.fh & HANDLE_REPLAYED))
-        end_handle(call->node, call->file.fh);
+    if (call_handle(call))
+        end_handle(call, call->node);
     return call_done(call);
 }
 
@@ -254,19 +299,25 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     call_start(request, id, &(struct call){.run = run_release, .file = *file});
 }
 
+/* What the sandbox cannot be given is at least on this computer's disk before that is said. */
 static int run_fsync(struct call *call)
 {
-    if (!call->volume || !volume_is_active(call->volume))
+    struct volume *volume = call->volume;
+    if (!volume || !volume_is_active(volume))
         return call_done(call);
-    int result = 0;
     if (!call->again) {
-        result = publish_revision(call->node);
-        call->order = outbox_last_order(call->volume);
-        outbox_hurry(call->volume);
+        const int result = revision_publish(call->node);
+        if (result < 0)
+            return result;
+        plan_hurry(call->node);
+        call->order = volume_tick(volume);
+        call->sync_mark = keeper_sync(volume);
+        outbox_hurry(volume);
     }
     const struct node *node = call->node->directory ? NULL : call->node;
-    if (result == 0)
-        result = outbox_need_sent(call->volume, node, call->order, &call->demand);
+    const int result = sender_need_sent(volume, node, call->order, &call->demand);
+    if (result < 0 && !keeper_has_synced(volume, call->sync_mark))
+        return DEMAND_WAIT;
     return result != 0 ? result : call_done(call);
 }
 

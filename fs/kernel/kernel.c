@@ -1,8 +1,8 @@
 #include "fs/kernel/call.h"
 
+#include "fs/kernel/authors.h"
 #include "fs/kernel/replay.h"
 #include "fs/mount_point.h"
-#include "fs/volume/content.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -38,10 +38,9 @@ static void on_stale(void *context, struct node *node)
     if (!kernel->poll)
         return;
     /* Saying it twice would gain nothing, and make the kernel ignore a short read under way. */
-    if (node->file && node->file->told_stale)
+    if (node->file && node->told_stale)
         return;
-    if (node->file)
-        node->file->told_stale = true;
+    node->told_stale = true;
     const fuse_ino_t id = call_node_id(kernel, node);
     if (node->lookups > 0 || id == FUSE_ROOT_ID)
         fuse_lowlevel_notify_inval_inode(kernel->session, id, node->directory ? 0 : -1, 0);
@@ -55,6 +54,7 @@ struct kernel *kernel_new(uv_loop_t *loop, struct volume_host *host)
     kernel->user = getuid();
     kernel->group = getgid();
     kernel->calls = task_group_new(loop);
+    kernel->authors = authors_new();
     host->stale = on_stale;
     host->happened = replay_event;
     host->gone = replay_note_gone;
@@ -200,6 +200,9 @@ void kernel_stop(struct task *task, struct kernel *kernel)
 
 void kernel_free(struct kernel *kernel)
 {
+    LIST_EACH (handle, &kernel->handles, struct handle, link)
+        free(handle);
+    authors_free(kernel->authors);
     buf_free(&kernel->reply);
     free(kernel->request.mem);
     free(kernel->point);

@@ -1,10 +1,10 @@
 /* Making, removing and moving names. */
+#include "fs/driver/freshness.h"
+#include "fs/driver/reader.h"
+#include "fs/driver/writer.h"
 #include "fs/kernel/replay.h"
 #include "fs/kernel/view.h"
-#include "fs/volume/content.h"
-#include "fs/volume/edit.h"
-#include "fs/volume/publish.h"
-#include "fs/volume/revision.h"
+#include "fs/model/edit.h"
 
 #include <stdio.h>
 
@@ -13,23 +13,32 @@ static int need_free_name(struct call *call, struct dentry **name)
     const int result = view_need_changeable(call, call->node, call->name, name);
     if (result != 0 || *name)
         return *name ? -EEXIST : result;
-    *name = tree_claim(call->node, call->name);
+    *name = tree_name(call->node, call->name);
     return 0;
+}
+
+static int make_directory(struct dentry *name, uint32_t mode, const struct author *author)
+{
+    const int result = edit_mkdir(name, mode, author);
+    if (result == 0)
+        freshness_of(name->node)->checked_ms = clock_ms();
+    return result;
 }
 
 static int make(struct call *call, struct dentry *name)
 {
+    const struct author author = call_author(call);
     if (call->other_node)
-        return edit_link(call->other_node, name);
+        return edit_link(call->other_node, name, &author);
     if (call->other_name)
-        return edit_symlink(name, call->other_name);
+        return edit_symlink(name, call->other_name, &author);
     if (S_ISDIR(call->mode))
-        return edit_mkdir(name, call->mode & 07777);
+        return make_directory(name, call->mode & 07777, &author);
     if (!S_ISREG(call->mode))
         return -EPERM;
-    const int result = edit_create(name, call->mode & 07777, &call->demand);
+    const int result = writer_create(name, call->mode & 07777, false, &author);
     if (result == 0)
-        publish_finish(name->node);
+        writer_finish(name->node);
     return result;
 }
 
@@ -80,8 +89,19 @@ static int need_removable(struct call *call, struct node *node, bool as_director
         const int result = view_need_listing(call, node);
         return result != 0 || tree_is_empty(node) ? result : -ENOTEMPTY;
     }
-    const bool outlives = node->file && node->file->opens && !node->file->revision;
-    return outlives && content_need_whole(node, &call->demand) == DEMAND_WAIT ? DEMAND_WAIT : 0;
+    const bool outlives = node->file && node->file->opens && !node->names->next_name;
+    return outlives && reader_need_whole(node, &call->demand) == DEMAND_WAIT ? DEMAND_WAIT : 0;
+}
+
+/* Releases the node, which may be NULL. */
+static void note_new_names(struct node *node)
+{
+    if (!node)
+        return;
+    writer_note_rename(node);
+    writer_finish(node);
+    volume_stale(node);
+    tree_release(node);
 }
 
 static int run_remove(struct call *call)
@@ -96,9 +116,9 @@ static int run_remove(struct call *call)
     if ((result = need_removable(call, name->node, directory)) != 0)
         return result;
     struct node *node = tree_hold(name->node);
-    result = directory ? edit_rmdir(name) : edit_unlink(name);
-    volume_stale(node);
-    tree_release(node);
+    const struct author author = call_author(call);
+    result = directory ? edit_rmdir(name, &author) : edit_unlink(name, &author);
+    note_new_names(node);
     return result != 0 ? result : call_done(call);
 }
 
@@ -112,25 +132,34 @@ static void on_rmdir(fuse_req_t request, fuse_ino_t id, const char *name)
     call_start(request, id, &(struct call){.run = run_remove, .name = name, .mode = S_IFDIR});
 }
 
-/* The kernel checks this too, but by where it believes the directories are. */
-static bool is_inside(const struct node *node, const struct node *ancestor)
-{
-    while (node && node != ancestor)
-        node = tree_parent(node);
-    return node;
-}
-
 static int check_rename(struct call *call, const struct dentry *from, const struct dentry *to)
 {
     if (!from)
         return -ESTALE;
-    if (is_inside(call->other_node, from->node))
+    /* The kernel checks this too, but by where it believes the directories are. */
+    if (tree_contains(from->node, call->other_node))
         return -EINVAL;
     if (!to)
         return 0;
     if (call->flags & RENAME_NOREPLACE)
         return -EEXIST;
     return to->node == from->node ? 0 : need_removable(call, to->node, from->node->directory);
+}
+
+static int move(struct call *call, struct dentry *from, struct dentry *to)
+{
+    struct node *node = from->node;
+    const struct author author = call_author(call);
+    /* The sandbox loses the old name before it gets the new. */
+    int result = edit_renames_revision_alone(from, to) && tree_revision(node)->size_before > 0
+                     ? writer_protect(node)
+                     : 0;
+    struct node *replaced = tree_hold(to->node);
+    if (result == 0)
+        result = edit_rename(from, to, &author);
+    writer_note_rename(node);
+    note_new_names(replaced);
+    return result;
 }
 
 static int run_rename(struct call *call)
@@ -150,7 +179,7 @@ static int run_rename(struct call *call)
     if (result == 0)
         result = check_rename(call, from, to);
     if (result == 0 && !(to && to->node == from->node))
-        result = edit_rename(from, tree_claim(call->other_node, call->other_name));
+        result = move(call, from, tree_name(call->other_node, call->other_name));
     return result != 0 ? result : call_done(call);
 }
 

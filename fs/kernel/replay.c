@@ -24,7 +24,7 @@ struct spot {
 
 struct job {
     struct list_link link;
-    enum volume_event event;
+    enum model_event event;
     struct node *node; /* held */
     struct spot at;
     struct spot from;
@@ -216,13 +216,14 @@ static bool kernel_knows(const struct kernel *kernel, const struct dentry *name)
 
 /*
  * Any use of a removed file meets ESTALE, and the kernel then looks again. Not so if the file lives
- * on under another name, or when a directory is opened.
+ * on under another name or is open, or when a directory is opened.
  */
-static bool leaves_old_name(enum volume_event event, const struct node *node)
+static bool leaves_old_name(enum model_event event, const struct node *node)
 {
     return node->leased && node->lookups > 0 &&
            (event == EVENT_MOVED ||
-            (event == EVENT_REMOVED && (node->directory || node->names->next_name)));
+            (event == EVENT_REMOVED &&
+             (node->directory || node->names->next_name || (node->file && node->file->opens))));
 }
 
 static bool can_fire_events(const struct kernel *kernel, const struct volume *volume)
@@ -231,10 +232,11 @@ static bool can_fire_events(const struct kernel *kernel, const struct volume *vo
            (!volume->replay || volume->replay->jobs.count < QUEUE_LIMIT);
 }
 
-void replay_event(void *context, enum volume_event event, struct node *node,
-                  const struct dentry *name, const struct dentry *from)
+void replay_event(void *context, enum model_event event, const struct dentry *name,
+                  const struct dentry *from)
 {
     struct kernel *kernel = context;
+    struct node *node = name->node;
     struct volume *volume = volume_of(node);
     const bool silent = !can_fire_events(kernel, volume);
     if (!kernel->poll || kernel->replays_off || (silent && !leaves_old_name(event, node)) ||
@@ -325,6 +327,7 @@ int replay_lookup(struct call *call)
         return -ENOENT;
     const struct fuse_entry_param entry = {.ino = call_node_id(call->kernel, job->node),
                                            .attr = view_stat(call->kernel, job->node)};
+    job->node->told_stale = false;
     if (fuse_reply_entry(call->request, &entry) == 0)
         job->node->lookups++;
     return 0;

@@ -9,8 +9,8 @@
 #include "fs/kernel/call.h"
 
 /* The `happened` of a volume_host whose context is the kernel. */
-void replay_event(void *context, enum volume_event event, struct node *node,
-                  const struct dentry *name, const struct dentry *from);
+void replay_event(void *context, enum model_event event, const struct dentry *name,
+                  const struct dentry *from);
 /* And its `gone`, which ends that sandbox's helper. */
 void replay_note_gone(struct volume *volume);
 /* Starts the helper ahead of the first event. */

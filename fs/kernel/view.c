@@ -2,11 +2,12 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "fs/tree/contain.h"
-#include "fs/volume/barrier.h"
-#include "fs/volume/content.h"
-#include "fs/volume/listing.h"
-#include "fs/volume/reach.h"
+#include "fs/driver/freshness.h"
+#include "fs/driver/lifecycle.h"
+#include "fs/driver/listing.h"
+#include "fs/driver/reach.h"
+#include "fs/model/barrier.h"
+#include "fs/model/contain.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -76,8 +77,6 @@ struct stat view_stat(const struct kernel *kernel, const struct node *node)
     status.st_ino = node->number;
     status.st_mode = types[node->type] | node->mode;
     status.st_nlink = count_links(node);
-    if (node->file)
-        node->file->told_stale = false;
     status.st_size = (off_t)shown_size(node);
     status.st_blocks = status.st_size / 512 + (status.st_size % 512 > 0);
     status.st_atim = status.st_mtim = file_timespec(node->mtime);
@@ -95,7 +94,8 @@ struct fuse_entry_param view_entry(const struct kernel *kernel, struct node *nod
     struct fuse_entry_param entry = {.ino = call_node_id(kernel, node),
                                      .attr = view_stat(kernel, node)};
     struct node *parent = tree_parent(node);
-    if (listing_lease(parent ? parent : node->tree->root) && !tree_is_removed(node)) {
+    node->told_stale = false;
+    if (freshness_lease(parent ? parent : node->tree->root) && !tree_is_removed(node)) {
         entry.attr_timeout = entry.entry_timeout = LEASE_SECONDS;
         node->leased = true;
     }
@@ -116,7 +116,7 @@ int view_reply_entry(struct call *call, struct node *node)
 static bool is_lock_territory(const struct node *directory)
 {
     for (const struct node *at = directory; at; at = tree_parent(at))
-        if (at->directory->has_locks || (at->names && strcmp(at->names->name, ".git") == 0))
+        if (freshness_of(at)->has_locks || (at->names && strcmp(at->names->name, ".git") == 0))
             return true;
     return false;
 }
@@ -133,7 +133,7 @@ static bool is_worth_missing(const char *name)
 int view_reply_missing(struct call *call)
 {
     if (call->replay || call->kernel->host->read_only || !is_worth_missing(call->name) ||
-        !listing_lease(call->node) || is_lock_territory(call->node))
+        !freshness_lease(call->node) || is_lock_territory(call->node))
         return -ENOENT;
     fuse_reply_entry(call->request,
                      &(struct fuse_entry_param){.entry_timeout = MISSING_LEASE_SECONDS});
@@ -160,19 +160,25 @@ int view_check_access(const struct kernel *kernel, const struct node *node, int 
     return (uint32_t)wanted & ~allowed ? -EACCES : 0;
 }
 
-static int need_listing(struct call *call, struct node *directory, enum listing_purpose purpose)
+static int need_active(const struct call *call)
 {
     struct error error = {0};
     if (call->volume->reach == REACH_GONE)
         return -ESTALE;
     if (!volume_is_active(call->volume) && volume_activate(call->volume, &error) < 0)
         return error.code == -ENOSPC ? -ENOSPC : -EIO;
-    return listing_need(directory, &call->demand, purpose);
+    return 0;
+}
+
+static int need_listing(struct call *call, struct node *directory, enum listing_purpose purpose)
+{
+    const int result = need_active(call);
+    return result < 0 ? result : listing_need(directory, &call->demand, purpose);
 }
 
 int view_need_listing(struct call *call, struct node *directory)
 {
-    return need_listing(call, directory, LISTING_READDIR);
+    return need_listing(call, directory, LISTING_TO_READ);
 }
 
 int view_need_child(struct call *call, struct node *directory, const char *name,
@@ -184,19 +190,23 @@ int view_need_child(struct call *call, struct node *directory, const char *name,
     int result = view_check_access(call->kernel, directory, X_OK);
     if (result < 0)
         return result;
+    if ((result = need_active(call)) < 0)
+        return result;
     struct dentry *known = tree_find(directory, name);
     const bool exists = known && known->node;
     /* What we did to a name last is what it is, whatever a listing would say. */
-    if (known && (known->pins || (exists && known->node->unborn)) && !tree_is_removed(directory) &&
-        call->volume->reach != REACH_GONE)
-        result = 0;
+    if (known && (known->claims || (exists && !known->placed)) && !tree_is_removed(directory))
+        result = listing_need_recovered(call->volume, &call->demand);
     else if (!exists)
-        result = need_listing(call, directory, LISTING_MISSING);
+        result = need_listing(call, directory, LISTING_TO_MISS);
     else
-        result =
-            need_listing(call, directory,
-                         barrier_applies(name) && is_lock_territory(directory) ? LISTING_CURRENT
-                                                                               : LISTING_LOOKUP);
+        result = need_listing(call, directory,
+                              barrier_applies(name) && is_lock_territory(directory)
+                                  ? LISTING_TO_BE_SURE
+                                  : LISTING_TO_LOOK_UP);
+    /* The way to a pending change is known even where no listing can be had. */
+    if (result == -EIO && exists)
+        result = 0;
     *found = result == 0 && exists ? known : NULL;
     return result;
 }
@@ -209,9 +219,9 @@ int view_need_node(struct call *call)
     const bool open = node->file && node->file->opens;
     if (tree_is_removed(node) || call->volume->reach == REACH_GONE)
         return open ? 0 : -ESTALE;
-    if (node->names->pins || (node->file && node->file->revision))
+    if (node->names->claims || tree_revision(node))
         return 0;
-    return listing_need(tree_parent(node), &call->demand, LISTING_LOOKUP) == DEMAND_WAIT
+    return listing_need(tree_parent(node), &call->demand, LISTING_TO_LOOK_UP) == DEMAND_WAIT
                ? DEMAND_WAIT
                : 0;
 }

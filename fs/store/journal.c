@@ -1,18 +1,12 @@
 #include "fs/store/journal.h"
 
 #include "core/base/file.h"
-#include "core/base/map.h"
 #include "core/base/path.h"
-#include "core/base/random.h"
 #include "core/task/lock.h"
+#include "fs/store/schema.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sqlite3.h>
+#include <stdio.h>
 #include <unistd.h>
-
-enum { FORMAT_VERSION = 1, JOURNAL_LIMIT = 64 };
 
 enum query {
     BEGIN,
@@ -21,11 +15,11 @@ enum query {
     WRITE,
     REMOVE,
     READ,
-    NOTE_REVISION,
-    FORGET_REVISION,
-    READ_REVISIONS,
+    WRITE_HISTORY,
+    REMOVE_HISTORY,
+    READ_HISTORIES,
     READ_FACTS,
-    WRITE_FACTS,
+    WRITE_MACHINE,
     QUERY_COUNT,
 };
 
@@ -36,39 +30,42 @@ static const char *const query_texts[QUERY_COUNT] = {
     [WRITE] = "INSERT OR REPLACE INTO changes VALUES (nullif(?1, 0), ?2)",
     [REMOVE] = "DELETE FROM changes WHERE id = ?1",
     [READ] = "SELECT id, record FROM changes ORDER BY id",
-    [NOTE_REVISION] = "INSERT OR REPLACE INTO revisions VALUES (?1, ?2)",
-    [FORGET_REVISION] = "DELETE FROM revisions WHERE body = ?1",
-    [READ_REVISIONS] = "SELECT body, path FROM revisions",
-    [READ_FACTS] = ("SELECT id, machine, last_number, EXISTS (SELECT 1 FROM changes) OR "
-                    "EXISTS (SELECT 1 FROM revisions) FROM facts"),
-    [WRITE_FACTS] = "UPDATE facts SET machine = ?1, last_number = ?2",
+    [WRITE_HISTORY] = "INSERT OR REPLACE INTO histories VALUES (?1, ?2)",
+    [REMOVE_HISTORY] = "DELETE FROM histories WHERE path = ?1",
+    [READ_HISTORIES] = "SELECT path, history FROM histories",
+    [READ_FACTS] = ("SELECT machine, (SELECT max(id) FROM changes), "
+                    "(SELECT sum(length(record)) FROM changes) FROM facts"),
+    [WRITE_MACHINE] = "UPDATE facts SET machine = ?1",
 };
-
-/* An empty journal is worth no wait for the disk. */
-static const char schema[] =
-    "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN;"
-    "CREATE TABLE changes (id INTEGER PRIMARY KEY, record BLOB NOT NULL);"
-    "CREATE TABLE revisions (body INTEGER PRIMARY KEY, path BLOB NOT NULL);"
-    "CREATE TABLE facts (id INTEGER, machine INTEGER, last_number INTEGER);"
-    "INSERT INTO facts VALUES (random(), 0, 0); PRAGMA user_version = 1; COMMIT";
 
 struct journal {
     char *folder;
+    char *path;
     int lock;
+    struct bodies *bodies;
     sqlite3 *database;
     sqlite3_stmt *queries[QUERY_COUNT];
-    uint64_t id;
     uint64_t machine;
-    uint64_t last_number;
+    int64_t last_row;    /* rows are not used again, so one whose removal failed is never hit */
     bool held_something; /* when it was opened */
+    bool is_damaged;
+    uint32_t depth;    /* of journal_begin */
+    int failure;       /* within that */
+    struct buf doomed; /* the bodies that go at its commit */
 };
 
 static int fail(const struct journal *journal, struct error *error)
 {
-    const bool full = sqlite3_errcode(journal->database) == SQLITE_FULL ||
-                      sqlite3_system_errno(journal->database) == ENOSPC;
-    return error_set(error, full ? ENOSPC : EIO, "cannot use the journal in %s: %s%s",
-                     journal->folder, sqlite3_errmsg(journal->database),
+    const int code = sqlite3_errcode(journal->database);
+    const bool full = code == SQLITE_FULL || sqlite3_system_errno(journal->database) == ENOSPC;
+    const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR ||
+                         code == SQLITE_DONE;
+    return error_set(error,
+                     full      ? ENOSPC
+                     : damaged ? EBADMSG
+                               : EIO,
+                     "cannot use the journal in %s: %s%s", journal->folder,
+                     sqlite3_errmsg(journal->database),
                      full ? "; free some space on this computer" : "");
 }
 
@@ -80,43 +77,67 @@ static int run(struct journal *journal, enum query query, struct error *error)
     return result;
 }
 
-static int read_version(struct journal *journal, int *version, struct error *error)
+static int read_facts(struct journal *journal, struct error *error)
 {
-    sqlite3_stmt *query = NULL;
-    sqlite3_exec(journal->database, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
-    sqlite3_prepare_v2(journal->database, "PRAGMA user_version", -1, &query, NULL);
-    const int result = query && sqlite3_step(query) == SQLITE_ROW ? 0 : fail(journal, error);
-    *version = result == 0 ? sqlite3_column_int(query, 0) : 0;
-    sqlite3_finalize(query);
-    return result;
-}
-
-static int prepare(struct journal *journal, struct error *error)
-{
-    int version = 0;
-    const int result = read_version(journal, &version, error);
-    if (result < 0)
-        return result;
-    if (version > FORMAT_VERSION)
-        return error_set(error, EPROTONOSUPPORT,
-                         "the journal in %s was written by a newer easel; use that one",
-                         journal->folder);
-    if ((version == 0 && sqlite3_exec(journal->database, schema, NULL, NULL, NULL) != SQLITE_OK) ||
-        sqlite3_exec(journal->database, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL))
-        return fail(journal, error);
     for (size_t i = 0; i < QUERY_COUNT; i++)
         if (sqlite3_prepare_v2(journal->database, query_texts[i], -1, &journal->queries[i], NULL))
             return fail(journal, error);
-
     sqlite3_stmt *facts = journal->queries[READ_FACTS];
     if (sqlite3_step(facts) != SQLITE_ROW)
         return fail(journal, error);
-    journal->id = (uint64_t)sqlite3_column_int64(facts, 0);
-    journal->machine = (uint64_t)sqlite3_column_int64(facts, 1);
-    journal->last_number = (uint64_t)sqlite3_column_int64(facts, 2);
-    journal->held_something = sqlite3_column_int(facts, 3);
+    journal->machine = (uint64_t)sqlite3_column_int64(facts, 0);
+    journal->last_row = sqlite3_column_int64(facts, 1);
     sqlite3_reset(facts);
     return 0;
+}
+
+static void close_database(struct journal *journal)
+{
+    for (size_t i = 0; i < QUERY_COUNT; i++) {
+        sqlite3_finalize(journal->queries[i]);
+        journal->queries[i] = NULL;
+    }
+    sqlite3_close(journal->database);
+    journal->database = NULL;
+}
+
+static int open_database(struct journal *journal, struct error *error)
+{
+    int fd = -1, version = 0;
+    int result = file_open_private(journal->path, 0, &fd, error);
+    file_close(&fd);
+    if (result < 0)
+        return result;
+    if (sqlite3_open_v2(journal->path, &journal->database,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ||
+        !schema_read_version(journal->database, &version))
+        return fail(journal, error);
+    if (version > SCHEMA_VERSION)
+        return error_set(error, EPROTONOSUPPORT,
+                         "the journal in %s was written by a newer easel; use that one",
+                         journal->folder);
+    if (!journal->bodies && (result = bodies_open(journal->folder, &journal->bodies, error)) < 0)
+        return result;
+    if (!schema_prepare(journal->database, version, journal->bodies))
+        return fail(journal, error);
+    return read_facts(journal, error);
+}
+
+/* Its bodies have their labels, by which they are salvaged. */
+static int start_afresh(struct journal *journal, struct error *error)
+{
+    static const char *const suffixes[] = {"-wal", ""};
+    sqlite3_db_config(journal->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    close_database(journal);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char *old = mem_format("%s%s", journal->path, suffixes[i]);
+        char *aside = mem_format("%s/damaged.db%s", journal->folder, suffixes[i]);
+        rename(old, aside);
+        free(old);
+        free(aside);
+    }
+    journal->is_damaged = true;
+    return open_database(journal, error);
 }
 
 /* EAGAIN: a mount has it. ENOENT: there is none, and `create` is false. */
@@ -125,31 +146,30 @@ static int open_numbered(const char *folder, int number, bool create, struct jou
 {
     struct journal *journal = MEM_NEW(struct journal);
     journal->folder = mem_format("%s/journal-%d", folder, number);
+    journal->path = path_join(journal->folder, "journal.db");
     journal->lock = -1;
-    char *bodies = path_join(journal->folder, "bodies");
     char *lock = path_join(journal->folder, "lock");
-    char *path = path_join(journal->folder, "journal.db");
-    int fd = -1;
-
-    int result = create || access(path, F_OK) == 0 ? file_make_directories(bodies, error) : -ENOENT;
+    int result = create ? file_make_directories(journal->folder, error)
+                 : access(journal->folder, F_OK) == 0 ? 0
+                                                      : -ENOENT;
     if (result == 0)
         result = lock_try(lock, &journal->lock, error);
-    if (result == 0)
-        result = file_open_private(path, 0, &fd, error);
-    file_close(&fd);
-    if (result == 0 && sqlite3_open_v2(path, &journal->database,
-                                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
-        result = fail(journal, error);
-    if (result == 0)
-        result = prepare(journal, error);
-
-    if (result == 0)
+    if (result == 0 && (result = open_database(journal, error)) == -EBADMSG)
+        result = start_afresh(journal, error);
+    if (result == 0) {
+        /* Whoever looks first must not take the news of the damage with them. */
+        char *note = path_join(journal->folder, "damaged");
+        if (journal->is_damaged)
+            file_replace(note, "", 0, NULL);
+        journal->is_damaged |= access(note, F_OK) == 0;
+        free(note);
+        journal->held_something =
+            journal_had_changes(journal) || bodies_any_labelled(journal->bodies);
         *opened = journal;
-    else
+    } else {
         journal_close(journal);
-    free(bodies);
+    }
     free(lock);
-    free(path);
     return result;
 }
 
@@ -199,17 +219,23 @@ void journal_close(struct journal *journal)
 {
     if (!journal)
         return;
-    for (size_t i = 0; i < QUERY_COUNT; i++)
-        sqlite3_finalize(journal->queries[i]);
-    sqlite3_close(journal->database);
+    close_database(journal);
+    bodies_close(journal->bodies);
     file_close(&journal->lock);
+    buf_free(&journal->doomed);
     free(journal->folder);
+    free(journal->path);
     free(journal);
 }
 
-uint64_t journal_id(const struct journal *journal)
+bool journal_had_changes(const struct journal *journal)
 {
-    return journal->id;
+    return journal->last_row || journal->is_damaged;
+}
+
+const struct bodies *journal_bodies(const struct journal *journal)
+{
+    return journal->bodies;
 }
 
 uint64_t journal_machine(const struct journal *journal)
@@ -217,158 +243,132 @@ uint64_t journal_machine(const struct journal *journal)
     return journal->machine;
 }
 
-static int write_facts(struct journal *journal, struct error *error)
-{
-    sqlite3_bind_int64(journal->queries[WRITE_FACTS], 1, (int64_t)journal->machine);
-    sqlite3_bind_int64(journal->queries[WRITE_FACTS], 2, (int64_t)journal->last_number);
-    return run(journal, WRITE_FACTS, error);
-}
-
 int journal_set_machine(struct journal *journal, uint64_t machine, struct error *error)
 {
     if (journal->machine == machine)
         return 0;
     journal->machine = machine;
-    return write_facts(journal, error);
+    sqlite3_bind_int64(journal->queries[WRITE_MACHINE], 1, (int64_t)machine);
+    return run(journal, WRITE_MACHINE, error);
 }
 
-int journal_take_numbers(struct journal *journal, size_t count, uint64_t *first,
-                         struct error *error)
+bool journal_take_damage(struct journal *journal, struct error *report)
 {
-    *first = journal->last_number + 1;
-    journal->last_number += count;
-    return write_facts(journal, error);
+    if (!journal->is_damaged)
+        return false;
+    char *note = path_join(journal->folder, "damaged");
+    unlink(note);
+    free(note);
+    journal->is_damaged = false;
+    error_format(report, EIO,
+                 "the journal in %s was damaged, as by a power cut, and changes in it may be lost; "
+                 "its saves are under 'easel conflicts'",
+                 journal->folder);
+    return true;
+}
+
+void journal_add_files(const struct journal *journal, struct strings *paths)
+{
+    bodies_add_folders(journal->bodies, paths);
+    strings_add(paths, journal->path);
+    strings_adopt(paths, mem_format("%s-wal", journal->path));
+    strings_add(paths, journal->folder);
+    strings_adopt(paths, path_parent(journal->folder));
 }
 
 void journal_begin(struct journal *journal)
 {
-    run(journal, BEGIN, NULL);
+    if (journal->depth++ == 0)
+        journal->failure = run(journal, BEGIN, NULL);
 }
 
 int journal_end(struct journal *journal, int result, struct error *error)
 {
-    if (result == 0)
-        result = run(journal, COMMIT, error);
+    journal->failure = journal->failure ? journal->failure : result;
+    if (--journal->depth > 0)
+        return result;
+    result = journal->failure ? journal->failure : run(journal, COMMIT, error);
     if (result < 0)
         run(journal, ROLLBACK, NULL);
+    const uint64_t *doomed = (const uint64_t *)(const void *)journal->doomed.data;
+    for (size_t i = 0; result == 0 && i < journal->doomed.length / sizeof *doomed; i++)
+        bodies_remove(journal->bodies, doomed[i]);
+    buf_truncate(&journal->doomed, 0);
     return result;
 }
 
-int journal_write(struct journal *journal, struct journal_record *record, struct error *error)
+int journal_write(struct journal *journal, struct record *record, struct error *error)
 {
     struct buf packed = {0};
     record_pack(&packed, record);
-    sqlite3_bind_int64(journal->queries[WRITE], 1, record->row);
+    const int64_t row = record->row ? record->row : ++journal->last_row;
+    sqlite3_bind_int64(journal->queries[WRITE], 1, row);
     sqlite3_bind_blob64(journal->queries[WRITE], 2, packed.data, packed.length, SQLITE_STATIC);
     const int result = run(journal, WRITE, error);
     if (result == 0)
-        record->row = sqlite3_last_insert_rowid(journal->database);
+        record->row = row;
     buf_free(&packed);
     return result;
 }
 
-int journal_remove(struct journal *journal, const struct journal_record *record,
-                   struct error *error)
+/* The label goes first, or a crash would leave a body that looks like unsent work. */
+int journal_remove(struct journal *journal, const struct record *record, struct error *error)
 {
+    journal_begin(journal);
+    bodies_unlabel(journal->bodies, record->body);
+    const uint64_t bodies[] = {record->body, record->base};
+    for (size_t i = 0; i < COUNT_OF(bodies); i++)
+        if (bodies[i])
+            buf_append(&journal->doomed, &bodies[i], sizeof bodies[i]);
     sqlite3_bind_int64(journal->queries[REMOVE], 1, record->row);
-    return run(journal, REMOVE, error);
+    return journal_end(journal, run(journal, REMOVE, error), error);
 }
 
-int journal_read(struct journal *journal,
-                 void (*found)(void *context, struct journal_record *record), void *context,
-                 struct error *error)
+static struct unpack column(sqlite3_stmt *query, int index)
+{
+    const void *bytes = sqlite3_column_blob(query, index);
+    return unpack_start(bytes, (size_t)sqlite3_column_bytes(query, index));
+}
+
+int journal_read(struct journal *journal, void (*found)(void *context, struct record *record),
+                 void *context, struct error *error)
 {
     sqlite3_stmt *query = journal->queries[READ];
-    int status = 0, result = 0;
-    while (result == 0 && (status = sqlite3_step(query)) == SQLITE_ROW) {
-        struct journal_record record = {.row = sqlite3_column_int64(query, 0)};
-        const void *bytes = sqlite3_column_blob(query, 1);
-        if (record_unpack(unpack_start(bytes, (size_t)sqlite3_column_bytes(query, 1)), &record)) {
+    int status = 0;
+    while ((status = sqlite3_step(query)) == SQLITE_ROW) {
+        struct record record = {.row = sqlite3_column_int64(query, 0)};
+        if (record_unpack(column(query, 1), &record) && record.journal) {
             found(context, &record);
-        } else {
-            record_free(&record);
-            result = error_set(error, EIO, "the journal in %s is damaged; move that folder away",
-                               journal->folder);
+            continue;
         }
+        journal_remove(journal, &(struct record){.row = record.row}, NULL);
+        journal->is_damaged = true;
+        record_free(&record);
     }
-    if (result == 0 && status != SQLITE_DONE)
-        result = fail(journal, error);
+    const int result = status == SQLITE_DONE ? 0 : fail(journal, error);
     sqlite3_reset(query);
     return result;
 }
 
-char *journal_body_path(const struct journal *journal, uint64_t body)
+int journal_write_history(struct journal *journal, const char *path, const struct buf *packed)
 {
-    return mem_format("%s/bodies/%016" PRIx64, journal->folder, body);
+    const enum query query = packed->length > 0 ? WRITE_HISTORY : REMOVE_HISTORY;
+    sqlite3_bind_text(journal->queries[query], 1, path, -1, SQLITE_STATIC);
+    if (packed->length > 0)
+        sqlite3_bind_blob64(journal->queries[query], 2, packed->data, packed->length,
+                            SQLITE_STATIC);
+    return run(journal, query, NULL);
 }
 
-int journal_create_body(const struct journal *journal, uint64_t *body, int *fd)
+void journal_read_histories(struct journal *journal,
+                            void (*found)(void *context, const char *path, struct unpack packed),
+                            void *context)
 {
-    *body = random_u64() | 1;
-    char *path = journal_body_path(journal, *body);
-    const int result = file_open_private(path, O_EXCL, fd, NULL);
-    free(path);
-    return result;
-}
-
-void journal_remove_body(const struct journal *journal, uint64_t body)
-{
-    if (!body)
-        return;
-    char *path = journal_body_path(journal, body);
-    unlink(path);
-    free(path);
-}
-
-int journal_note_revision(struct journal *journal, uint64_t body, const char *path,
-                          struct error *error)
-{
-    const enum query query = path ? NOTE_REVISION : FORGET_REVISION;
-    sqlite3_bind_int64(journal->queries[query], 1, (int64_t)body);
-    if (path)
-        sqlite3_bind_text(journal->queries[query], 2, path, -1, SQLITE_STATIC);
-    return run(journal, query, error);
-}
-
-static void note_body(void *used, struct journal_record *record)
-{
-    map_put(used, &record->body, sizeof record->body, used);
-    record_free(record);
-}
-
-static int remove_unused_bodies(struct journal *journal, struct error *error)
-{
-    struct map *used = map_new();
-    const int result = journal_read(journal, note_body, used, error);
-    char *path = path_join(journal->folder, "bodies");
-    DIR *bodies = result == 0 ? opendir(path) : NULL;
-    for (const struct dirent *entry; bodies && (entry = readdir(bodies));) {
-        const uint64_t body = strtoull(entry->d_name, NULL, 16);
-        if (!map_get(used, &body, sizeof body))
-            journal_remove_body(journal, body);
-    }
-    if (bodies)
-        closedir(bodies);
-    free(path);
-    map_free(used, NULL);
-    return result;
-}
-
-int journal_recover(struct journal *journal,
-                    int (*rescue)(void *context, uint64_t body, const char *path, struct error *),
-                    void *context, struct error *error)
-{
-    sqlite3_stmt *query = journal->queries[READ_REVISIONS];
-    int result = 0, status = 0;
-    while (result == 0 && (status = sqlite3_step(query)) == SQLITE_ROW) {
-        const uint64_t body = (uint64_t)sqlite3_column_int64(query, 0);
-        result = rescue(context, body, (const char *)sqlite3_column_text(query, 1), error);
-        sqlite3_reset(query);
-        if (result == 0)
-            result = journal_note_revision(journal, body, NULL, error);
+    sqlite3_stmt *query = journal->queries[READ_HISTORIES];
+    while (sqlite3_step(query) == SQLITE_ROW) {
+        const char *path = (const char *)sqlite3_column_text(query, 0);
+        if (path)
+            found(context, path, column(query, 1));
     }
     sqlite3_reset(query);
-    if (result == 0 && status != SQLITE_DONE)
-        result = fail(journal, error);
-    return result < 0 ? result : remove_unused_bodies(journal, error);
 }

@@ -1,74 +1,106 @@
 #include "fs/store/salvage.h"
 
-#include "core/base/path.h"
-#include "core/base/random.h"
+#include "core/base/map.h"
 
-int salvage_body(struct conflict_owner owner, const struct journal *journal, uint64_t body,
-                 enum conflict_kind kind, const char *path, struct error *error)
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int record_conflict(struct conflict conflict, const struct journal *journal, uint64_t body,
+                           uint64_t base, struct error *error)
 {
-    const struct files_kept_id origin = {journal_id(journal), body ? body : random_u64()};
-    struct conflict conflict = conflicts_describe(owner, kind, path, origin);
-    char *file = body ? journal_body_path(journal, body) : NULL;
-    const int result = conflicts_record(&conflict, file, error);
-    free(file);
+    const struct bodies *bodies = journal_bodies(journal);
+    char *body_path = body ? bodies_path(bodies, body) : NULL;
+    char *base_path = base ? bodies_path(bodies, base) : NULL;
+    const bool has_base = base_path && access(base_path, F_OK) == 0;
+    const int result =
+        conflicts_record_with_base(&conflict, body_path, has_base ? base_path : NULL, error);
+    free(body_path);
+    free(base_path);
     conflict_free(&conflict);
     return result;
 }
 
-struct rescue {
-    struct conflict_owner owner;
-    const struct journal *journal;
-};
-
-static int rescue_revision(void *context, uint64_t body, const char *path, struct error *error)
+int salvage_body(struct conflict_owner owner, const struct journal *journal, uint64_t body,
+                 const char *path, struct error *error)
 {
-    const struct rescue *rescue = context;
-    return salvage_body(rescue->owner, rescue->journal, body, CONFLICT_UNFINISHED, path, error);
+    const struct files_kept_id origin = {0, body};
+    return record_conflict(conflicts_describe(owner, CONFLICT_UNFINISHED, path, origin), journal,
+                           body, 0, error);
 }
 
-int salvage_revisions(struct conflict_owner owner, struct journal *journal, struct error *error)
+int salvage_record(struct conflict_owner owner, const struct journal *journal,
+                   const struct record *record, const char *path, struct error *error)
 {
-    return journal_recover(journal, rescue_revision, &(struct rescue){owner, journal}, error);
+    /* One that was delivered just before a crash has the cache's hashes after its bytes. */
+    char *file = bodies_path(journal_bodies(journal), record->body);
+    struct stat status;
+    const bool is_longer =
+        stat(file, &status) == 0 && (uint64_t)status.st_size > record->operation.size;
+    const int result = is_longer && truncate(file, (off_t)record->operation.size) < 0
+                           ? error_errno(error, "cannot cut %s", file)
+                           : 0;
+    free(file);
+    if (result < 0)
+        return result;
+    const struct files_kept_id origin = {~record->journal, record->operation.number};
+    return record_conflict(conflicts_describe(owner, CONFLICT_UNSENT, path, origin), journal,
+                           record->body, record->base, error);
 }
 
-static char *final_path(const struct journal_record *const *records, size_t count)
+static void note_bodies(void *used, struct record *record)
 {
-    char *path = mem_string(records[0]->operation.path);
-    for (size_t i = 1; i < count; i++) {
-        const struct file_operation *later = &records[i]->operation;
-        const char *below = later->kind == FILE_RENAME ? path_below(later->other, path) : NULL;
-        if (below) {
-            char *moved = path_join(later->path, below);
-            free(path);
-            path = moved;
-        }
-    }
-    return path;
+    map_put(used, &record->body, sizeof record->body, used);
+    map_put(used, &record->base, sizeof record->base, used);
+    record_free(record);
 }
 
-int salvage_record(struct conflict_owner owner, struct journal *journal,
-                   const struct journal_record *const *records, size_t count, struct error *error)
+int salvage_strays(struct conflict_owner owner, struct journal *journal, struct error *error)
 {
-    int result = 0;
-    if (records[0]->operation.kind == FILE_PUT && !records[0]->collecting) {
-        char *path = final_path(records, count);
-        result = salvage_body(owner, journal, records[0]->body, CONFLICT_UNSENT, path, error);
+    const struct bodies *bodies = journal_bodies(journal);
+    struct map *used = map_new();
+    size_t count = 0;
+    uint64_t *all = bodies_list(bodies, &count);
+    int result = count > 0 ? journal_read(journal, note_bodies, used, error) : 0;
+    for (size_t i = 0; i < count && result == 0; i++) {
+        if (map_get(used, &all[i], sizeof all[i]))
+            continue;
+        char *path = bodies_read_label(bodies, all[i]);
+        if (path)
+            result = salvage_body(owner, journal, all[i], path, error);
+        if (result == 0)
+            bodies_remove(bodies, all[i]);
         free(path);
     }
-    return result < 0 ? result : journal_remove(journal, records[0], error);
+    free(all);
+    map_free(used, NULL);
+    return result;
 }
 
 struct record_list {
-    struct journal_record **items;
+    struct record *items;
     size_t count;
     size_t capacity;
 };
 
-static void keep_record(void *context, struct journal_record *record)
+static void keep_record(void *context, struct record *record)
 {
     struct record_list *list = context;
-    list->items = mem_grow(list->items, &list->capacity, list->count + 1, sizeof(void *));
-    list->items[list->count++] = mem_copy(record, sizeof *record);
+    list->items = mem_grow(list->items, &list->capacity, list->count + 1, sizeof *record);
+    list->items[list->count++] = *record;
+}
+
+static int salvage_first(struct conflict_owner owner, struct journal *journal,
+                         const struct record *records, size_t count, struct error *error)
+{
+    int result = 0;
+    if (record_has_data(records)) {
+        char *path = mem_string(records->operation.path);
+        for (size_t i = 1; i < count; i++)
+            path = record_follow(&records[i], path);
+        result = salvage_record(owner, journal, records, path, error);
+        free(path);
+    }
+    return result < 0 ? result : journal_remove(journal, records, error);
 }
 
 int salvage_all(struct conflict_owner owner, struct journal *journal, struct error *error)
@@ -76,11 +108,9 @@ int salvage_all(struct conflict_owner owner, struct journal *journal, struct err
     struct record_list list = {0};
     int result = journal_read(journal, keep_record, &list, error);
     for (size_t i = 0; i < list.count; i++) {
-        const struct journal_record *const *rest = (const struct journal_record **)list.items + i;
         if (result == 0)
-            result = salvage_record(owner, journal, rest, list.count - i, error);
-        record_free(list.items[i]);
-        free(list.items[i]);
+            result = salvage_first(owner, journal, list.items + i, list.count - i, error);
+        record_free(&list.items[i]);
     }
     free(list.items);
     return result;

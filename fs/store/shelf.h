@@ -1,4 +1,6 @@
-/* The folders in which each sandbox's journals lie. They outlive the sandbox until they are empty.
+/*
+ * The folders in which each sandbox's journals lie, by its provider's address and its id. They
+ * outlive the sandbox until they are empty.
  */
 #pragma once
 
@@ -11,8 +13,9 @@ bool shelf_exists(const struct sandbox *sandbox);
 bool shelf_has_abandoned(const struct sandbox *sandbox);
 
 /*
- * Looks through the provider's journals that no mount has. Their revisions become conflicts. If its
- * sandboxes have just been `listed`, so do the saves for those that are gone. `*waiting` is then
- * whether any journal is left with changes.
+ * Looks through the provider's journals that no mount has, and moves their unfinished data to the
+ * conflicts. If its sandboxes have just been `listed`, so go the saves for those that the service
+ * says are gone. `*waiting` is then whether any journal is left with changes.
  */
-int shelf_sweep(const struct provider *provider, bool listed, bool *waiting, struct error *error);
+int shelf_sweep(struct task *task, struct provider *provider, bool listed, bool *waiting,
+                struct error *error);

@@ -188,7 +188,7 @@ def test_a_newer_journal_is_refused_untouched(plain, world):
     plain.service.online()
     [path] = world.state.glob("easel/journals/*/*/journal-0/journal.db")
     database = sqlite3.connect(path)
-    database.execute("PRAGMA user_version = 2")
+    database.execute("PRAGMA user_version = 3")
     database.close()
     before = snapshot(path.parent)
     fails_with(errno.EIO, os.listdir, plain.mount().here)

@@ -2,8 +2,8 @@
 
 #include "core/base/file.h"
 #include "core/files/digest.h"
-#include "fs/store/cache.h"
-#include "fs/store/delta.h"
+#include "fs/content/blob.h"
+#include "fs/content/delta.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -38,7 +38,7 @@ static size_t check_delta(const struct buf *source, const struct buf *body)
     size_t count = 0, literal = 0;
     const int source_fd = file_of(source), body_fd = file_of(body);
     char *body_path = mem_format("/proc/self/fd/%d", body_fd);
-    struct file_piece *pieces = delta_between(source_fd, body_path, &count);
+    struct file_piece *pieces = delta_between(source_fd, source->length, body_path, &count);
     free(body_path);
     close(source_fd);
     close(body_fd);
@@ -82,29 +82,125 @@ static void a_delta_makes_the_body_and_sends_little_more_than_the_edits(void **s
     buf_free(&body);
 }
 
-static void the_cache_drops_its_oldest_files_and_distrusts_short_ones(void **state)
+enum { BLOB_SIZE = 3 * BLOCK_SIZE + 100 };
+
+struct scene {
+    char top[32];
+    struct cache_folder *folder;
+    struct buf bytes;
+    void (*play)(struct scene *scene);
+};
+
+static int run_scene(struct task *task, void *argument)
 {
-    enum { SIZE = 65536 };
-    char top[] = "/tmp/easel-test-XXXXXX";
-    assert_non_null(mkdtemp(top));
-    const int folder = open(top, O_PATH | O_CLOEXEC);
-    uint64_t seed = 4;
-    struct buf bytes = {0};
-    append_noise(&bytes, &seed, SIZE);
+    struct scene *scene = argument;
+    struct cache *cache = cache_new(task_loop(task), UINT64_C(1) << 30);
+    assert_int_equal(cache_open_folder(cache, "provider", "id", &scene->folder, NULL), 0);
+    scene->play(scene);
+    cache_close_folder(scene->folder, false);
+    cache_free(task, cache);
+    return 0;
+}
+
+static void with_cache(void (*play)(struct scene *scene))
+{
+    struct scene scene = {.top = "/tmp/easel-test-XXXXXX", .play = play};
+    assert_non_null(mkdtemp(scene.top));
+    setenv("XDG_CACHE_HOME", scene.top, true);
+    append_noise(&scene.bytes, &(uint64_t){4}, (size_t)2 * BLOB_SIZE);
+    task_main(run_scene, &scene);
+    buf_free(&scene.bytes);
+    file_remove_tree(scene.top, NULL);
+}
+
+static void trim(struct scene *scene)
+{
     for (uint64_t key = 1; key <= 4; key++) {
-        assert_int_equal(cache_store(folder, key, bytes.data, SIZE), 0);
-        const int fd = cache_open(folder, key, SIZE);
+        assert_int_equal(cache_store(scene->folder, key, scene->bytes.data, BLOCK_SIZE), 0);
+        const int fd = cache_open(scene->folder, key);
         const struct timespec used = {.tv_sec = (time_t)(1000 - key)};
         assert_int_equal(futimens(fd, (struct timespec[]){used, used}), 0);
         close(fd);
     }
-    assert_int_equal(cache_open(folder, 1, SIZE + 1), -ENOENT);
-    cache_trim(top, SIZE * 5 / 2);
+    assert_int_equal(cache_trim(scene->top, BLOCK_SIZE * 5 / 2), 2);
     for (uint64_t key = 1; key <= 4; key++)
-        assert_int_equal(cache_has(folder, key, SIZE), key <= 2);
-    buf_free(&bytes);
-    close(folder);
-    file_remove_tree(top, NULL);
+        assert_int_equal(cache_size(scene->folder, key), key <= 2 ? BLOCK_SIZE : -ENOENT);
+}
+
+static void the_cache_drops_its_oldest_files(void **state)
+{
+    with_cache(trim);
+}
+
+static void damage(struct scene *scene)
+{
+    struct blob *blob = blob_new(scene->folder, 7, BLOB_SIZE);
+    assert_int_equal(blob_write(blob, 0, scene->bytes.data, BLOB_SIZE, false), 0);
+    assert_int_equal(file_write_at(blob_fd(blob), &(uint64_t){0}, 8, BLOCK_SIZE + 9, NULL), 0);
+    blob_free(blob, true);
+    assert_null(blob_find(scene->folder, 7, BLOB_SIZE + 1));
+    blob = blob_find(scene->folder, 7, BLOB_SIZE);
+    for (size_t block = 0; block < 4; block++)
+        assert_int_equal(blob_has_block(blob, block), block != 1);
+    assert_int_equal(
+        blob_write(blob, BLOCK_SIZE, scene->bytes.data + BLOCK_SIZE, BLOCK_SIZE + 5, false), 0);
+    assert_true(blob_is_whole(blob));
+    blob_free(blob, false);
+}
+
+static void a_damaged_block_is_missing_and_the_others_are_not(void **state)
+{
+    with_cache(damage);
+}
+
+static void grow(struct scene *scene)
+{
+    uint64_t seed = 5, size = 10;
+    struct blob *blob = blob_new(scene->folder, 7, size);
+    assert_int_equal(blob_write(blob, 0, scene->bytes.data, size, false), 0);
+    while (size < BLOB_SIZE) {
+        const size_t more =
+            unit_random(&seed, 4) ? 1 + unit_random(&seed, 20000) : BLOCK_SIZE - size % BLOCK_SIZE;
+        assert_int_equal(blob_extend(blob, scene->bytes.data + size, more), 0);
+        blob_free(blob, true);
+        size += more;
+        assert_non_null(blob = blob_find(scene->folder, 7, size));
+        assert_true(blob_has(blob, 0, size));
+    }
+    struct buf read = {0};
+    assert_int_equal(cache_load(scene->folder, 7, size, &read), 0);
+    assert_memory_equal(read.data, scene->bytes.data, size);
+    buf_free(&read);
+    blob_free(blob, false);
+}
+
+static void a_blob_that_is_appended_to_stays_whole(void **state)
+{
+    with_cache(grow);
+}
+
+static void holes_hash_and_copy_as_zeros(void **state)
+{
+    enum { SIZE = 3 << 20 };
+    struct buf zeros = {0};
+    memset(buf_reserve(&zeros, SIZE), 0, SIZE);
+    buf_commit(&zeros, SIZE);
+    zeros.data[SIZE / 2] = 1;
+    int fds[] = {file_of(&zeros), memfd_create("sparse", 0), memfd_create("copy", 0)};
+    assert_int_equal(file_write_at(fds[1], "\1", 1, SIZE / 2, NULL), 0);
+    assert_int_equal(ftruncate(fds[1], SIZE), 0);
+    assert_int_equal(blocks_copy(fds[1], fds[2], SIZE), 0);
+    uint64_t digests[3], *hashes = NULL;
+    for (size_t i = 0; i < COUNT_OF(fds); i++) {
+        assert_int_equal(blocks_hash_file(fds[i], SIZE, &hashes), 0);
+        digests[i] = blocks_digest(hashes, SIZE);
+        free(hashes);
+        assert_int_equal(digests[i], digests[0]);
+        assert_int_equal(blocks_hash_file(fds[i], SIZE + BLOCK_SIZE, &hashes), -ENODATA);
+        free(hashes);
+        close(fds[i]);
+    }
+    buf_free(&zeros);
 }
 
 int main(void)
@@ -112,7 +208,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_checksum_is_that_of_cksum),
         cmocka_unit_test(a_delta_makes_the_body_and_sends_little_more_than_the_edits),
-        cmocka_unit_test(the_cache_drops_its_oldest_files_and_distrusts_short_ones),
+        cmocka_unit_test(the_cache_drops_its_oldest_files),
+        cmocka_unit_test(a_damaged_block_is_missing_and_the_others_are_not),
+        cmocka_unit_test(a_blob_that_is_appended_to_stays_whole),
+        cmocka_unit_test(holes_hash_and_copy_as_zeros),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,8 +2,8 @@
 
 #include "core/base/buf.h"
 #include "core/base/map.h"
-#include "fs/tree/contain.h"
-#include "fs/tree/tree.h"
+#include "fs/model/contain.h"
+#include "fs/model/tree.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static void no_link_that_can_be_read_leads_out(void **state)
 static struct node *make(struct node *directory, const char *name, enum file_type type,
                          uint64_t inode)
 {
-    return tree_create(tree_claim(directory, name), type, inode);
+    return tree_create(tree_name(directory, name), type, inode);
 }
 
 static void a_readdir_sees_each_lasting_name_once(void **state)
@@ -103,14 +103,14 @@ static void inode_numbers_are_unique_and_nodes_go_with_their_last_user(void **st
     free(path);
 
     file->lookups = 1;
-    tree_pin(file->names);
-    struct dentry *pinned = file->names;
-    tree_unbind(pinned);
+    tree_claim(file->names);
+    struct dentry *claimed = file->names;
+    tree_unbind(claimed);
     tree_unbind(directory->names);
     tree_sweep(&tree, UINT64_MAX);
     assert_int_equal(map_count(tree.by_number), 3);
     tree_forget(file, 1);
-    tree_unpin(pinned);
+    tree_unclaim(claimed);
     tree_sweep(&tree, UINT64_MAX);
     assert_int_equal(map_count(tree.by_number), 1);
     assert_int_equal(tree.weight, 0);

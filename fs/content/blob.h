@@ -1,0 +1,53 @@
+/*
+ * One version's bytes in the cache, whole or in part. Its file has the bytes in their places, and
+ * after them a hash for each block that is there. So a block that a power cut has damaged is merely
+ * missing. Functions that return an int give 0 or a negative errno.
+ */
+#pragma once
+
+#include "fs/content/blocks.h"
+#include "fs/content/cache.h"
+
+struct blob;
+
+/* NULL unless the cache has a file for it. */
+struct blob *blob_find(struct cache_folder *folder, uint64_t key, uint64_t size);
+/* One without any block. */
+NEVER_NULL struct blob *blob_new(struct cache_folder *folder, uint64_t key, uint64_t size);
+/*
+ * A whole one from the first `size` bytes of the file at `path`, which nobody else will change and
+ * which gets the hashes appended. If the cache cannot take it, it lasts until blob_rest.
+ */
+struct blob *blob_adopt(struct cache_folder *folder, uint64_t key, const char *path, uint64_t size,
+                        const uint64_t *hashes);
+/* Unless it is to `stay`, its file goes too. NULL is allowed. */
+void blob_free(struct blob *blob, bool stays);
+
+uint64_t blob_key(const struct blob *blob);
+uint64_t blob_size(const struct blob *blob);
+void blob_rekey(struct blob *blob, uint64_t key);
+/* Gives its file a second key, for reading its bytes by cache_load. */
+int blob_link(const struct blob *blob, uint64_t key);
+
+/* A borrowed descriptor, or a negative errno; then no block is there any more. */
+int blob_fd(struct blob *blob);
+/* Closes that. */
+void blob_rest(struct blob *blob);
+bool blob_has_block(struct blob *blob, size_t block);
+bool blob_has(struct blob *blob, uint64_t offset, uint64_t size);
+/* Without looking at the disk: whether every block has been found to be there. */
+bool blob_is_whole(const struct blob *blob);
+/* Without looking at the disk: whether a block is known to be missing. */
+bool blob_has_gap(const struct blob *blob);
+uint64_t blob_bytes_present(const struct blob *blob);
+
+/*
+ * Takes the whole blocks among these bytes, which begin with one. On a full disk it `may_borrow`
+ * memory instead, until blob_rest.
+ */
+int blob_write(struct blob *blob, uint64_t offset, const void *bytes, size_t length,
+               bool may_borrow);
+/* Makes it longer by these bytes. */
+int blob_extend(struct blob *blob, const void *bytes, size_t length);
+/* Drops every block. */
+void blob_clear(struct blob *blob);

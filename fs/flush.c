@@ -3,6 +3,7 @@
 #include "fs/driver/lifecycle.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/writer.h"
+#include "fs/model/check.h"
 #include "fs/model/settle.h"
 
 enum {
@@ -10,7 +11,8 @@ enum {
     RELEASE_LOOK_MS = 5,
     OUTAGE_MS = 10000,
     LOOK_MS = 250,
-    CATCH_UP_MS = 4000
+    CATCH_UP_MS = 4000,
+    CHECKED_WEIGHT = 4 << 20, /* about 10,000 names */
 };
 
 static bool any_closing(const struct top *top)
@@ -59,6 +61,16 @@ static int await_volume(struct task *task, struct volume *volume, int64_t began,
     return 0;
 }
 
+/* A fault of the model is a bug, which the log should show before it has done harm. */
+static void check_invariants(const struct volume *volume)
+{
+    char *fault = volume->model.tree.weight < CHECKED_WEIGHT ? check_model(&volume->model) : NULL;
+    if (fault)
+        client_notice(sandbox_client(volume->sandbox), "%s: an invariant is broken: %s",
+                      sandbox_title(volume->sandbox), fault);
+    free(fault);
+}
+
 static int judge(struct volume *volume, bool give_up, struct error *error)
 {
     int result = 0;
@@ -93,6 +105,7 @@ int flush_all(struct task *task, struct kernel *kernel, struct top *top, bool gi
             volume_is_active(volume) ? await_volume(task, volume, began, deadline, wanted) : 0;
         if (result == 0)
             result = judge(volume, give_up, wanted);
+        check_invariants(volume);
         first = first ? first : result;
     }
     return first;

@@ -131,7 +131,7 @@ static void answer_status(struct task *task, const struct control_server *server
     cJSON_AddBoolToObject(reply, "read_only", top->host->read_only);
     for (size_t i = 0; i < top->count; i++) {
         const struct volume *volume = top->volumes[i];
-        if (top_shows(volume) || volume == top->only || pending_count(&volume->model))
+        if (top_shows(volume) || (top->only && !volume->is_hidden) || pending_count(&volume->model))
             describe_volume(server, volume, json_append_object(reply, "sandboxes"));
     }
 }

@@ -38,9 +38,12 @@ static bool is_unsynced(const struct volume *volume, const struct change *change
 
 static bool any_unsynced(const struct volume *volume, uint64_t up_to)
 {
-    LIST_EACH (change, &volume->model.pending->changes, struct change, link)
-        if (is_unsynced(volume, change, up_to))
-            return true;
+    const struct pending *pending = volume->model.pending;
+    const struct list *const lists[] = {&pending->changes, &pending->collecting};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        LIST_EACH (change, lists[i], struct change, link)
+            if (is_unsynced(volume, change, up_to))
+                return true;
     return false;
 }
 
@@ -70,7 +73,7 @@ static void keep_synced(struct task *task, void *argument)
     const struct pending *pending = volume->model.pending;
     while (!task_is_cancelled(task)) {
         const uint64_t last = pending->last_number;
-        if (!pending->changes.first || (last <= outbox->synced && outbox->synced > 0)) {
+        if (!pending_count(&volume->model) || (last <= outbox->synced && outbox->synced > 0)) {
             condition_wait(task, &outbox->unsynced, CLOCK_NEVER);
             continue;
         }

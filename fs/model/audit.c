@@ -46,7 +46,7 @@ void audit_notice(const struct dentry *name)
     const struct file_expectation shown = {.kind = node ? EXPECT_TIMES : EXPECT_ABSENT,
                                            .size = node ? node->size : 0,
                                            .mtime = node ? node->mtime : 0};
-    const bool looks_same = version_matches(&latest->digest, &shown);
+    const bool looks_same = node && version_matches(&latest->digest, &shown);
     if (looks_same && !node->appeared)
         return;
     if (node && node->size <= FILE_DIGEST_SIZE_MAX &&

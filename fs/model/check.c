@@ -57,10 +57,8 @@ static const char *check_change(const struct change *change)
         return "it has lost its body";
     if (record->may_merge && !record->base)
         return "it may be merged, and has not pinned its base";
-    return (change->refusal != 0) != (change->state >= CHANGE_PARKED) &&
-                   change->state != CHANGE_SENDING && change->state != CHANGE_QUEUED
-               ? "it is parked without a refusal"
-               : NULL;
+    return change->state >= CHANGE_PARKED && !change->refusal ? "it is parked without a refusal"
+                                                              : NULL;
 }
 
 static char *check_pending(const struct pending *pending, size_t claims)

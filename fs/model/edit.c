@@ -256,7 +256,7 @@ static int rename_revision(struct dentry *from, struct dentry *to, const struct 
     if (!stays_under_another_name(from)) {
         revision->kind = REVISION_NEW;
         revision->author = *author;
-        revision->base_mode = to->placed ? to->node->mode : from->node->mode;
+        revision->base_mode = to->node ? to->node->mode : from->node->mode;
     }
     return 0;
 }

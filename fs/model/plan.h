@@ -20,6 +20,6 @@ void plan_sort(struct model *model);
 void plan_retry(struct model *model, bool may_wake);
 /* A program waits in fsync for the file's changes. */
 void plan_hurry(struct node *node);
-/* Fills `batch` with changes of one journal, and returns how many. */
+/* Fills `changes` with those of one journal, and returns how many. */
 size_t plan_batch(struct model *model, enum lane lane, struct plan_limits limits,
-                  struct change **batch);
+                  struct change **changes);

@@ -93,6 +93,8 @@ static void restore_write(struct change *change)
     const bool parts = record->operation.kind == FILE_PUT && old &&
                        (!change->name->claims || old->names->next_name);
     struct node *node = change->node = node_at(change->name, record, parts);
+    if (!node)
+        return;
     struct file *file = tree_file(node);
     if (record->operation.kind == FILE_PUT)
         reading_outdate(node, false);

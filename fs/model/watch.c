@@ -25,8 +25,8 @@ void watch_doubt_path(struct model *model, const char *path)
 {
     const char *rest = NULL;
     struct node *node = tree_descend(&model->tree, path, &rest);
-    if ((!*rest || !node->directory) && node->names)
-        node = tree_parent(node);
+    if (node->names && (!*rest || node->type != FILE_DIRECTORY))
+        node = node->names->parent;
     watch_doubt(node, DOUBT_WRONG);
 }
 

@@ -11,7 +11,7 @@
 
 struct bodies;
 
-int bodies_open(const char *journal_folder, struct bodies **bodies, struct error *error);
+int bodies_open(const char *journal_folder, struct bodies **opened, struct error *error);
 /* NULL is allowed. */
 void bodies_close(struct bodies *bodies);
 

@@ -2,6 +2,8 @@
 
 #include "client/sandbox/directory.h"
 #include "client/sandbox/trust.h"
+#include "core/base/text.h"
+#include "mux/layout/sessions.h"
 #include "mux/modes/picker.h"
 
 enum { LISTING_MS = 2000 }; /* how long a slow provider may delay the choice */
@@ -14,8 +16,13 @@ static int open_sandbox(struct ui *ui, struct sandbox *sandbox, const char *term
         window_focus(shown);
         return 0;
     }
-    const struct pane_request request = {
-        .sandbox = sandbox, .opening = TERMINAL_ATTACH_OR_CREATE, .name = terminal};
+    /* The oldest terminal is likely to be another session's. */
+    const bool is_fresh =
+        !terminal && !text_equals(store_session(&ui->layout->store), SESSION_DEFAULT);
+    const struct pane_request request = {.sandbox = sandbox,
+                                         .opening =
+                                             is_fresh ? TERMINAL_CREATE : TERMINAL_ATTACH_OR_CREATE,
+                                         .name = terminal};
     return window_open_pane(ui->layout, &request, &(struct placement){0}, error);
 }
 
@@ -51,13 +58,24 @@ static void greet(struct ui *ui)
     buf_free(&text);
 }
 
+static char *choose_session(const char *named, const struct sandbox *sandbox)
+{
+    char *latest =
+        named || sandbox || sessions_exists(SESSION_DEFAULT) ? NULL : sessions_latest(NULL);
+    return latest ? latest : mem_string(named ? named : SESSION_DEFAULT);
+}
+
 int landing_start(struct task *task, struct landing *landing, struct sandbox *sandbox,
                   const char *terminal, struct error *error)
 {
     struct ui *ui = landing->ui;
     landing->wanted = sandbox;
-    if (!ui->display->bare)
-        store_restore(task, ui->layout, sandbox, terminal);
+    if (!ui->display->bare) {
+        char *session = choose_session(ui->options->session, sandbox);
+        store_restore(task, ui->layout, session,
+                      &(struct record_wish){.sandbox = sandbox, .terminal = terminal});
+        free(session);
+    }
     if (sandbox)
         return open_sandbox(ui, sandbox, terminal, error);
     if (!ui->layout->current) {
@@ -84,9 +102,14 @@ void landing_drop(struct landing *landing, struct pane *pane)
 void landing_after_last_pane(struct task *task, struct landing *landing)
 {
     struct ui *ui = landing->ui;
-    if (landing->stranded)
+    const bool stays = !ui->display->bare && !config_number(ui->config, OPTION_DETACH_ON_DESTROY);
+    char *other = stays ? sessions_latest(store_session(&ui->layout->store)) : NULL;
+    if (other)
+        store_switch(ui->layout, other);
+    else if (landing->stranded)
         open_only_sandbox_or_picker(task, ui);
-    else
+    if (!ui->layout->current && !ui->layout->covered)
         display_leave(ui->display);
     landing->stranded = false;
+    free(other);
 }

@@ -3,10 +3,13 @@
 #include "core/base/file.h"
 #include "core/task/signals.h"
 #include "mux/actions/actions.h"
+#include "mux/actions/conf.h"
 #include "mux/draw/frame.h"
+#include "mux/format/styled.h"
 #include "mux/input/keys.h"
 #include "mux/landing.h"
 #include "mux/layout/attention.h"
+#include "mux/layout/sessions.h"
 
 #include <signal.h>
 
@@ -59,6 +62,33 @@ int mux_check_settings(const struct settings *settings, struct error *error)
     return result;
 }
 
+int mux_check_conf(struct task *task, const struct settings *settings,
+                   struct mux_conf_report *report, struct error *error)
+{
+    struct config config;
+    int result = config_load(settings, actions_check, &config, error);
+    report->path = mem_string(config.tmux_conf);
+    const struct script script = {
+        .task = task, .config = &config, .is_starting = true, .report = report};
+    if (result == 0 && report->path)
+        result = conf_source(NULL, &script, report->path, error);
+    config_free(&config);
+    return result;
+}
+
+static void read_conf(struct task *task, struct mux *mux)
+{
+    struct config *config = &mux->display.config;
+    const struct script script = {.task = task, .config = config, .is_starting = true};
+    char *path = mem_string(config->tmux_conf);
+    struct error error;
+    if (path && conf_source(&mux->ui, &script, path, &error) < 0)
+        messages_show(&mux->display, "tmux_conf: %s", error.text);
+    if (path)
+        config_reapply(client_settings(mux->layout.client), actions_check, config, NULL);
+    free(path);
+}
+
 static void forget_pane(void *context, struct pane *pane)
 {
     struct mux *mux = context;
@@ -78,6 +108,7 @@ static void assemble(struct mux *mux, struct client *client)
     mux->layout = (struct layout){
         .display = &mux->display,
         .client = client,
+        .mounted_at = mux->options.mounted_at,
         .pane_leaves = forget_pane,
         .context = mux,
     };
@@ -101,6 +132,8 @@ int mux_open(struct client *client, const struct mux_options *options, struct mu
     made->options = *options;
     assemble(made, client);
     int result = config_load(client_settings(client), actions_check, &made->display.config, error);
+    if (result == 0 && options->session)
+        result = sessions_check_name(options->session, error);
     return result < 0 ? result : tty_open(client_loop(client), &made->display.tty, error);
 }
 
@@ -114,7 +147,9 @@ void mux_close(struct task *task, struct mux *mux)
     signals_close(mux->signals);
     tty_close(&mux->display.tty);
     config_free(&mux->display.config);
-    decoder_free(&mux->keys.decoder);
+    keys_release(&mux->keys);
+    styled_forget_outputs(&mux->ui);
+    free(mux->display.key_table);
     frame_free(&mux->frame);
     store_free(&mux->layout.store);
     clipboard_free(&mux->display.clipboard);
@@ -203,7 +238,8 @@ static void explain_detach(const struct mux *mux, struct strings *farewell)
             lasting = pane->sandbox;
     }
     if (ends)
-        strings_add(farewell, "detached; temporary terminals end with the screen");
+        strings_add(farewell,
+                    "detached; temporary terminals and panes on the laptop end with the screen");
     if (mux->layout.current)
         strings_adopt(
             farewell,
@@ -220,6 +256,8 @@ static void wind_up(struct task *task, struct mux *mux, struct strings *farewell
     window_free_all(&mux->layout);
     LIST_EACH (pane, &mux->layout.panes, struct pane, link)
         pane_release(pane);
+    LIST_EACH (pane, &mux->layout.shelf, struct pane, link)
+        pane_release(pane);
     task_group_wait(task, mux->display.errands, 0, clock_ms() + ERRANDS_MS);
     task_group_cancel(mux->display.errands);
     task_group_wait(task, mux->display.errands, 0, CLOCK_NEVER);
@@ -234,6 +272,7 @@ int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const c
     client_on_notice(mux->layout.client, take_notice, &mux->display);
     if (mux->options.takes_log)
         client_on_log(mux->layout.client, take_log, &mux->display);
+    read_conf(task, mux);
     int result = landing_start(task, &mux->landing, sandbox, terminal, error);
     task_group_spawn(mux->display.jobs, heed_signals, mux);
     if (!mux->options.bare || mux->layout.covered)

@@ -11,10 +11,13 @@ struct mux;
     "--for DURATION` does"
 
 struct mux_options {
-    bool bare;      /* one terminal, no bar and no stored layout */
-    bool takes_log; /* the lines of --verbose join the messages */
+    bool bare;           /* one terminal, no bar and no stored layout */
+    const char *session; /* NULL: the usual one */
+    bool takes_log;      /* the lines of --verbose join the messages */
     /* Where all sandboxes are mounted, to greet a user who has no layout yet. May be NULL. */
     const char *mount_point;
+    /* Where a running mount shows the sandbox's root, to be freed; or NULL. */
+    char *(*mounted_at)(struct task *task, const struct sandbox *sandbox);
     /* Called before the user's suspend is sent. May be NULL. */
     void (*before_suspend)(struct task *task, const struct sandbox *sandbox);
     /* Called after the user has created, deleted, suspended or resumed one. May be NULL. */
@@ -24,6 +27,16 @@ struct mux_options {
 
 /* Fails on a wrong key or value in the [mux] section, and names its line. */
 int mux_check_settings(const struct settings *settings, struct error *error);
+
+struct mux_conf_report {
+    char *path; /* NULL if the settings name no .tmux.conf */
+    size_t lines;
+    struct strings skipped; /* FILE:LINE: TEXT: REASON, printable */
+};
+
+/* Reads the .tmux.conf that the settings name. Of its shell lines only conditions are run. */
+int mux_check_conf(struct task *task, const struct settings *settings,
+                   struct mux_conf_report *report, struct error *error);
 
 /* For a caller that has things to do before the screen opens. */
 int mux_check_terminal(struct error *error);

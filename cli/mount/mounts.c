@@ -36,6 +36,31 @@ int mounts_find(const char *typed, char **point, char **address, struct error *e
     return error_set(error, ENOENT, "%s is not mounted; 'easel status' lists the mounts", typed);
 }
 
+static char *root_in(const cJSON *status, const struct sandbox *sandbox)
+{
+    const char *point = json_text(status, "mount");
+    const char *only = json_text(status, "only");
+    if (!point || (only && !text_equals(only, sandbox_id(sandbox))))
+        return NULL;
+    return path_join(point, only ? "" : sandbox_title(sandbox));
+}
+
+char *mounts_locate(struct task *task, const struct sandbox *sandbox)
+{
+    struct strings addresses = {0};
+    char *root = NULL;
+    control_find_all(&addresses);
+    for (size_t i = 0; !root && i < addresses.count; i++) {
+        cJSON *status = NULL;
+        if (control_ask(task, addresses.items[i], control_request("status"),
+                        clock_ms() + CONTROL_PATIENCE_MS, &status, NULL) == 0)
+            root = root_in(status, sandbox);
+        cJSON_Delete(status);
+    }
+    strings_free(&addresses);
+    return root;
+}
+
 int mounts_sync(struct task *task, const char *address, bool give_up, struct error *error)
 {
     struct strings addresses = {0};

@@ -10,6 +10,8 @@ NEVER_NULL char *mounts_default_point(void);
 int mounts_ensure_default(struct task *task, struct invocation *call, struct error *error);
 /* The point and address of the running mount that holds `typed`. ENOENT if none does. */
 int mounts_find(const char *typed, char **point, char **address, struct error *error);
+/* Where a running mount shows the sandbox's root, to be freed; or NULL. */
+char *mounts_locate(struct task *task, const struct sandbox *sandbox);
 /* `easel sync`, on one mount or, with NULL, on all. */
 int mounts_sync(struct task *task, const char *address, bool give_up, struct error *error);
 /* On standard error. */

@@ -19,12 +19,17 @@ int attach_run(struct task *task, struct invocation *call, const char *mount_poi
     struct mount_news news;
     const struct mux_options options = {
         .bare = invocation_has(call, "bare"),
+        .session = invocation_value(call, "session"),
+        .mounted_at = mounts_locate,
         .takes_log = invocation_has(call, "verbose") && isatty(STDERR_FILENO),
         .mount_point = mount_point,
         .before_suspend = mounts_await_sent,
         .sandboxes_changed = mount_news_tell,
         .context = &news,
     };
+    if (result == 0 && options.bare && options.session)
+        result =
+            invocation_misuse(call, error, "--bare shows no session: leave one of the two out");
     struct mux *mux = NULL;
     struct strings farewell = {0};
     if (result == 0)
@@ -57,6 +62,7 @@ const struct command command_attach = {
     .options =
         (const struct command_option[]){
             {"bare", NULL, "One terminal and no bar, for an editor's terminal tab", 0},
+            {"session", "NAME", "Show that session, which is made if it does not exist", 0},
             {0},
         },
     .most_operands = 1,

@@ -4,6 +4,7 @@
 #include "cli/setup/checkup.h"
 #include "client/sandbox/directory.h"
 #include "core/base/text.h"
+#include "mux/mux.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -66,6 +67,20 @@ static void check_named(struct task *task, struct checkup *checkup, struct clien
         checkup_note(checkup, name, result, &error, "found");
 }
 
+static void check_tmux_conf(struct task *task, struct checkup *checkup, const struct client *client)
+{
+    struct mux_conf_report report = {0};
+    struct error error;
+    const int result = mux_check_conf(task, client_settings(client), &report, &error);
+    if (report.path)
+        checkup_note(checkup, "tmux_conf", result, &error, "%zu of %zu lines of %s are understood",
+                     report.lines - report.skipped.count, report.lines, report.path);
+    for (size_t i = 0; i < report.skipped.count; i++)
+        output_line("      skipped %s", report.skipped.items[i]);
+    strings_free(&report.skipped);
+    free(report.path);
+}
+
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
     struct checkup checkup = {0};
@@ -77,6 +92,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
                  error, "%s %s", path,
                  access(path, F_OK) == 0 ? "is in order" : "does not exist, so the defaults apply");
     free(path);
+    if (result == 0)
+        check_tmux_conf(task, &checkup, client);
     checkup_machine(task, &checkup, has_local(client));
     if (result == 0)
         checkup_providers(task, &checkup, client);

@@ -17,6 +17,7 @@ void inputs_add(struct terminal *terminal, const struct vt_input *input)
 {
     struct pending_input *pending = MEM_NEW(struct pending_input);
     pending->number = ++terminal->last_number;
+    predictor_input(terminal->predictor, pending->number, input, clock_ms());
     pending->typed = term_input_is_typed(input);
     pack_number(&pending->message, TERM_INPUT);
     pack_number(&pending->message, pending->number);

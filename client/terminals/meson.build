@@ -5,6 +5,8 @@ client_sources += files(
     'inbox.c',
     'inputs.c',
     'notice.c',
+    'laptop.c',
+    'own_host.c',
     'persistent.c',
     'previews.c',
     'recall.c',

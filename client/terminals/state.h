@@ -1,6 +1,6 @@
 /*
- * What the parts of a terminal share. Both kinds speak core/term's protocol: persistent.c carries
- * it to the guest's daemon, and temporary.c to a console in this process.
+ * What the parts of a terminal share. All kinds speak core/term's protocol: persistent.c carries
+ * it to the guest's daemon, and own_host.c to a console in this process.
  */
 #pragma once
 
@@ -49,9 +49,20 @@ struct terminal {
 
     bool wants_wake;
     bool wants_kill;
+    bool wants_clearing;
     struct condition wanted;
 
     struct scrollback *scrollback;
+
+    struct predictor *predictor;
+    struct sync_echo echo;
+    bool has_echo; /* its host has said so, and so is not the first release's */
+    int64_t round_trip_ms;
+    terminal_tapper *tapper;
+    void *tapper_context;
+
+    char *(*locate)(struct task *task, void *context);
+    char *shell;
 };
 
 /* terminal.c */
@@ -87,3 +98,4 @@ void scrollback_ask_again(struct scrollback *scrollback);
 /* Runs until the terminal is gone or closed. Fails with ENOTSUP if the sandbox has no guest. */
 int persistent_run(struct task *task, struct terminal *terminal);
 void temporary_run(struct task *task, struct terminal *terminal);
+void laptop_run(struct task *task, struct terminal *terminal);

@@ -1,14 +1,12 @@
 /* A terminal on the service's exec stream, with its console in this process. */
 #include "client/sandbox/exec_stream.h"
 #include "client/sandbox/gate.h"
-#include "client/terminals/state.h"
+#include "client/terminals/own_host.h"
 #include "core/base/text.h"
-#include "core/term/console.h"
 
 #include <stdio.h>
 
-enum { WRITE_MAX = 8 * 1024, BACKLOG = 64 * 1024, DRAIN_MS = 200 };
-enum { OUTPUT_PIECE = 1024, TURN_MS = 10 };
+enum { BACKLOG = 64 * 1024, DRAIN_MS = 200 };
 
 #define LOGIN_SHELL                                                                                \
     "[ -n \"$LC_ALL$LC_CTYPE$LANG\" ] || export LANG=C.UTF-8; "                                    \
@@ -20,12 +18,8 @@ struct temporary {
     struct list_link link; /* among its sandbox's */
     struct terminal *terminal;
     struct strings command;
-    struct console *console;
-    struct viewer *viewer;
-    struct buf requests;
-    struct buf replies;
-    struct condition attention;
-    struct condition writable;
+    char *directory; /* may be NULL */
+    struct own_host host;
 
     struct exec_stream *stream; /* NULL between programs */
     int columns;                /* as the stream has them */
@@ -35,51 +29,16 @@ struct temporary {
     int exit_status; /* -1 unless the service gave one */
 };
 
-static void post(void *route, const struct buf *message)
+static void follow_size(struct own_host *host)
 {
-    struct temporary *temporary = route;
-    term_stream_put(&temporary->requests, message->data, message->length);
-    condition_signal(&temporary->attention);
-}
-
-static void take_requests(struct temporary *temporary, struct buf *message)
-{
-    while (term_stream_take(&temporary->requests, message) == 0) {
-        enum viewer_result result =
-            viewer_receive(temporary->viewer, message->data, message->length);
-        if (result == VIEWER_BUSY) {
-            terminal_become(temporary->terminal, TERMINAL_GONE,
-                            "the sandbox takes no more input for this terminal");
-        } else if (result == VIEWER_KILL) {
-            temporary->terminal->killed = true;
-            terminal_become(temporary->terminal, TERMINAL_GONE, "this terminal was killed");
-        }
-    }
-    const struct vt_screen *screen = console_screen(temporary->console);
+    struct temporary *temporary = CONTAINER_OF(host, struct temporary, host);
+    const struct vt_screen *screen = console_screen(host->console);
     if (temporary->stream &&
         (screen->columns != temporary->columns || screen->rows != temporary->rows)) {
         temporary->columns = screen->columns;
         temporary->rows = screen->rows;
         exec_stream_resize(temporary->stream, (uint16_t)screen->rows, (uint16_t)screen->columns);
     }
-    if (console_has_write(temporary->console))
-        condition_signal(&temporary->writable);
-}
-
-/* Plays the daemon's part: it carries messages both ways and keeps the console's time. */
-static void host(struct task *task, struct temporary *temporary)
-{
-    struct buf message = {0};
-    while (temporary->terminal->state != TERMINAL_GONE && !task_is_cancelled(task)) {
-        take_requests(temporary, &message);
-        int64_t due = console_settle(temporary->console, clock_ms());
-        if (temporary->replies.length == 0 && temporary->terminal->state != TERMINAL_GONE)
-            condition_wait(task, &temporary->attention, due);
-        while (term_stream_take(&temporary->replies, &message) == 0)
-            terminal_receive(temporary->terminal, &message);
-        terminal_acknowledge(temporary->terminal);
-    }
-    buf_free(&message);
 }
 
 static void write_input(struct task *task, void *argument)
@@ -87,16 +46,9 @@ static void write_input(struct task *task, void *argument)
     struct temporary *temporary = argument;
     struct buf bytes = {0};
     int result = 0;
-    while (result == 0) {
-        enum console_write next = console_take_write(temporary->console, &bytes, WRITE_MAX);
-        if (next == CONSOLE_BYTES) {
-            exec_stream_send(temporary->stream, bytes.data, bytes.length);
-            result = exec_stream_drain(task, temporary->stream, BACKLOG, CLOCK_NEVER, NULL);
-        } else if (next == CONSOLE_PAUSE) {
-            result = task_sleep(task, CONSOLE_PAUSE_MS);
-        } else {
-            result = condition_wait(task, &temporary->writable, CLOCK_NEVER);
-        }
+    while (result == 0 && own_host_await_input(task, &temporary->host, &bytes) == 0) {
+        exec_stream_send(temporary->stream, bytes.data, bytes.length);
+        result = exec_stream_drain(task, temporary->stream, BACKLOG, CLOCK_NEVER, NULL);
     }
     buf_free(&bytes);
 }
@@ -118,34 +70,17 @@ static void watch_for_suspend(struct task *task, void *argument)
         task_cancel(temporary->reader);
 }
 
-/* A few bytes can ask for much work, and keys and other panes share this loop. */
-static void take_output(struct task *task, struct temporary *temporary,
-                        const struct exec_event *event, int64_t *yielded_at)
-{
-    for (size_t at = 0; at < event->length && !task_is_cancelled(task); at += OUTPUT_PIECE) {
-        int64_t now = clock_ms();
-        console_output(temporary->console, event->bytes + at,
-                       SMALLER(event->length - at, OUTPUT_PIECE), now);
-        condition_signal(&temporary->attention);
-        if (now - *yielded_at >= TURN_MS) {
-            task_yield(task);
-            *yielded_at = clock_ms();
-        }
-    }
-}
-
 static void read_output(struct task *task, void *argument)
 {
     struct temporary *temporary = argument;
     int64_t deadline = CLOCK_NEVER;
-    int64_t yielded_at = clock_ms();
     struct exec_event event;
     while (exec_stream_next(task, temporary->stream, deadline, &event, NULL) == 0) {
         if (event.kind == EXEC_EXIT) {
             temporary->exit_status = event.status & UINT8_MAX;
             deadline = clock_ms() + DRAIN_MS;
         } else {
-            take_output(task, temporary, &event, &yielded_at);
+            own_host_output(task, &temporary->host, event.bytes, event.length);
         }
     }
     temporary->reader = NULL;
@@ -156,13 +91,20 @@ static int start_program(struct task *task, struct temporary *temporary, bool wa
                          struct error *error)
 {
     struct sandbox *sandbox = temporary->terminal->sandbox;
-    const struct vt_screen *screen = console_screen(temporary->console);
+    const struct vt_screen *screen = console_screen(temporary->host.console);
     temporary->columns = screen->columns;
     temporary->rows = screen->rows;
     char *root = sandbox_path(sandbox, "");
+    struct strings argv = {0};
+    if (temporary->directory && !text_equals(temporary->directory, root))
+        strings_add_all(&argv,
+                        (char *const[]){"/bin/sh", "-c", "cd -- \"$0\" 2>/dev/null; exec \"$@\"",
+                                        temporary->directory, NULL});
+    strings_add_all(&argv, temporary->command.count > 0
+                               ? temporary->command.items
+                               : (char *const[]){"/bin/sh", "-c", LOGIN_SHELL, NULL});
     const struct exec_start start = {
-        .argv = temporary->command.count > 0 ? temporary->command.items
-                                             : (char *const[]){"/bin/sh", "-c", LOGIN_SHELL, NULL},
+        .argv = argv.items,
         .environment = (char *const[]){"TERM=xterm-256color", "COLORTERM=truecolor",
                                        "TERM_PROGRAM=easel", NULL},
         .directory = root,
@@ -172,6 +114,7 @@ static int start_program(struct task *task, struct temporary *temporary, bool wa
     };
     const struct access access = {wakes ? ACCESS_WAKES : ACCESS_QUIET, "a terminal"};
     int result = exec_stream_open(task, sandbox, &access, &start, &temporary->stream, error);
+    strings_free(&argv);
     free(root);
     return result;
 }
@@ -184,7 +127,7 @@ static void run_program(struct task *task, struct temporary *temporary)
     terminal->deaf = false;
     terminal_become(terminal, TERMINAL_LIVE, NULL);
     inputs_flush(terminal);
-    condition_signal(&temporary->attention);
+    condition_signal(&temporary->host.attention);
 
     struct task_group *pumps = task_group_new(task_loop(task));
     temporary->exit_status = -1;
@@ -212,8 +155,8 @@ static bool report_end(struct task *task, struct temporary *temporary)
 {
     struct sandbox *sandbox = temporary->terminal->sandbox;
     if (temporary->exit_status >= 0) {
-        console_exited(temporary->console, temporary->exit_status);
-        condition_signal(&temporary->attention);
+        console_exited(temporary->host.console, temporary->exit_status);
+        condition_signal(&temporary->host.attention);
         return false;
     }
     gate_look(task, sandbox, NULL);
@@ -227,8 +170,8 @@ static bool report_end(struct task *task, struct temporary *temporary)
 static void start_afresh(struct temporary *temporary)
 {
     struct buf dropped = {0};
-    console_output(temporary->console, "\030\033c", strlen("\030\033c"), clock_ms());
-    while (console_take_write(temporary->console, &dropped, SIZE_MAX) != CONSOLE_NOTHING)
+    console_output(temporary->host.console, "\030\033c", strlen("\030\033c"), clock_ms());
+    while (console_take_write(temporary->host.console, &dropped, SIZE_MAX) != CONSOLE_NOTHING)
         continue;
     buf_free(&dropped);
     terminal_become(temporary->terminal, TERMINAL_CONNECTING, NULL);
@@ -251,7 +194,7 @@ static void run_programs(struct task *task, void *argument)
             terminal_become(terminal, TERMINAL_SLEEPING, NULL);
         else if (result < 0)
             end_with(temporary, error.text);
-        condition_signal(&temporary->attention);
+        condition_signal(&temporary->host.attention);
         terminal->wants_wake = result == SANDBOX_IS_ASLEEP && inputs_have_typing(terminal);
         while (!terminal->wants_wake || terminal->wants_kill) {
             if (condition_wait(task, &terminal->wanted, CLOCK_NEVER) < 0)
@@ -304,23 +247,18 @@ void temporary_run(struct task *task, struct terminal *terminal)
     struct list *temporaries = temporaries_of(terminal->sandbox);
     if (!open->name[0])
         choose_name(temporaries, open);
-    open->id = 0;
-    struct temporary temporary = {.terminal = terminal, .console = console_new(open)};
+    struct temporary temporary = {.terminal = terminal, .directory = mem_string(open->directory)};
     list_append(temporaries, &temporary.link);
     strings_add_all(&temporary.command, open->command.items);
-    temporary.viewer = viewer_new(temporary.console, open, 0, &temporary.replies);
-    terminal_set_route(terminal, post, &temporary);
+    own_host_open(&temporary.host, terminal, follow_size);
 
     struct task_group *programs = task_group_new(task_loop(task));
     task_group_spawn(programs, run_programs, &temporary);
-    host(task, &temporary);
+    own_host_run(task, &temporary.host);
     task_group_close(task, programs);
 
     list_remove(temporaries, &temporary.link);
-    terminal_set_route(terminal, NULL, NULL);
-    viewer_free(temporary.viewer);
-    console_free(temporary.console);
+    own_host_close(&temporary.host);
     strings_free(&temporary.command);
-    buf_free(&temporary.requests);
-    buf_free(&temporary.replies);
+    free(temporary.directory);
 }

@@ -66,6 +66,10 @@ void terminal_set_route(struct terminal *terminal, void (*post)(void *, const st
     inputs_flush(terminal);
     if (terminal->wants_kill)
         post_numbers(terminal, (const uint64_t[]){TERM_KILL}, 1);
+    if (terminal->wants_clearing)
+        terminal_clear_history(terminal);
+    if (terminal->tapper)
+        post_numbers(terminal, (const uint64_t[]){TERM_TAP, 1}, 2);
     if (terminal->scrollback)
         scrollback_ask_again(terminal->scrollback);
 }
@@ -95,11 +99,38 @@ static bool receive_frame(struct terminal *terminal, const struct unpack *in)
         return false;
     terminal->unacknowledged = SMALLER(terminal->unacknowledged + 1, PACER_FRAMES_MAX);
     terminal->painted = true;
+    terminal->has_echo |= sync_find_echo(in->at, in->left, &terminal->echo);
+    predictor_frame(terminal->predictor, &terminal->screen, &terminal->echo, clock_ms());
     if (terminal->status.activity == TERM_EXITED)
         terminal_become(terminal, TERMINAL_EXITED, NULL);
     else if (terminal->state != TERMINAL_ENDED && terminal->reachable)
         terminal_become(terminal, TERMINAL_LIVE, NULL);
     return true;
+}
+
+/* The shortest counts at once, since a busy machine only ever adds to it. */
+static void receive_taken(struct terminal *terminal, uint64_t number)
+{
+    enum { SMOOTHING = 4 };
+    const struct pending_input *oldest =
+        LIST_ITEM(terminal->inputs.first, struct pending_input, link);
+    if (oldest && oldest->sent != 0 && oldest->number <= number) {
+        const int64_t took = LARGER(clock_ms() - oldest->sent - TERM_ECHO_WAIT_MS, 1);
+        const int64_t known = terminal->round_trip_ms;
+        terminal->round_trip_ms =
+            known == 0 || took < known ? took : known + (took - known + SMOOTHING - 1) / SMOOTHING;
+    }
+    predictor_taken(terminal->predictor, number, clock_ms());
+    inputs_confirm(terminal, number);
+}
+
+static void receive_output(const struct terminal *terminal, struct unpack *in)
+{
+    const bool follows_gap = unpack_number(in) != 0;
+    size_t length = 0;
+    const uint8_t *bytes = unpack_bytes(in, &length);
+    if (terminal->tapper)
+        terminal->tapper(terminal->tapper_context, bytes, length, follows_gap);
 }
 
 static void receive_refusal(struct terminal *terminal, struct unpack *in)
@@ -120,7 +151,9 @@ bool terminal_receive(struct terminal *terminal, const struct buf *message)
     else if (type == TERM_FRAME)
         valid = receive_frame(terminal, &in);
     else if (type == TERM_TAKEN)
-        inputs_confirm(terminal, unpack_number(&in));
+        receive_taken(terminal, unpack_number(&in));
+    else if (type == TERM_OUTPUT)
+        receive_output(terminal, &in);
     else if (type == TERM_LINES && terminal->scrollback)
         valid = scrollback_receive(terminal->scrollback, &in);
     else if (type == TERM_REFUSED)
@@ -147,6 +180,8 @@ static void run(struct task *task, void *argument)
         terminal_become(terminal, TERMINAL_GONE, TERM_NAME_RULE);
     else if (command_size(&terminal->open.command) > TERM_COMMAND_MAX)
         terminal_become(terminal, TERMINAL_GONE, "the command is over 1 MiB; put it in a script");
+    else if (terminal->locate)
+        laptop_run(task, terminal);
     else if (persistent_run(task, terminal) == -ENOTSUP)
         temporary_run(task, terminal);
 }
@@ -165,6 +200,8 @@ static struct term_open request_of(const struct terminal_options *options)
         .history_lines = LARGER(options->history_lines, 0),
     };
     snprintf(open.name, sizeof(open.name), "%s", options->name ? options->name : "");
+    if (options->directory && strlen(options->directory) <= TERM_CWD_MAX)
+        open.directory = mem_string(options->directory);
     strings_add_all(&open.command, (char *const *)options->command);
     return open;
 }
@@ -179,6 +216,10 @@ struct terminal *terminal_open(struct sandbox *sandbox, const struct terminal_op
     if (terminal->open.may_create)
         rules_add_all(&terminal->open.rules, &client_settings(sandbox_client(sandbox))->rules);
     terminal->wants_wake = options->wakes;
+    terminal->predictor = predictor_new();
+    terminal->locate = options->locate;
+    terminal->temporary = options->locate != NULL;
+    terminal->shell = mem_string(options->shell);
     terminal->misnamed = options->name && !term_name_is_valid(options->name);
     terminal->status.id = options->id;
     if (!terminal->misnamed)
@@ -198,6 +239,8 @@ void terminal_close(struct task *task, struct terminal *terminal)
     inputs_confirm(terminal, UINT64_MAX);
     term_open_free(&terminal->open);
     vt_screen_free(&terminal->screen);
+    predictor_free(terminal->predictor);
+    free(terminal->shell);
     free(terminal);
 }
 
@@ -237,6 +280,38 @@ int terminal_send(struct terminal *terminal, const struct vt_input *input, struc
     if (typed && !terminal->reachable)
         want_wake(terminal);
     return 0;
+}
+
+bool terminal_predict(struct terminal *terminal, struct prediction *prediction)
+{
+    return terminal->state == TERMINAL_LIVE &&
+           predictor_predict(terminal->predictor, clock_ms(), prediction);
+}
+
+int64_t terminal_round_trip_ms(const struct terminal *terminal)
+{
+    return terminal->round_trip_ms;
+}
+
+int terminal_check_recent(const struct terminal *terminal, struct error *error)
+{
+    if (terminal->painted && !terminal->has_echo)
+        return error_set(error, ENOTSUP,
+                         "an older easel holds this terminal: a new one can do that");
+    return 0;
+}
+
+void terminal_clear_history(struct terminal *terminal)
+{
+    terminal->wants_clearing = !terminal->post;
+    post_numbers(terminal, (const uint64_t[]){TERM_CLEAR_HISTORY}, 1);
+}
+
+void terminal_tap(struct terminal *terminal, terminal_tapper *tapper, void *context)
+{
+    terminal->tapper = tapper;
+    terminal->tapper_context = context;
+    post_numbers(terminal, (const uint64_t[]){TERM_TAP, tapper != NULL}, 2);
 }
 
 void terminal_resize(struct terminal *terminal, int columns, int rows)

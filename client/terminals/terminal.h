@@ -8,6 +8,7 @@
 #pragma once
 
 #include "client/sandbox/sandbox.h"
+#include "core/term/predictor.h"
 #include "core/term/status.h"
 #include "core/vt/colors.h"
 #include "core/vt/input.h"
@@ -45,6 +46,14 @@ struct terminal_options {
     /* For a terminal that is created. */
     const char *const *command; /* ends with NULL; NULL for a login shell */
     int history_lines;          /* the user's setting; 0 keeps none */
+    const char *directory;      /* where it starts, if that exists; NULL for the root */
+
+    /*
+     * If set, the program runs on the laptop, as a temporary terminal, and the paths are the
+     * laptop's. This is called once, and its result, to be freed, stands in for a NULL `directory`.
+     */
+    char *(*locate)(struct task *task, void *context);
+    const char *shell; /* there; NULL for the user's own */
 
     /*
      * Called after any change to what the functions below return, never from inside one of them.
@@ -106,6 +115,19 @@ void terminal_discard_held(struct terminal *terminal);
 
 /* Whether the sandbox has confirmed all the input. */
 bool terminal_is_flushed(const struct terminal *terminal);
+
+/* False, leaving `prediction` alone, unless there are keys to show ahead of their echo. */
+bool terminal_predict(struct terminal *terminal, struct prediction *prediction);
+/* As measured by its input; 0 before any. */
+int64_t terminal_round_trip_ms(const struct terminal *terminal);
+
+/* Fails if the first release's daemon holds it, which cannot do the next two. */
+int terminal_check_recent(const struct terminal *terminal, struct error *error);
+void terminal_clear_history(struct terminal *terminal);
+/* Gets the program's own bytes, which are hostile. It must neither wait nor close the terminal. */
+typedef void terminal_tapper(void *context, const uint8_t *bytes, size_t length, bool follows_gap);
+/* NULL ends that. */
+void terminal_tap(struct terminal *terminal, terminal_tapper *tapper, void *context);
 
 void terminal_resize(struct terminal *terminal, int columns, int rows);
 void terminal_set_colors(struct terminal *terminal, const struct vt_colors *colors);

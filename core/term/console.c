@@ -50,6 +50,8 @@ static void queue_replies(struct console *console)
 bool console_output(struct console *console, const void *bytes, size_t length, int64_t now)
 {
     bool is_work = false;
+    LIST_EACH (viewer, &console->viewers, struct viewer, link)
+        viewer_tap(viewer, bytes, length);
     for (size_t taken = 0; taken < length;) {
         taken += vt_write_frame(console->vt, (const uint8_t *)bytes + taken, length - taken);
         console->picture_version++;
@@ -95,6 +97,28 @@ void console_set_foreground(struct console *console, const char *program, const 
     set_shown(console, status->cwd, sizeof(status->cwd), cwd);
     console->status_version += status->at_prompt != (is_first && status->login_shell);
     status->at_prompt = is_first && status->login_shell;
+}
+
+void console_set_tty(struct console *console, enum sync_tty tty)
+{
+    console->tty = tty;
+}
+
+bool console_awaits_echo(const struct console *console)
+{
+    LIST_EACH (viewer, &console->viewers, struct viewer, link) {
+        if (viewer->reflected != viewer->last_input)
+            return true;
+    }
+    return false;
+}
+
+void console_input_was_read(struct console *console)
+{
+    LIST_EACH (viewer, &console->viewers, struct viewer, link) {
+        if (viewer->last_input_end <= console->written)
+            viewer->reflected = viewer->last_input;
+    }
 }
 
 void console_lapse(struct console *console)

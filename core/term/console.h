@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/term/protocol.h"
-#include "core/vt/screen.h"
+#include "core/term/sync.h"
 
 struct console;
 struct viewer;
@@ -25,6 +25,11 @@ void console_exited(struct console *console, int status);
 /* `is_first` if the program that the terminal began with has the foreground. */
 void console_set_foreground(struct console *console, const char *program, const char *cwd,
                             bool is_first);
+void console_set_tty(struct console *console, enum sync_tty tty);
+/* Whether there is input that no output is known to have followed. */
+bool console_awaits_echo(const struct console *console);
+/* Before console_output: the program has read all that was written to it. */
+void console_input_was_read(struct console *console);
 /* A job has left the foreground, and its status with it. */
 void console_lapse(struct console *console);
 

@@ -26,6 +26,7 @@ struct console {
     bool told_unfocused;
     int64_t held_until; /* by synchronized output; 0 outside it */
 
+    enum sync_tty tty;
     struct buf unread;
     struct buf pauses; /* of uint64_t: the values of `written` at which to pause */
     uint64_t written;
@@ -54,8 +55,21 @@ struct viewer {
     int64_t hidden_picture_due;
     bool owes_frame; /* even an empty one, to see whether the client is still there */
     bool has_new_input;
+    bool has_interrupt;
+    int64_t brief_until; /* after Ctrl-C in a flood: frames hold the cursor's row alone */
+    uint64_t brief_version;
     bool owes_taken;
     int64_t taken_due;
+
+    uint64_t last_input;     /* its number, */
+    uint64_t last_input_end; /* and the value of `written` at which it has gone to the program */
+    uint64_t reflected;
+    struct sync_echo told;
+    bool has_told;
+
+    bool taps;
+    bool has_tap_gap;
+    struct buf tapped; /* output that it has yet to be sent */
 
     bool owes_lines;
     uint64_t lines_numbering;
@@ -63,6 +77,7 @@ struct viewer {
     uint64_t lines_end;
 };
 
+void viewer_tap(struct viewer *viewer, const void *bytes, size_t length);
 /* Returns when to call it again. */
 int64_t viewer_settle(struct viewer *viewer, int64_t now);
 

@@ -44,14 +44,24 @@ void pacer_acknowledged(struct pacer *pacer)
     pacer->count--;
 }
 
+bool pacer_is_flooding(const struct pacer *pacer, int64_t now)
+{
+    return pacer->gap == 2 * GAP_MAX_MS && pacer->last_size >= FLOOD_FRAME &&
+           now - pacer->last_sent <= 4 * GAP_MAX_MS;
+}
+
+void pacer_favour(struct pacer *pacer)
+{
+    pacer->favoured = FAVOURED_FRAMES;
+}
+
 void pacer_typed(struct pacer *pacer, int64_t now)
 {
     /* If this is Ctrl-C, the prompt should not queue behind frames of the flood's last lines. */
-    if (pacer->gap == 2 * GAP_MAX_MS && pacer->last_size >= FLOOD_FRAME &&
-        now - pacer->last_sent <= 4 * GAP_MAX_MS)
+    if (pacer_is_flooding(pacer, now))
         pacer->not_before = now + FLOOD_END_MS;
     pacer->gap = 0;
-    pacer->favoured = FAVOURED_FRAMES;
+    pacer_favour(pacer);
 }
 
 int64_t pacer_unanswered_since(const struct pacer *pacer)

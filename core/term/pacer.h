@@ -32,5 +32,9 @@ int64_t pacer_next_frame(const struct pacer *pacer);
 void pacer_sent(struct pacer *pacer, size_t size, int64_t now);
 void pacer_acknowledged(struct pacer *pacer);
 void pacer_typed(struct pacer *pacer, int64_t now);
+/* Whether large frames are following each other as fast as they may. */
+bool pacer_is_flooding(const struct pacer *pacer, int64_t now);
+/* The next frames may pass the window. */
+void pacer_favour(struct pacer *pacer);
 /* When the oldest unacknowledged frame was sent; CLOCK_NEVER if there is none. */
 int64_t pacer_unanswered_since(const struct pacer *pacer);

@@ -50,6 +50,7 @@ void term_pack_open(struct buf *out, const struct term_open *open)
     for (size_t i = 0; i < open->command.count; i++)
         pack_text(out, open->command.items[i]);
     rules_pack(out, &open->rules);
+    pack_text(out, open->directory ? open->directory : "");
 }
 
 void term_unpack_open(struct unpack *in, struct term_open *open)
@@ -70,6 +71,8 @@ void term_unpack_open(struct unpack *in, struct term_open *open)
         strings_adopt(&open->command, unpack_text(in, TERM_COMMAND_MAX));
     if (in->left > 0)
         rules_unpack(in, &open->rules);
+    if (in->left > 0)
+        open->directory = unpack_text(in, TERM_CWD_MAX);
     in->failed |= open->writer == 0 || (open->name[0] && !term_name_is_valid(open->name));
 }
 
@@ -77,6 +80,8 @@ void term_open_free(struct term_open *open)
 {
     strings_free(&open->command);
     rules_free(&open->rules);
+    free(open->directory);
+    open->directory = NULL;
 }
 
 void term_pack_input(struct buf *out, const struct vt_input *input)

@@ -19,6 +19,7 @@ enum {
     TERM_COMMAND_MAX = 1024 * 1024,     /* bytes of a command and its arguments */
     TERM_UNREAD_MAX = 32 * 1024 * 1024, /* input that a program has yet to read */
     TERM_LINES_BYTES = 128 * 1024,      /* history in one reply, give or take a line */
+    TERM_ECHO_WAIT_MS = 10, /* what else a key causes waits this long, not to delay its echo */
     TERM_DEFAULT_COLUMNS = 80,
     TERM_DEFAULT_ROWS = 24,
 };
@@ -33,6 +34,8 @@ enum term_request {
     TERM_VISIBLE,  /* 0 or 1 */
     TERM_HISTORY,  /* numbering, first line, end line */
     TERM_KILL,
+    TERM_CLEAR_HISTORY,
+    TERM_TAP,        /* 0 or 1: whether to be sent TERM_OUTPUT */
     TERM_OFFER = 20, /* first, from a program in the sandbox: version, struct term_offer */
     TERM_DISMISS,    /* from one that lists: the id of an offer that the user has dealt with */
 };
@@ -44,6 +47,7 @@ enum term_reply {
     TERM_TAKEN,      /* the number of the last input that was taken */
     TERM_LINES,      /* numbering, oldest line kept, first line, count, each row's encoding */
     TERM_ROSTER,     /* count, each struct term_status; then struct term_offer */
+    TERM_OUTPUT,     /* whether some was left out before; the program's own bytes */
     TERM_OFFERED = 20,
 };
 
@@ -73,6 +77,7 @@ struct term_open {
     int history_lines;
     struct strings command;
     struct rules rules; /* the user's, for a terminal that is created */
+    char *directory;    /* where it starts, if that exists; may be NULL */
 };
 
 /* A web address that a program wants the user to open. */

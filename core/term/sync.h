@@ -22,6 +22,21 @@ enum sync_section {
     SYNC_NOTIFICATION, /* text */
     SYNC_CLIPBOARD,    /* bytes */
     SYNC_STATUS,       /* struct term_status */
+    SYNC_ECHO,         /* struct sync_echo */
+    SYNC_PALETTE,      /* each colour that the program has changed: its index, 0xRRGGBB */
+};
+
+/* How the program's terminal treats what is typed. The values travel between versions. */
+enum sync_tty {
+    SYNC_TTY_UNKNOWN,
+    SYNC_TTY_RAW,    /* the program gets each key, and draws what it likes */
+    SYNC_TTY_LINE,   /* the kernel edits and echoes a line */
+    SYNC_TTY_HIDDEN, /* the same without echo, as for a password */
+};
+
+struct sync_echo {
+    uint64_t reflected; /* the viewer's last input that the program had read when it last wrote */
+    enum sync_tty tty;
 };
 
 /* What one mirror has been sent. */
@@ -29,6 +44,7 @@ struct sync_sender {
     struct vt_damage damage;
     struct buf size;
     struct buf state;
+    uint64_t palettes;
     uint64_t titles;
     uint64_t bells;
     uint64_t notifications;
@@ -46,10 +62,16 @@ bool sync_has_events(const struct sync_sender *sender, const struct vt_screen *s
 /* Size, rows, cursor and modes. False if rows were left for another frame. */
 bool sync_put_picture(struct sync_sender *sender, const struct vt_screen *screen,
                       struct buf *frame);
+/* Only the cursor's row and the cursor, for a mirror that has the screen's size. */
+void sync_put_cursor_row(struct sync_sender *sender, const struct vt_screen *screen,
+                         struct buf *frame);
 /* Title, bell, notification and clipboard. */
 void sync_put_events(struct sync_sender *sender, const struct vt_screen *screen, struct buf *frame);
 
 void sync_put_status(const struct term_status *status, struct buf *frame);
+void sync_put_echo(const struct sync_echo *echo, struct buf *frame);
+/* Leaves `echo` alone, and is false, if the sections hold none. */
+bool sync_find_echo(const void *sections, size_t length, struct sync_echo *echo);
 
 /*
  * Applies sections that may be hostile. False if they are malformed; the mirror is then still a

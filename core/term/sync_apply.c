@@ -52,6 +52,16 @@ static bool apply_state(struct vt_screen *mirror, struct unpack *in)
     return !in->failed;
 }
 
+static bool apply_palette(struct vt_palette *palette, struct unpack *in)
+{
+    *palette = (struct vt_palette){.changes = palette->changes + 1};
+    while (in->left > 0 && !in->failed) {
+        const uint64_t index = unpack_at_most(in, VT_PALETTE_SIZE - 1);
+        palette->colors[index] = VT_COLOR_RGB | (uint32_t)unpack_at_most(in, VT_COLOR_RGB - 1);
+    }
+    return !in->failed;
+}
+
 static bool apply_text(struct vt_event *event, const struct unpack *in)
 {
     buf_truncate(&event->text, 0);
@@ -101,6 +111,8 @@ static bool apply_section(struct vt_screen *mirror, struct term_status *status, 
         return apply_text(&mirror->notification, in);
     case SYNC_CLIPBOARD:
         return apply_clipboard(&mirror->clipboard, in);
+    case SYNC_PALETTE:
+        return apply_palette(&mirror->palette, in);
     case SYNC_STATUS:
         return apply_status(status, in);
     default:
@@ -123,4 +135,21 @@ bool sync_apply(struct vt_screen *mirror, struct term_status *status, const void
             return false;
     }
     return true;
+}
+
+bool sync_find_echo(const void *sections, size_t length, struct sync_echo *echo)
+{
+    for (struct unpack in = unpack_start(sections, length); in.left > 0 && !in.failed;) {
+        const uint64_t tag = unpack_number(&in);
+        size_t size = 0;
+        const uint8_t *bytes = unpack_bytes(&in, &size);
+        if (tag != SYNC_ECHO)
+            continue;
+        struct unpack fields = unpack_start(bytes, size);
+        echo->reflected = unpack_number(&fields);
+        const uint64_t tty = unpack_number(&fields);
+        echo->tty = tty <= SYNC_TTY_HIDDEN ? (enum sync_tty)tty : SYNC_TTY_UNKNOWN;
+        return true;
+    }
+    return false;
 }

@@ -39,6 +39,16 @@ static void put_if_changed(struct buf *frame, enum sync_section tag, struct buf 
     put_section(frame, tag, fields);
 }
 
+static void put_row(struct sync_sender *sender, const struct vt_screen *screen, int y,
+                    struct buf *frame, struct buf *fields)
+{
+    if (vt_damage_take_row(&sender->damage, screen, y)) {
+        pack_number(fields, (uint64_t)y);
+        vt_row_encode(screen->lines[y], fields);
+        put_section(frame, SYNC_ROW, fields);
+    }
+}
+
 static bool put_rows(struct sync_sender *sender, const struct vt_screen *screen, struct buf *frame,
                      struct buf *fields)
 {
@@ -53,13 +63,24 @@ static bool put_rows(struct sync_sender *sender, const struct vt_screen *screen,
     for (int y = 0; y < screen->rows; y++) {
         if (frame->length > limit)
             return false;
-        if (vt_damage_take_row(&sender->damage, screen, y)) {
-            pack_number(fields, (uint64_t)y);
-            vt_row_encode(screen->lines[y], fields);
-            put_section(frame, SYNC_ROW, fields);
-        }
+        put_row(sender, screen, y, frame, fields);
     }
     return true;
+}
+
+static void put_palette(struct sync_sender *sender, const struct vt_palette *palette,
+                        struct buf *frame, struct buf *fields)
+{
+    if (sender->palettes == palette->changes)
+        return;
+    sender->palettes = palette->changes;
+    for (size_t i = 0; i < VT_PALETTE_SIZE; i++) {
+        if (palette->colors[i]) {
+            pack_number(fields, i);
+            pack_number(fields, palette->colors[i] & ~(uint32_t)VT_COLOR_RGB);
+        }
+    }
+    put_section(frame, SYNC_PALETTE, fields);
 }
 
 static void pack_state(struct buf *fields, const struct vt_screen *screen)
@@ -82,10 +103,23 @@ bool sync_put_picture(struct sync_sender *sender, const struct vt_screen *screen
     pack_number(&fields, (uint64_t)screen->rows);
     put_if_changed(frame, SYNC_SIZE, &fields, &sender->size);
     bool whole = put_rows(sender, screen, frame, &fields);
+    put_palette(sender, &screen->palette, frame, &fields);
     pack_state(&fields, screen);
     put_if_changed(frame, SYNC_STATE, &fields, &sender->state);
     buf_free(&fields);
     return whole;
+}
+
+void sync_put_cursor_row(struct sync_sender *sender, const struct vt_screen *screen,
+                         struct buf *frame)
+{
+    if (sender->damage.rows != screen->rows || sender->damage.columns != screen->columns)
+        return;
+    struct buf fields = {0};
+    put_row(sender, screen, screen->cursor_row, frame, &fields);
+    pack_state(&fields, screen);
+    put_if_changed(frame, SYNC_STATE, &fields, &sender->state);
+    buf_free(&fields);
 }
 
 static void put_event(struct buf *frame, enum sync_section tag, const struct vt_event *event,
@@ -118,5 +152,14 @@ void sync_put_status(const struct term_status *status, struct buf *frame)
     struct buf fields = {0};
     term_pack_status(&fields, status);
     put_section(frame, SYNC_STATUS, &fields);
+    buf_free(&fields);
+}
+
+void sync_put_echo(const struct sync_echo *echo, struct buf *frame)
+{
+    struct buf fields = {0};
+    pack_number(&fields, echo->reflected);
+    pack_number(&fields, echo->tty);
+    put_section(frame, SYNC_ECHO, &fields);
     buf_free(&fields);
 }

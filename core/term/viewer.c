@@ -5,7 +5,9 @@
 enum {
     OUTBOX_SHORT = 64 * 1024,
     HIDDEN_PICTURE_MS = 1000,
-    ECHO_WAIT_MS = 10, /* what else a key causes waits this long, so as not to delay its echo */
+    BRIEF_MS = 15,
+    TAPPED_MAX = 16 * 1024 * 1024,
+    TAPPED_PIECE = 32 * 1024,
 };
 
 /* Frees the message. */
@@ -65,6 +67,7 @@ void viewer_free(struct viewer *viewer)
         console_follow_another(console);
     }
     sync_sender_free(&viewer->sender);
+    buf_free(&viewer->tapped);
     free(viewer);
 }
 
@@ -86,7 +89,11 @@ static enum viewer_result receive_input(struct viewer *viewer, struct unpack *in
     if (known && input.kind == VT_INPUT_FOCUS)
         viewer->focused = input.focused;
     console_input(console, viewer->writer, number, known ? &input : NULL);
+    viewer->last_input = number;
+    viewer->last_input_end = console->written + console->unread.length;
     viewer->has_new_input = true;
+    viewer->has_interrupt = known && input.kind == VT_INPUT_KEY && input.key.code == 'c' &&
+                            input.key.modifiers == VT_CTRL;
     return typed ? VIEWER_TYPED : VIEWER_HANDLED;
 }
 
@@ -107,6 +114,11 @@ static void receive_setting(struct viewer *viewer, uint64_t type, struct unpack 
         viewer->lines_first = unpack_number(in);
         viewer->lines_end = unpack_number(in);
         viewer->owes_lines = true;
+    } else if (type == TERM_CLEAR_HISTORY) {
+        vt_clear_history(viewer->console->vt);
+        viewer->console->picture_version++;
+    } else if (type == TERM_TAP) {
+        viewer->taps = unpack_number(in) != 0;
     } else if (type == TERM_ACK) {
         pacer_acknowledged(&viewer->pacer);
     }
@@ -167,7 +179,44 @@ static int64_t next_picture(const struct viewer *viewer)
     if (viewer->picture_version == console->picture_version)
         return CLOCK_NEVER;
     bool prompt = viewer->visible || console->status.activity == TERM_EXITED;
-    return prompt ? 0 : viewer->hidden_picture_due;
+    const int64_t soonest =
+        viewer->brief_version == console->picture_version ? viewer->brief_until : 0;
+    return prompt ? soonest : viewer->hidden_picture_due;
+}
+
+/* The input is reflected only once the rows are sent that followed it. */
+static void put_echo(struct viewer *viewer, struct buf *frame)
+{
+    const bool is_current = viewer->picture_version == viewer->console->picture_version;
+    const struct sync_echo echo = {is_current ? viewer->reflected : viewer->told.reflected,
+                                   viewer->console->tty};
+    if (!viewer->has_told || echo.reflected != viewer->told.reflected ||
+        echo.tty != viewer->told.tty)
+        sync_put_echo(&echo, frame);
+    viewer->told = echo;
+    viewer->has_told = true;
+}
+
+void viewer_tap(struct viewer *viewer, const void *bytes, size_t length)
+{
+    if (viewer->taps && viewer->tapped.length + length > TAPPED_MAX) {
+        buf_free(&viewer->tapped);
+        viewer->has_tap_gap = true;
+    }
+    if (viewer->taps)
+        buf_append(&viewer->tapped, bytes, length);
+}
+
+static void post_tapped(struct viewer *viewer)
+{
+    const size_t length = SMALLER(viewer->tapped.length, TAPPED_PIECE);
+    struct buf message = {0};
+    pack_number(&message, TERM_OUTPUT);
+    pack_number(&message, viewer->has_tap_gap);
+    pack_bytes(&message, viewer->tapped.data, length);
+    post(viewer, &message);
+    buf_consume(&viewer->tapped, length);
+    viewer->has_tap_gap = false;
 }
 
 static void post_frame(struct viewer *viewer, int64_t now)
@@ -178,12 +227,19 @@ static void post_frame(struct viewer *viewer, int64_t now)
     pack_number(&frame, TERM_FRAME);
     size_t empty = frame.length;
     bool whole = true;
-    if (next_picture(viewer) <= now) {
+    if (console->status.activity == TERM_EXITED)
+        viewer->brief_until = 0;
+    if (next_picture(viewer) <= now && now < viewer->brief_until) {
+        sync_put_cursor_row(&viewer->sender, screen, &frame);
+        viewer->brief_version = console->picture_version;
+        pacer_favour(&viewer->pacer);
+    } else if (next_picture(viewer) <= now) {
         whole = sync_put_picture(&viewer->sender, screen, &frame);
         viewer->picture_version = whole ? console->picture_version : 0;
         viewer->hidden_picture_due = now + HIDDEN_PICTURE_MS;
     }
     sync_put_events(&viewer->sender, screen, &frame);
+    put_echo(viewer, &frame);
     /* Whoever sees that a program has exited also has its last screen. */
     if (whole && viewer->status_version != console->status_version) {
         sync_put_status(&console->status, &frame);
@@ -200,7 +256,8 @@ static void post_frame(struct viewer *viewer, int64_t now)
 static int64_t next_frame(const struct viewer *viewer)
 {
     const struct console *console = viewer->console;
-    bool has_news = viewer->owes_frame || viewer->status_version != console->status_version ||
+    bool has_news = viewer->owes_frame || viewer->told.tty != console->tty ||
+                    viewer->status_version != console->status_version ||
                     sync_has_events(&viewer->sender, console_screen(console));
     int64_t wanted = next_picture(viewer);
     if (has_news)
@@ -212,8 +269,11 @@ static int64_t next_frame(const struct viewer *viewer)
 int64_t viewer_settle(struct viewer *viewer, int64_t now)
 {
     if (viewer->has_new_input) {
+        /* The prompt should not wait for a whole screen of the flood's last lines. */
+        if (viewer->has_interrupt && pacer_is_flooding(&viewer->pacer, now))
+            viewer->brief_until = now + BRIEF_MS;
         pacer_typed(&viewer->pacer, now);
-        viewer->taken_due = viewer->owes_taken ? viewer->taken_due : now + ECHO_WAIT_MS;
+        viewer->taken_due = viewer->owes_taken ? viewer->taken_due : now + TERM_ECHO_WAIT_MS;
         viewer->owes_taken = true;
         viewer->has_new_input = false;
     }
@@ -225,6 +285,8 @@ int64_t viewer_settle(struct viewer *viewer, int64_t now)
         post_taken(viewer);
     if (viewer->owes_lines)
         post_lines(viewer);
+    if (viewer->tapped.length > 0)
+        post_tapped(viewer);
     int64_t frame_due = next_frame(viewer);
     return viewer->owes_taken ? SMALLER(frame_due, viewer->taken_due) : frame_due;
 }

@@ -33,6 +33,9 @@ enum vt_underline {
     VT_UNDERLINE_DASHED,
 };
 
+/* Beside an underline, and only inside the emulator: a selective erase spares the cell. */
+enum { VT_PROTECTED = 1 << 7 };
+
 /* All zero is the default look. There is no padding, so styles compare as bytes. */
 struct vt_style {
     uint32_t foreground;

@@ -1,5 +1,12 @@
 #include "core/vt/colors.h"
 
+#include "core/base/mem.h"
+#include "core/vt/cell.h"
+
+#include <strings.h>
+
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
 enum { RGB_MASK = 0xffffff, CUBE_SIDE = 6, FIRST_GREY = 232 };
 
 static const uint32_t XTERM_COLORS[VT_BASIC_COLORS] = {
@@ -36,4 +43,50 @@ uint32_t vt_colors_palette(const struct vt_colors *colors, uint8_t index)
     uint32_t place = (uint32_t)(index - VT_BASIC_COLORS);
     return cube_level(place / CUBE_SIDE / CUBE_SIDE) << 16 |
            cube_level(place / CUBE_SIDE % CUBE_SIDE) << 8 | cube_level(place % CUBE_SIDE);
+}
+
+/* R/G/B, each of one to four hex digits. */
+static bool parse_parts(const char *text, uint32_t *color)
+{
+    *color = 0;
+    for (int i = 0; i < 3; i++) {
+        size_t digits = strspn(text, HEX_DIGITS);
+        if (digits < 1 || digits > 4 || text[digits] != (i < 2 ? '/' : '\0'))
+            return false;
+        *color = *color << 8 | (uint32_t)(strtoul(text, NULL, 16) * 255 / ((1U << 4 * digits) - 1));
+        text += digits + 1;
+    }
+    *color |= VT_COLOR_RGB;
+    return true;
+}
+
+/* Here the digits are the high ones of each part: #f00 is 0xf00000. */
+static bool parse_packed(const char *text, uint32_t *color)
+{
+    const size_t digits = strlen(text) / 3;
+    if (digits < 1 || digits > 4 || strspn(text, HEX_DIGITS) != digits * 3 || text[digits * 3])
+        return false;
+    const uint64_t all = strtoull(text, NULL, 16);
+    *color = VT_COLOR_RGB;
+    for (size_t i = 0; i < 3; i++) {
+        const uint64_t part = all >> 4 * digits * i & ((1U << 4 * digits) - 1);
+        *color |= (uint32_t)(part << 8 >> 4 * digits) << 8 * i;
+    }
+    return true;
+}
+
+bool vt_colors_parse(const char *text, uint32_t *color)
+{
+    static const char *const NAMES[] = {"black", "blue",    "green",  "cyan",
+                                        "red",   "magenta", "yellow", "white"};
+    for (uint32_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (strcasecmp(text, NAMES[i]) == 0) {
+            *color =
+                VT_COLOR_RGB | (i & 4 ? 0xff0000 : 0) | (i & 2 ? 0xff00 : 0) | (i & 1 ? 0xff : 0);
+            return true;
+        }
+    }
+    if (*text == '#')
+        return parse_packed(text + 1, color);
+    return strncasecmp(text, "rgb:", 4) == 0 && parse_parts(text + 4, color);
 }

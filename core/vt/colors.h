@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { VT_BASIC_COLORS = 16 };
@@ -18,3 +19,6 @@ struct vt_colors {
 uint32_t vt_colors_foreground(const struct vt_colors *colors);
 uint32_t vt_colors_background(const struct vt_colors *colors);
 uint32_t vt_colors_palette(const struct vt_colors *colors, uint8_t index);
+
+/* Reads rgb:R/G/B, #RRGGBB or a basic colour's name, as X does, into VT_COLOR_RGB | 0xRRGGBB. */
+bool vt_colors_parse(const char *text, uint32_t *color);

@@ -26,6 +26,16 @@ void vt_dispatch_osc(struct vt *vt, const char *text, const char *ending);
 void vt_push_title(struct vt *vt);
 void vt_pop_title(struct vt *vt);
 
+/* What follows the first semicolon; "" if there is none. */
+const char *vt_next_field(const char *text);
+
+/* palette.c */
+/* False unless the command is about colours. */
+bool vt_dispatch_colors(struct vt *vt, long number, const char *text, const char *ending);
+/* 0xRRGGBB, as the program has set it or else as the user's terminal has it. */
+uint32_t vt_color(const struct vt *vt, int index);
+void vt_reset_colors(struct vt *vt, int start, int end);
+
 /* query.c */
 void vt_reply(struct vt *vt, const char *format, ...) PRINTF_LIKE(2, 3);
 void vt_dispatch_attributes(struct vt *vt, const struct vt_sequence *sequence);

@@ -1,5 +1,6 @@
 #include "core/vt/edit.h"
 
+#include "core/vt/margins.h"
 #include "core/vt/row_edit.h"
 
 static void fill(struct vt_row *row, int start, int end, struct vt_cell cell)
@@ -62,6 +63,22 @@ void vt_edit_erase_cells(struct vt *vt, int start, int end)
         fill(row, start, end, blank(background));
 }
 
+void vt_edit_erase_unprotected(struct vt *vt, int y, int start, int end)
+{
+    const uint32_t background = vt->cursor.pen.background;
+    struct vt_row *row = vt_change_row(vt, y);
+    if (background != VT_COLOR_DEFAULT)
+        vt_row_extend(row, end);
+    for (int x = start; x < SMALLER(end, row->length); x++) {
+        if (row->cells[x].style.underline & VT_PROTECTED)
+            continue;
+        vt_row_split(row, x);
+        vt_row_split(row, x + 1);
+        row->cells[x] = blank(background);
+    }
+    row->wrapped &= end < vt->screen.columns;
+}
+
 /* One line goes for each that comes, so what a rewrap has added over the limit is not lost. */
 static void keep_in_history(struct vt *vt, int count)
 {
@@ -90,8 +107,18 @@ void vt_edit_clear_history(struct vt *vt)
     vt_history_drop_before(vt->history, vt_history_end(vt->history));
 }
 
+/* Returns whether there are side margins, which then settle it. */
+static bool shift_in_margins(struct vt *vt, int count)
+{
+    if (vt_has_side_margins(vt) && vt_is_between_side_margins(vt))
+        vt_margins_shift(vt, vt->cursor.y, vt_column(vt), count);
+    return vt_has_side_margins(vt);
+}
+
 void vt_edit_insert_cells(struct vt *vt, int count)
 {
+    if (shift_in_margins(vt, count))
+        return;
     int x = vt->cursor.x;
     int columns = vt->screen.columns;
     count = SMALLER(count, columns - x);
@@ -111,6 +138,8 @@ void vt_edit_insert_cells(struct vt *vt, int count)
 
 void vt_edit_delete_cells(struct vt *vt, int count)
 {
+    if (shift_in_margins(vt, -count))
+        return;
     int x = vt->cursor.x;
     int columns = vt->screen.columns;
     count = SMALLER(count, columns - x);
@@ -129,6 +158,10 @@ void vt_edit_delete_cells(struct vt *vt, int count)
 
 static void shift_up(struct vt *vt, int top, int count, uint32_t background)
 {
+    if (vt_has_side_margins(vt)) {
+        vt_margins_scroll(vt, top, count, background);
+        return;
+    }
     vt_screen_rotate(&vt->screen, top, vt->bottom, count);
     erase_rows(vt, vt->bottom + 1 - count, vt->bottom + 1, background);
     unwrap_above(vt, top);
@@ -137,6 +170,10 @@ static void shift_up(struct vt *vt, int top, int count, uint32_t background)
 static void shift_down(struct vt *vt, int top, int count)
 {
     count = SMALLER(count, vt->bottom - top + 1);
+    if (vt_has_side_margins(vt)) {
+        vt_margins_scroll(vt, top, -count, vt->cursor.pen.background);
+        return;
+    }
     vt_screen_rotate(&vt->screen, top, vt->bottom, -count);
     vt_edit_erase_rows(vt, top, top + count);
     unwrap_above(vt, vt->bottom + 1);
@@ -144,13 +181,21 @@ static void shift_down(struct vt *vt, int top, int count)
 
 static bool cursor_is_in_region(const struct vt *vt)
 {
-    return vt->cursor.y >= vt->top && vt->cursor.y <= vt->bottom;
+    return vt->cursor.y >= vt->top && vt->cursor.y <= vt->bottom && vt_is_between_side_margins(vt);
+}
+
+void vt_edit_insert_columns(struct vt *vt, int count)
+{
+    if (cursor_is_in_region(vt))
+        vt_margins_shift_all(vt, vt_column(vt), count);
 }
 
 void vt_edit_insert_rows(struct vt *vt, int count)
 {
-    if (cursor_is_in_region(vt))
+    if (cursor_is_in_region(vt)) {
         shift_down(vt, vt->cursor.y, count);
+        vt->cursor.x = vt->left;
+    }
 }
 
 void vt_edit_delete_rows(struct vt *vt, int count)
@@ -159,13 +204,14 @@ void vt_edit_delete_rows(struct vt *vt, int count)
         unwrap_above(vt, vt->bottom + 1);
         shift_up(vt, vt->cursor.y, SMALLER(count, vt->bottom - vt->cursor.y + 1),
                  vt->cursor.pen.background);
+        vt->cursor.x = vt->left;
     }
 }
 
 void vt_edit_scroll_up(struct vt *vt, int count, uint32_t background)
 {
     count = SMALLER(count, vt->bottom - vt->top + 1);
-    if (vt->top == 0)
+    if (vt->top == 0 && !vt_has_side_margins(vt))
         keep_in_history(vt, count);
     shift_up(vt, vt->top, count, background);
 }

@@ -2,6 +2,7 @@
 #include "core/vt/cursor.h"
 #include "core/vt/dispatch.h"
 #include "core/vt/edit.h"
+#include "core/vt/margins.h"
 
 enum { SHIFT_OUT = 0x0e, SHIFT_IN = 0x0f };
 
@@ -23,10 +24,10 @@ void vt_dispatch_control(struct vt *vt, uint8_t byte)
     case '\f':
         vt_cursor_index(vt);
         if (vt_has_mode(vt, VT_MODE_NEWLINE))
-            vt->cursor.x = 0;
+            vt_cursor_return(vt);
         break;
     case '\r':
-        vt->cursor.x = 0;
+        vt_cursor_return(vt);
         break;
     case SHIFT_OUT:
     case SHIFT_IN:
@@ -37,14 +38,29 @@ void vt_dispatch_control(struct vt *vt, uint8_t byte)
     }
 }
 
+/* DECFI and DECBI: at a margin the region moves instead of the cursor. */
+static void index_sideways(struct vt *vt, bool forward)
+{
+    vt->cursor.x = vt_column(vt);
+    if (vt->cursor.x == (forward ? vt->right : vt->left))
+        vt_margins_shift_all(vt, vt->left, forward ? -1 : 1);
+    else
+        vt_cursor_across(vt, forward ? 1 : -1);
+}
+
+static enum vt_charset charset_named(char final)
+{
+    return final == '0' ? VT_LINE_DRAWING : final == 'A' ? VT_BRITISH : VT_ASCII;
+}
+
 static void dispatch_plain(struct vt *vt, char final)
 {
     switch (final) {
     case '7':
-        vt_cursor_save(vt, &vt->saved);
+        vt_cursor_save(vt);
         break;
     case '8':
-        vt_cursor_restore(vt, &vt->saved);
+        vt_cursor_restore(vt);
         break;
     case '=':
     case '>':
@@ -54,15 +70,29 @@ static void dispatch_plain(struct vt *vt, char final)
         vt_cursor_index(vt);
         break;
     case 'E':
-        vt->cursor.x = 0;
         vt_cursor_index(vt);
+        vt_cursor_return(vt);
         break;
     case 'H':
-        if (vt->cursor.x < vt->screen.columns)
-            vt->tabs[vt->cursor.x] = true;
+        vt->tabs[vt_column(vt)] = true;
         break;
     case 'M':
         vt_cursor_reverse_index(vt);
+        break;
+    case '6':
+    case '9':
+        index_sideways(vt, final == '9');
+        break;
+    case 'N':
+    case 'O':
+        vt->cursor.single_shift = final == 'N' ? 2 : 3;
+        break;
+    case 'n':
+    case 'o':
+        vt->cursor.charset = final == 'n' ? 2 : 3;
+        break;
+    case 'Z':
+        vt_dispatch_attributes(vt, &(struct vt_sequence){.final = 'c'});
         break;
     case 'c':
         vt_full_reset(vt);
@@ -77,12 +107,11 @@ void vt_dispatch_escape(struct vt *vt, const struct vt_sequence *sequence)
     vt->last_printed = 0;
     if (sequence->intermediate == 0) {
         dispatch_plain(vt, sequence->final);
-    } else if (sequence->intermediate == '(' || sequence->intermediate == ')') {
-        vt->cursor.line_drawing[sequence->intermediate == ')'] = sequence->final == '0';
+    } else if (sequence->intermediate >= '(' && sequence->intermediate <= '+') {
+        vt->cursor.charsets[sequence->intermediate - '('] = charset_named(sequence->final);
     } else if (sequence->intermediate == '#' && sequence->final == '8') {
         vt_edit_fill_for_alignment(vt);
-        vt->top = 0;
-        vt->bottom = vt->screen.rows - 1;
+        vt_cursor_reset_margins(vt);
         vt_cursor_set(vt, 0, 0);
     }
 }

@@ -31,6 +31,7 @@ static const struct {
     {'?', 25, VT_MODE_CURSOR_VISIBLE},
     {'?', MODE_ALTERNATE, VT_MODE_ALTERNATE_SCREEN},
     {'?', 66, VT_MODE_APPLICATION_KEYPAD},
+    {'?', 69, VT_MODE_SIDE_MARGINS},
     {'?', 1000, VT_MODE_MOUSE_CLICKS},
     {'?', 1002, VT_MODE_MOUSE_DRAGS},
     {'?', 1003, VT_MODE_MOUSE_MOTION},
@@ -63,30 +64,37 @@ static void publish_kitty(struct vt *vt)
     vt->screen.modes.kitty = stack->flags[stack->depth];
 }
 
-static void switch_screen(struct vt *vt, bool alternate)
+static void switch_screen(struct vt *vt, bool alternate, bool clears)
 {
     if (alternate == vt_has_mode(vt, VT_MODE_ALTERNATE_SCREEN))
         return;
     if (alternate)
-        vt_cursor_save(vt, &vt->main_saved);
-    vt->main_was_saved |= alternate;
+        vt->main_cursor = vt->cursor;
     vt_edit_swap_screens(vt);
-    for (int y = 0; !alternate && y < vt->hidden.rows; y++)
+    for (int y = 0; !alternate && clears && y < vt->hidden.rows; y++)
         vt_row_free(vt->hidden.lines[y]);
     vt_set_mode(vt, VT_MODE_ALTERNATE_SCREEN, alternate);
     vt->kitty[1] = (struct vt_kitty_stack){0};
     publish_kitty(vt);
 }
 
+static void set_alternate(struct vt *vt, int number, bool on)
+{
+    const bool saves = number == MODE_ALTERNATE_SAVING;
+    if (saves && on)
+        vt_cursor_save(vt);
+    switch_screen(vt, on, number != MODE_ALTERNATE);
+    if (saves && on)
+        vt_edit_erase_rows(vt, 0, vt->screen.rows);
+    else if (saves)
+        vt_cursor_restore(vt);
+}
+
 static void set_mode(struct vt *vt, char prefix, int number, bool on)
 {
     uint32_t mode = find_mode(prefix, number);
     if (mode == VT_MODE_ALTERNATE_SCREEN) {
-        switch_screen(vt, on);
-        if (!on && number == MODE_ALTERNATE_SAVING && vt->main_was_saved) {
-            vt->cursor.pen = vt->main_saved.pen;
-            vt_cursor_set(vt, vt->main_saved.x, vt->main_saved.y);
-        }
+        set_alternate(vt, number, on);
         return;
     }
     if (mode & VT_MODE_MOUSE)
@@ -94,25 +102,37 @@ static void set_mode(struct vt *vt, char prefix, int number, bool on)
     vt->frame_ended |= mode == VT_MODE_SYNCHRONIZED && !on && vt_has_mode(vt, mode);
     vt_set_mode(vt, mode, on);
     bool clears = prefix && number == MODE_COLUMNS;
+    if (mode == VT_MODE_SIDE_MARGINS && !on) {
+        vt->cursor.x = vt_column(vt);
+        vt->left = 0;
+        vt->right = vt->screen.columns - 1;
+    }
     if (clears) {
-        vt->top = 0;
-        vt->bottom = vt->screen.rows - 1;
+        vt_cursor_reset_margins(vt);
         vt_edit_clear_screen(vt);
     }
     if (clears || mode == VT_MODE_ORIGIN) {
-        vt->cursor.x = 0;
-        vt_cursor_address_row(vt, 0);
+        vt_cursor_home(vt);
     } else if (prefix && number == MODE_SAVE_CURSOR && on) {
-        vt_cursor_save(vt, &vt->saved);
+        vt_cursor_save(vt);
     } else if (prefix && number == MODE_SAVE_CURSOR) {
-        vt_cursor_restore(vt, &vt->saved);
+        vt_cursor_restore(vt);
     }
 }
 
 void vt_dispatch_modes(struct vt *vt, const struct vt_sequence *sequence)
 {
-    for (int i = 0; i < sequence->count; i++)
-        set_mode(vt, sequence->prefix, vt_parameter(sequence, i, 0), sequence->final == 'h');
+    for (int i = 0; i < sequence->count; i++) {
+        const int number = vt_parameter(sequence, i, 0);
+        const uint32_t mode = find_mode(sequence->prefix, number);
+        const bool was_saved = vt->saved_modes & mode;
+        if (sequence->final == 's')
+            vt->saved_modes = (vt->saved_modes & ~mode) | (vt->screen.modes.flags & mode);
+        else if (sequence->final != 'r')
+            set_mode(vt, sequence->prefix, number, sequence->final == 'h');
+        else if (was_saved != vt_has_mode(vt, mode))
+            set_mode(vt, sequence->prefix, number, was_saved);
+    }
 }
 
 void vt_dispatch_mode_query(struct vt *vt, const struct vt_sequence *sequence)
@@ -161,25 +181,27 @@ void vt_soft_reset(struct vt *vt)
 {
     vt_set_mode(vt,
                 VT_MODE_INSERT | VT_MODE_ORIGIN | VT_MODE_APPLICATION_CURSOR |
-                    VT_MODE_APPLICATION_KEYPAD,
+                    VT_MODE_APPLICATION_KEYPAD | VT_MODE_SIDE_MARGINS,
                 false);
     vt_set_mode(vt, VT_MODE_CURSOR_VISIBLE | VT_MODE_AUTOWRAP, true);
-    vt->cursor = (struct vt_cursor){.x = vt->cursor.x, .y = vt->cursor.y};
-    vt->saved = (struct vt_cursor){0};
-    vt->top = 0;
-    vt->bottom = vt->screen.rows - 1;
+    vt->cursor = (struct vt_cursor){.x = vt_column(vt), .y = vt->cursor.y};
+    vt->saved[vt_has_mode(vt, VT_MODE_ALTERNATE_SCREEN)] = (struct vt_cursor){0};
+    vt_cursor_reset_margins(vt);
     buf_truncate(&vt->link, 0);
 }
 
 void vt_full_reset(struct vt *vt)
 {
-    switch_screen(vt, false);
-    vt->main_was_saved = false;
+    switch_screen(vt, true, true);
+    switch_screen(vt, false, true);
+    vt->saved[1] = (struct vt_cursor){0};
+    vt_reset_colors(vt, 0, VT_PALETTE_SIZE);
     memset(vt->kitty, 0, sizeof(vt->kitty));
     vt->screen.modes = (struct vt_modes){0};
     vt->screen.cursor_shape = VT_CURSOR_DEFAULT;
     vt_soft_reset(vt);
     vt_reports_clear(&vt->reports);
+    vt->saved_modes = vt->screen.modes.flags;
     vt_cursor_reset_tabs(vt);
     vt_edit_clear_screen(vt);
     vt_cursor_set(vt, 0, 0);

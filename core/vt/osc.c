@@ -1,20 +1,14 @@
-/* Operating system commands: titles, links, colour queries, the clipboard, alerts and status. */
+/* Operating system commands: titles, links, the clipboard, alerts and status. */
 #include "core/base/base64.h"
 #include "core/base/text.h"
 #include "core/vt/dispatch.h"
 #include "core/vt/unicode.h"
 
-#include <ctype.h>
-
 enum {
     OSC_ICON_AND_TITLE = 0,
     OSC_TITLE = 2,
-    OSC_PALETTE = 4,
     OSC_LINK = 8,
     OSC_ITERM_NOTIFICATION = 9,
-    OSC_FOREGROUND = 10,
-    OSC_BACKGROUND = 11,
-    OSC_CURSOR_COLOR = 12,
     OSC_CLIPBOARD = 52,
     OSC_KITTY_NOTIFICATION = 99,
     OSC_SHELL_MARK = 133,
@@ -22,8 +16,7 @@ enum {
     OSC_PROGRAM_STATUS = 7501,
 };
 
-/* What follows the first semicolon; "" if there is none. */
-static const char *next_field(const char *text)
+const char *vt_next_field(const char *text)
 {
     const char *end = strchrnul(text, ';');
     return *end ? end + 1 : end;
@@ -68,35 +61,6 @@ static void set_link(struct vt *vt, const char *address)
         buf_truncate(&vt->link, 0);
 }
 
-static void reply_color(struct vt *vt, const char *group, long number, uint32_t rgb,
-                        const char *ending)
-{
-    vt_reply(vt, "\033]%s%ld;rgb:%04x/%04x/%04x%s", group, number, (rgb >> 16) * 0x101,
-             (rgb >> 8 & 0xff) * 0x101, (rgb & 0xff) * 0x101, ending);
-}
-
-static void query_palette(struct vt *vt, const char *text, const char *ending)
-{
-    while (*text) {
-        const char *request = next_field(text);
-        long index = isdigit((uint8_t)*text) ? strtol(text, NULL, 10) : -1;
-        if (*request == '?' && index >= 0 && index <= UINT8_MAX)
-            reply_color(vt, "4;", index, vt_colors_palette(&vt->colors, (uint8_t)index), ending);
-        text = next_field(request);
-    }
-}
-
-/* Each further field is about the next colour. */
-static void query_colors(struct vt *vt, long number, const char *text, const char *ending)
-{
-    for (; *text && number <= OSC_CURSOR_COLOR; text = next_field(text), number++) {
-        uint32_t rgb = number == OSC_BACKGROUND ? vt_colors_background(&vt->colors)
-                                                : vt_colors_foreground(&vt->colors);
-        if (*text == '?')
-            reply_color(vt, "", number, rgb, ending);
-    }
-}
-
 /* A request to read, "?", is not base64: it gets no answer and changes nothing. */
 static void set_clipboard(struct vt *vt, const char *encoded)
 {
@@ -122,7 +86,7 @@ static void notify_as_iterm(struct vt *vt, const char *text)
 
 static void notify_as_rxvt(struct vt *vt, const char *title)
 {
-    const char *body = next_field(title);
+    const char *body = vt_next_field(title);
     struct buf text = {0};
     buf_append(&text, title, strcspn(title, ";"));
     buf_append_text(&text, text.length > 0 && *body ? ": " : "");
@@ -146,7 +110,7 @@ static const char *metadata(const char *text, char key, const char *fallback)
 static void add_notification_part(struct vt *vt, const char *text, bool is_body)
 {
     struct buf *parts = &vt->notification_parts;
-    const char *payload = next_field(text);
+    const char *payload = vt_next_field(text);
     struct buf decoded = {0};
     if (is_body && !vt->notification_has_body && parts->length > 0)
         buf_append_text(parts, ": ");
@@ -178,26 +142,23 @@ static void notify_as_kitty(struct vt *vt, const char *text)
 void vt_dispatch_osc(struct vt *vt, const char *text, const char *ending)
 {
     size_t digits = strspn(text, "0123456789");
-    if (digits == 0 || text[digits] != ';')
-        return;
     long number = strtol(text, NULL, 10);
+    if (digits == 0 || (text[digits] && text[digits] != ';') ||
+        vt_dispatch_colors(vt, number, vt_next_field(text), ending) || !text[digits])
+        return;
     text += digits + 1;
     if (number == OSC_ICON_AND_TITLE || number == OSC_TITLE)
         set_text(&vt->screen.title, text, strlen(text));
-    else if (number == OSC_PALETTE)
-        query_palette(vt, text, ending);
     else if (number == OSC_LINK)
-        set_link(vt, next_field(text));
-    else if (number >= OSC_FOREGROUND && number <= OSC_CURSOR_COLOR)
-        query_colors(vt, number, text, ending);
+        set_link(vt, vt_next_field(text));
     else if (number == OSC_CLIPBOARD)
-        set_clipboard(vt, next_field(text));
+        set_clipboard(vt, vt_next_field(text));
     else if (number == OSC_ITERM_NOTIFICATION)
         notify_as_iterm(vt, text);
     else if (number == OSC_KITTY_NOTIFICATION)
         notify_as_kitty(vt, text);
     else if (number == OSC_RXVT_EXTENSION && text_starts_with(text, "notify;"))
-        notify_as_rxvt(vt, next_field(text));
+        notify_as_rxvt(vt, vt_next_field(text));
     else if (number == OSC_SHELL_MARK && *text == 'A')
         vt_reports_drop_active(&vt->reports);
     else if (number == OSC_PROGRAM_STATUS && *text == '?')

@@ -15,16 +15,17 @@ static const uint16_t LINE_DRAWING[] = {
 /* Wraps if `width` columns do not fit. False if they do not and wrapping is off. */
 static bool make_room(struct vt *vt, int width)
 {
-    int columns = vt->screen.columns;
-    if (vt->cursor.x + width <= columns)
+    if (vt->cursor.x + width <= vt_line_end(vt))
         return true;
     if (!vt_has_mode(vt, VT_MODE_AUTOWRAP)) {
-        vt->cursor.x = columns - 1;
+        vt->cursor.x = vt_column(vt);
         return width == 1;
     }
-    struct vt_row *row = vt_change_row(vt, vt->cursor.y);
-    vt_row_extend(row, vt->cursor.x);
-    row->wrapped = true;
+    if (!vt_has_side_margins(vt)) {
+        struct vt_row *row = vt_change_row(vt, vt->cursor.y);
+        vt_row_extend(row, vt->cursor.x);
+        row->wrapped = true;
+    }
     vt_cursor_wrap(vt);
     return true;
 }
@@ -40,6 +41,8 @@ static struct vt_row *begin_run(struct vt *vt, struct vt_style *style)
     else if (row->length > vt->cursor.x)
         vt_row_split(row, vt->cursor.x);
     *style = vt->cursor.pen;
+    if (vt->cursor.protects)
+        style->underline |= VT_PROTECTED;
     if (vt->link.length > 0)
         style->link = vt_row_add_link(row, (const char *)vt->link.data, vt->link.length);
     return row;
@@ -51,7 +54,12 @@ static void end_run(struct vt *vt, struct vt_row *row, int x)
         row->length = x;
     else if (row->cells[x].content & VT_CELL_TAIL)
         row->cells[x].content = ' ';
-    vt->cursor.x = x == vt->screen.columns && !vt_has_mode(vt, VT_MODE_AUTOWRAP) ? x - 1 : x;
+    if (x < vt_line_end(vt)) {
+        vt->cursor.x = x;
+        return;
+    }
+    vt->cursor.at_margin = x < vt->screen.columns;
+    vt->cursor.x = vt_has_mode(vt, VT_MODE_AUTOWRAP) ? vt->screen.columns : x - 1;
 }
 
 static int put(struct vt_cell *cells, int x, uint32_t code, int width, const struct vt_style *style)
@@ -104,7 +112,7 @@ static void widen(struct vt *vt, int x, const char *text, size_t size)
 static bool join(struct vt *vt, uint32_t code)
 {
     const struct vt_row *row = vt->screen.lines[vt->cursor.y];
-    int x = vt->cursor.x - 1;
+    int x = vt->cursor.x == vt->screen.columns ? vt_column(vt) : vt->cursor.x - 1;
     if (x < 0 || x >= row->length || (row->cells[x].content & VT_CELL_WIDE))
         return false;
     x -= (row->cells[x].content & VT_CELL_TAIL) != 0;
@@ -141,7 +149,7 @@ static void print_code(struct vt *vt, uint32_t code)
 /* Prints the characters that need no more than a store each, and returns how many there were. */
 static size_t print_run(struct vt *vt, const uint32_t *codes, size_t count)
 {
-    int columns = vt->screen.columns;
+    int columns = vt_line_end(vt);
     int x = vt->cursor.x;
     struct vt_style style = {0};
     struct vt_row *row = NULL;
@@ -171,11 +179,20 @@ void vt_print_codes(struct vt *vt, const uint32_t *codes, size_t count)
     }
 }
 
+static uint32_t translate(enum vt_charset charset, uint8_t byte)
+{
+    if (charset == VT_LINE_DRAWING && byte >= '_')
+        return LINE_DRAWING[byte - '_'];
+    return charset == VT_BRITISH && byte == '#' ? LINE_DRAWING['}' - '_'] : byte;
+}
+
 size_t vt_print_ascii(struct vt *vt, const uint8_t *text, size_t size)
 {
-    bool line_drawing = vt->cursor.line_drawing[vt->cursor.charset];
-    if (line_drawing || vt_has_mode(vt, VT_MODE_INSERT)) {
-        print_code(vt, line_drawing && *text >= '_' ? LINE_DRAWING[*text - '_'] : *text);
+    const int shift = vt->cursor.single_shift;
+    const enum vt_charset charset = vt->cursor.charsets[shift ? shift : vt->cursor.charset];
+    if (charset != VT_ASCII || shift || vt_has_mode(vt, VT_MODE_INSERT)) {
+        vt->cursor.single_shift = 0;
+        print_code(vt, translate(charset, *text));
         return 1;
     }
     make_room(vt, 1);
@@ -184,7 +201,7 @@ size_t vt_print_ascii(struct vt *vt, const uint8_t *text, size_t size)
     const struct vt_style constant =
         style; /* its address never escapes, so it stays in registers */
     struct vt_cell *cells = row->cells + vt->cursor.x;
-    size_t room = SMALLER(size, (size_t)(vt->screen.columns - vt->cursor.x));
+    size_t room = SMALLER(size, (size_t)(vt_line_end(vt) - vt->cursor.x));
     size_t done = 0;
     for (; done < room && text[done] >= ' ' && text[done] <= '~'; done++) {
         cells[done].content = text[done];
@@ -201,6 +218,6 @@ void vt_print_repeat(struct vt *vt, int count)
     if (code == 0)
         return;
     int width = vt_code_width(code);
-    for (count = SMALLER(count, (vt->screen.columns - vt->cursor.x) / width); count > 0; count--)
+    for (count = SMALLER(count, vt->screen.columns * vt->screen.rows); count > 0; count--)
         print_cell(vt, code, width);
 }

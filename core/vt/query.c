@@ -63,11 +63,12 @@ void vt_dispatch_status(struct vt *vt, const struct vt_sequence *sequence)
     if (question == 5 && !sequence->prefix) {
         vt_reply(vt, "\033[0n");
     } else if (question == 6) {
+        int left = vt_has_mode(vt, VT_MODE_ORIGIN) ? vt->left : 0;
         int top = vt_has_mode(vt, VT_MODE_ORIGIN) ? vt->top : 0;
         vt_reply(vt, "\033[%s%d;%dR", sequence->prefix ? "?" : "",
-                 LARGER(vt->cursor.y - top, 0) + 1, SMALLER(vt->cursor.x + 1, vt->screen.columns));
+                 LARGER(vt->cursor.y - top, 0) + 1, LARGER(vt_column(vt) - left, 0) + 1);
     } else if (question == 996 && sequence->prefix) {
-        vt_reply(vt, "\033[?997;%dn", is_dark(vt_colors_background(&vt->colors)) ? 1 : 2);
+        vt_reply(vt, "\033[?997;%dn", is_dark(vt_color(vt, VT_PALETTE_BACKGROUND)) ? 1 : 2);
     }
 }
 
@@ -101,6 +102,18 @@ static void report_setting(struct vt *vt, const char *name)
         vt_reply(vt, "\033P1$r%d;%dr\033\\", vt->top + 1, vt->bottom + 1);
     } else if (strcmp(name, " q") == 0) {
         vt_reply(vt, "\033P1$r%d q\033\\", vt->screen.cursor_shape);
+    } else if (strcmp(name, "s") == 0) {
+        vt_reply(vt, "\033P1$r%d;%ds\033\\", vt->left + 1, vt->right + 1);
+    } else if (strcmp(name, "\"q") == 0) {
+        vt_reply(vt, "\033P1$r%d\"q\033\\", vt->cursor.protects);
+    } else if (strcmp(name, "\"p") == 0) {
+        vt_reply(vt, "\033P1$r62;1\"p\033\\");
+    } else if (strcmp(name, "t") == 0 || strcmp(name, "*|") == 0) {
+        vt_reply(vt, "\033P1$r%d%s\033\\", vt->screen.rows, name);
+    } else if (strcmp(name, "$|") == 0) {
+        vt_reply(vt, "\033P1$r%d$|\033\\", vt->screen.columns);
+    } else if (strcmp(name, ">4m") == 0) {
+        vt_reply(vt, "\033P1$r>4;%dm\033\\", vt->screen.modes.modify_other_keys);
     } else {
         vt_reply(vt, "\033P0$r\033\\");
     }

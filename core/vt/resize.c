@@ -1,4 +1,5 @@
 /* Resizing. The main screen joins the history, all of it is rewrapped, and its end comes back. */
+#include "core/vt/cursor.h"
 #include "core/vt/edit.h"
 #include "core/vt/row_codec.h"
 #include "core/vt/row_edit.h"
@@ -156,17 +157,24 @@ void vt_resize(struct vt *vt, int columns, int rows)
     if (columns == vt->screen.columns && rows == vt->screen.rows)
         return;
     bool alternate = vt_has_mode(vt, VT_MODE_ALTERNATE_SCREEN);
+    struct vt_cursor *cursor = alternate ? &vt->main_cursor : &vt->cursor;
+    const bool is_saved = vt->saved[0].x == cursor->x && vt->saved[0].y == cursor->y;
+    if (vt->cursor.at_margin)
+        vt->cursor.x = vt_column(vt);
     if (alternate)
         vt_edit_swap_screens(vt);
-    resize_main(vt, columns, rows, alternate ? &vt->main_saved : &vt->cursor);
+    resize_main(vt, columns, rows, cursor);
+    if (alternate && is_saved) {
+        vt->saved[0].x = cursor->x;
+        vt->saved[0].y = cursor->y;
+    }
     resize_alternate(vt, columns, rows);
     if (alternate) {
         vt_edit_swap_screens(vt);
         vt->cursor.x = SMALLER(vt->cursor.x, columns - 1);
         vt->cursor.y = SMALLER(vt->cursor.y, rows - 1);
     }
-    vt->top = 0;
-    vt->bottom = rows - 1;
+    vt_cursor_reset_margins(vt);
     vt->screen.numbering++;
     vt_publish(vt);
 }

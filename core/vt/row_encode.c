@@ -59,9 +59,9 @@ static uint8_t *put_style(uint8_t *start, const struct vt_style *from, const str
         fields |= VT_FIELD_ATTRIBUTES;
         *out++ = to->attributes;
     }
-    if (from->underline != to->underline) {
+    if ((from->underline ^ to->underline) & ~VT_PROTECTED) {
         fields |= VT_FIELD_UNDERLINE;
-        *out++ = to->underline;
+        *out++ = to->underline & (uint8_t)~VT_PROTECTED;
     }
     start[0] = VT_OP_STYLE;
     start[1] = fields;

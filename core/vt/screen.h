@@ -33,6 +33,7 @@ enum vt_mode {
     VT_MODE_INSERT = 1 << 14,
     VT_MODE_NEWLINE = 1 << 15,
     VT_MODE_SYNCHRONIZED = 1 << 16,
+    VT_MODE_SIDE_MARGINS = 1 << 17, /* they may be set */
 
     /* At most one of these is set: the program wants the mouse. */
     VT_MODE_MOUSE = VT_MODE_MOUSE_CLICKS | VT_MODE_MOUSE_DRAGS | VT_MODE_MOUSE_MOTION,
@@ -59,6 +60,15 @@ struct vt_event {
     struct buf text; /* of the latest */
 };
 
+/* After the palette's 256. */
+enum { VT_PALETTE_FOREGROUND = 256, VT_PALETTE_BACKGROUND, VT_PALETTE_CURSOR, VT_PALETTE_SIZE };
+
+/* The colours that a program has changed. */
+struct vt_palette {
+    uint64_t changes;
+    uint32_t colors[VT_PALETTE_SIZE]; /* each VT_COLOR_RGB | 0xRRGGBB, or 0 */
+};
+
 struct vt_screen {
     int columns;
     int rows;
@@ -77,6 +87,7 @@ struct vt_screen {
     uint64_t history_end;
     uint64_t numbering;
 
+    struct vt_palette palette;
     uint64_t bells;
     struct vt_event title;        /* printable */
     struct vt_event notification; /* printable; OSC 9, 99 and 777 */

@@ -123,6 +123,9 @@ static void describe_color(uint32_t color, int code, struct buf *parameters)
     if (vt_color_is_rgb(color)) {
         buf_printf(parameters, ";%d:2::%u:%u:%u", code, color >> 16 & 0xff, color >> 8 & 0xff,
                    color & 0xff);
+    } else if (color != VT_COLOR_DEFAULT && (color & 0xff) < VT_BASIC_COLORS &&
+               code != SGR_UNDERLINE_COLOR) {
+        buf_printf(parameters, ";%u", (uint32_t)code - 8 + (color & 7) + (color & 8 ? 60 : 0));
     } else if (color != VT_COLOR_DEFAULT) {
         buf_printf(parameters, ";%d:5:%u", code, color & 0xff);
     }
@@ -133,12 +136,14 @@ void vt_describe_pen(const struct vt_style *pen, struct buf *parameters)
     buf_append(parameters, "0", 1);
     unsigned left = pen->attributes;
     for (int code = 1; code < CODES; code++) {
+        if (code == SGR_UNDERLINE && pen->underline == VT_UNDERLINE_SINGLE)
+            buf_append_text(parameters, ";4");
         if (left & SETS[code]) {
             left &= ~(unsigned)SETS[code];
             buf_printf(parameters, ";%d", code);
         }
     }
-    if (pen->underline != VT_UNDERLINE_NONE)
+    if (pen->underline > VT_UNDERLINE_SINGLE)
         buf_printf(parameters, ";4:%d", pen->underline);
     describe_color(pen->foreground, SGR_FOREGROUND, parameters);
     describe_color(pen->background, SGR_BACKGROUND, parameters);

@@ -1,6 +1,7 @@
 /*
  * The emulator's state, shared by its stages: parser.c reads bytes; escape.c, csi.c, sgr.c,
- * modes.c, osc.c and query.c say what they mean; print.c, cursor.c and edit.c carry that out.
+ * modes.c, osc.c, palette.c and query.c say what they mean; print.c, cursor.c, edit.c and margins.c
+ * carry that out.
  */
 #pragma once
 
@@ -9,16 +10,21 @@
 #include "core/vt/reports.h"
 #include "core/vt/vt.h"
 
-enum { VT_KITTY_STACK = 16, VT_TITLE_STACK = 10, VT_CHARSETS = 2 };
+enum { VT_KITTY_STACK = 16, VT_TITLE_STACK = 10, VT_CHARSETS = 4 };
+
+enum vt_charset { VT_ASCII, VT_LINE_DRAWING, VT_BRITISH };
 
 /* All that DECSC saves. */
 struct vt_cursor {
     int x; /* equals the width while a wrap is pending */
     int y;
     struct vt_style pen; /* its link is always 0: see `link` below */
-    bool line_drawing[VT_CHARSETS];
+    bool at_margin;      /* the pending wrap is at the right margin, not the screen's edge */
+    bool protects;       /* what is printed outlasts a selective erase */
+    enum vt_charset charsets[VT_CHARSETS];
     int charset;
-    bool origin; /* only in saved copies */
+    int single_shift; /* the charset of the next character alone; or 0 */
+    bool origin;      /* only in saved copies */
 };
 
 struct vt_kitty_stack {
@@ -33,11 +39,13 @@ struct vt {
     uint64_t history_limit;
 
     struct vt_cursor cursor;
-    struct vt_cursor saved;      /* by DECSC */
-    struct vt_cursor main_saved; /* on the way to the alternate screen */
-    bool main_was_saved;
-    int top; /* the scroll region, inclusive */
+    struct vt_cursor saved[2];    /* by DECSC: on the main screen, and on the alternate one */
+    struct vt_cursor main_cursor; /* where it left the main screen, for a rewrap meanwhile */
+    uint32_t saved_modes;         /* by XTSAVE */
+    int top;                      /* the scroll region, inclusive */
     int bottom;
+    int left;
+    int right;
     bool tabs[VT_COLUMNS_MAX];
     uint32_t last_printed; /* for REP; 0 once anything else came */
     struct buf link;       /* the open hyperlink's address */
@@ -63,6 +71,30 @@ static inline bool vt_has_mode(const struct vt *vt, uint32_t mode)
 static inline void vt_set_mode(struct vt *vt, uint32_t mode, bool on)
 {
     vt->screen.modes.flags = on ? vt->screen.modes.flags | mode : vt->screen.modes.flags & ~mode;
+}
+
+/* The cursor's column, also while a wrap is pending. */
+static inline int vt_column(const struct vt *vt)
+{
+    if (vt->cursor.x < vt->screen.columns)
+        return vt->cursor.x;
+    return vt->cursor.at_margin ? vt->right : vt->screen.columns - 1;
+}
+
+/* The column before which text wraps. */
+static inline int vt_line_end(const struct vt *vt)
+{
+    return vt->cursor.x <= vt->right ? vt->right + 1 : vt->screen.columns;
+}
+
+static inline bool vt_has_side_margins(const struct vt *vt)
+{
+    return vt->left > 0 || vt->right < vt->screen.columns - 1;
+}
+
+static inline bool vt_is_between_side_margins(const struct vt *vt)
+{
+    return vt_column(vt) >= vt->left && vt_column(vt) <= vt->right;
 }
 
 /* The row, marked as changed. */

@@ -1,5 +1,6 @@
 
 #include "core/vt/dispatch.h"
+#include "core/vt/edit.h"
 
 struct vt *vt_new(int columns, int rows, int history_lines)
 {
@@ -31,7 +32,7 @@ void vt_free(struct vt *vt)
 
 void vt_publish(struct vt *vt)
 {
-    vt->screen.cursor_column = SMALLER(vt->cursor.x, vt->screen.columns - 1);
+    vt->screen.cursor_column = vt_column(vt);
     vt->screen.cursor_row = vt->cursor.y;
     vt->screen.history_first = vt_history_first(vt->history);
     vt->screen.history_end = vt_history_end(vt->history);
@@ -48,6 +49,12 @@ void vt_write(struct vt *vt, const void *data, size_t size)
 {
     for (size_t taken = 0; taken < size;)
         taken += vt_write_frame(vt, (const char *)data + taken, size - taken);
+}
+
+void vt_clear_history(struct vt *vt)
+{
+    vt_edit_clear_history(vt);
+    vt_publish(vt);
 }
 
 void vt_set_colors(struct vt *vt, const struct vt_colors *colors)

@@ -26,6 +26,7 @@ size_t vt_write_frame(struct vt *vt, const void *data, size_t size);
 /* Rewraps the main screen and the history. */
 void vt_resize(struct vt *vt, int columns, int rows);
 
+void vt_clear_history(struct vt *vt);
 void vt_set_colors(struct vt *vt, const struct vt_colors *colors);
 
 /* The screen stays the same object for good; the history only until the next resize. */

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-enum { AFTER_OUTPUT_MS = 300, SILENT_JOB_MS = 500, NAME_FILE_MAX = 256 };
+enum { AFTER_OUTPUT_MS = 300, SILENT_JOB_MS = 500, EAGER_LOOKS = 8, NAME_FILE_MAX = 256 };
 
 static bool has_spoken(const struct console *console)
 {
@@ -41,8 +41,17 @@ bool foreground_output(struct foreground *foreground, const struct program *prog
     /* These may have been its last words. */
     if (has_left)
         console_lapse(console);
+    if (foreground->eager > 0) {
+        foreground->eager--;
+        foreground_look(foreground, program, console);
+    }
     foreground->due = SMALLER(foreground->due, now + AFTER_OUTPUT_MS);
     return is_work;
+}
+
+void foreground_expect_change(struct foreground *foreground)
+{
+    foreground->eager = EAGER_LOOKS;
 }
 
 void foreground_look(struct foreground *foreground, const struct program *program,

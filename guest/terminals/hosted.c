@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/task/io.h"
+#include "core/term/predictor.h"
 #include "guest/terminals/connection.h"
 #include "guest/work.h"
 
@@ -18,13 +19,27 @@ enum {
     UNREAD_MS = 3000,  /* how long a pause waits for the program to read */
     HANGUP_MS = 1000,  /* before a program that ignores the hangup is killed */
     LOOK_MS = 10,
+    TTY_LOOK_MS = 50,
     SIGNAL_STATUS = 128,
 };
+
+/* Nothing announces that echo was turned off, so it is looked at while screens may predict. */
+static int64_t follow_tty(struct hosted *hosted)
+{
+    const enum sync_tty tty = hosted->pty ? program_tty(&hosted->program) : SYNC_TTY_UNKNOWN;
+    const int64_t now = clock_ms();
+    console_set_tty(hosted->console, tty);
+    return tty == SYNC_TTY_LINE && now < hosted->typed_at + PREDICTOR_LINE_TRUST_MS
+               ? now + TTY_LOOK_MS
+               : CLOCK_NEVER;
+}
 
 void hosted_settle(struct hosted *hosted)
 {
     struct console *console = hosted->console;
+    const int64_t tty_due = follow_tty(hosted);
     int64_t due = console_settle(console, clock_ms());
+    due = SMALLER(due, tty_due);
     due = SMALLER(due, SMALLER(hosted->foreground.due, hosted->drained_by));
     const struct term_status *status = console_status(console);
     if (term_status_in_turn(status) && status->state == TERM_STATE_WORKING) {
@@ -56,6 +71,9 @@ static void read_output(struct task *task, void *argument)
     struct hosted *hosted = argument;
     struct buf output = {0};
     while (io_read(task, hosted->pty, &output, READ_MAX, CLOCK_NEVER, NULL) == 0) {
+        if (console_awaits_echo(hosted->console) && !program_has_unread(&hosted->program))
+            console_input_was_read(hosted->console);
+        console_set_tty(hosted->console, program_tty(&hosted->program));
         if (foreground_output(&hosted->foreground, &hosted->program, hosted->console, &output))
             work_note(hosted->daemon->work);
         buf_truncate(&output, 0);
@@ -76,12 +94,22 @@ static void pause_input(struct task *task, const struct hosted *hosted)
     task_sleep(task, CONSOLE_PAUSE_MS);
 }
 
+static void note_input(struct hosted *hosted, const struct buf *bytes)
+{
+    const uint8_t last = bytes->data[bytes->length - 1];
+    hosted->typed_at = last >= ' ' ? clock_ms() : 0;
+    if (memchr(bytes->data, '\r', bytes->length))
+        foreground_expect_change(&hosted->foreground);
+}
+
 static void write_input(struct task *task, void *argument)
 {
     struct hosted *hosted = argument;
     struct buf bytes = {0};
     while (!task_is_cancelled(task)) {
         enum console_write next = console_take_write(hosted->console, &bytes, WRITE_MAX);
+        if (next == CONSOLE_BYTES)
+            note_input(hosted, &bytes);
         if (next == CONSOLE_BYTES)
             io_write(task, hosted->pty, bytes.data, bytes.length, CLOCK_NEVER, NULL);
         else if (next == CONSOLE_PAUSE)

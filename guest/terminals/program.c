@@ -131,6 +131,8 @@ static bool can_enter(const char *directory)
 static int spawn(const struct term_open *open, const char *directory, struct program *program,
                  struct error *error)
 {
+    if (open->directory && can_enter(open->directory))
+        directory = open->directory;
     struct launch launch = {.directory = can_enter(directory) ? directory : "/"};
     char *shell = find_shell();
     char *login_name = mem_format("-%s", strrchr(shell, '/') + 1);
@@ -170,6 +172,16 @@ void program_resize(const struct program *program, int columns, int rows)
 {
     const struct winsize size = {.ws_col = (uint16_t)columns, .ws_row = (uint16_t)rows};
     ioctl(program->master, TIOCSWINSZ, &size);
+}
+
+enum sync_tty program_tty(const struct program *program)
+{
+    struct termios settings;
+    if (tcgetattr(program->master, &settings) < 0)
+        return SYNC_TTY_UNKNOWN;
+    if (!(settings.c_lflag & ICANON))
+        return SYNC_TTY_RAW;
+    return settings.c_lflag & ECHO ? SYNC_TTY_LINE : SYNC_TTY_HIDDEN;
 }
 
 bool program_has_unread(const struct program *program)

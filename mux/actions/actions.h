@@ -4,6 +4,8 @@
 #include "core/base/error.h"
 #include "core/base/strings.h"
 
+struct config;
+struct mux_conf_report;
 struct ui;
 
 /* Runs the commands of a line, up to the first failure, which becomes a message. */
@@ -17,11 +19,27 @@ NEVER_NULL char *actions_complete(const char *text);
 /* What the first command of a valid line does. */
 NEVER_NULL const char *actions_summary(const char *line);
 
+/* The setting in which a line runs. A zeroed one only checks. */
+struct script {
+    struct config *config;          /* what it changes; NULL if it is only checked */
+    struct task *task;              /* in which it may wait; or NULL */
+    int depth;                      /* of lines inside lines */
+    bool is_from_file;              /* written for tmux */
+    bool is_starting;               /* the screen has no windows yet */
+    struct mux_conf_report *report; /* takes the lines that a file skips; or NULL */
+};
+
+/* Runs a line as part of another. `ui` is NULL where there is no screen. */
+int actions_run_inside(struct ui *ui, const struct script *script, const char *line,
+                       struct error *error);
+
 /* A command with its options and operands. */
 struct action_call {
     const char *options[128]; /* by letter: the value, "" for a switch, NULL if absent */
     char *const *operands;    /* ends with NULL */
     size_t count;
+    int repeated; /* the letter of a switch that was given twice; or 0 */
+    const struct script *script;
 };
 
 enum action_need {
@@ -29,6 +47,10 @@ enum action_need {
     ACTION_PANE = 1 << 0,    /* a focused pane */
     ACTION_WINDOWS = 1 << 1, /* a screen that is not bare */
     ACTION_LAYOUT = ACTION_PANE | ACTION_WINDOWS,
+    ACTION_WAITS = 1 << 2,  /* a task, in its script; the rest of the line follows in that */
+    ACTION_CHECKS = 1 << 3, /* it is also called without a screen, to check its operands */
+    ACTION_SETS_UP = 1 << 4 | ACTION_CHECKS, /* and it may run before there are windows */
+    ACTION_SPAWNS = 1 << 5,                  /* its operands are a program for the sandbox */
 };
 
 enum { ACTION_ANY_COUNT = 1024 };
@@ -56,3 +78,7 @@ extern const struct action sandbox_actions[];
 extern const struct action screen_actions[];
 extern const struct action help_actions[];
 extern const struct action handover_actions[];
+extern const struct action setting_actions[];
+extern const struct action shell_actions[];
+extern const struct action session_actions[];
+extern const struct action text_actions[];

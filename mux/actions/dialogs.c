@@ -2,11 +2,11 @@
 #include "mux/actions/actions.h"
 #include "mux/layout/attention.h"
 #include "mux/modes/copy/copy.h"
-#include "mux/modes/drop.h"
 #include "mux/modes/lists.h"
 #include "mux/modes/menu.h"
 #include "mux/modes/mode.h"
 #include "mux/modes/picker.h"
+#include "mux/modes/prompt.h"
 #include "mux/modes/urls.h"
 
 static int choose_sandbox(struct ui *ui, const struct action_call *call, struct error *error)
@@ -17,7 +17,16 @@ static int choose_sandbox(struct ui *ui, const struct action_call *call, struct 
 
 static int choose_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    lists_show_windows(ui);
+    lists_show_windows(ui, NULL);
+    return 0;
+}
+
+static int find_window(struct ui *ui, const struct action_call *call, struct error *error)
+{
+    if (call->count > 0)
+        lists_show_windows(ui, call->operands[0]);
+    else
+        prompt_for_word(ui, "find-window", "", (const char *[]){"find-window", "--", NULL});
     return 0;
 }
 
@@ -43,17 +52,6 @@ static int enter_copy_mode(struct ui *ui, const struct action_call *call, struct
     return 0;
 }
 
-static int paste_buffer(struct ui *ui, const struct action_call *call, struct error *error)
-{
-    struct buf *copied = &ui->display->clipboard.copied;
-    if (copied->length == 0)
-        return error_set(error, ENOENT, "nothing has been copied yet");
-    const struct vt_input input = {
-        .kind = VT_INPUT_PASTE, .text = buf_text(copied), .size = copied->length};
-    drop_send(ui, layout_pane(ui->layout), &input);
-    return 0;
-}
-
 static int show_messages(struct ui *ui, const struct action_call *call, struct error *error)
 {
     lists_show_messages(ui);
@@ -61,14 +59,16 @@ static int show_messages(struct ui *ui, const struct action_call *call, struct e
 }
 
 const struct action dialog_actions[] = {
-    {"choose-sandbox", "choose-tree", "", "", "Pick a sandbox or a terminal", 0, ACTION_WINDOWS,
+    {"choose-sandbox", NULL, "", "", "Pick a sandbox or a terminal", 0, ACTION_WINDOWS,
      choose_sandbox},
-    {"choose-window", NULL, "", "", "Pick a window or a pane", 0, ACTION_LAYOUT, choose_window},
+    {"choose-window", NULL, "Z", "", "Pick a window or a pane", 0, ACTION_LAYOUT, choose_window},
+    {"list-panes", "lsp", "as", "", "The same as choose-window", 0, ACTION_LAYOUT, choose_window},
+    {"find-window", "findw", "iZ", "[TEXT]", "Find panes by their names, titles or text", 1,
+     ACTION_LAYOUT, find_window},
     {"choose-url", NULL, "", "", "Copy or open one of the pane's URLs", 0, ACTION_PANE, choose_url},
     {"next-waiting", NULL, "", "", "Go to the next waiting terminal", 0, ACTION_WINDOWS,
      next_waiting},
     {"copy-mode", NULL, "eu", "[-eu]", "Scroll, search and copy", 0, ACTION_PANE, enter_copy_mode},
-    {"paste-buffer", "pasteb", "p", "", "Paste what was copied last", 0, ACTION_PANE, paste_buffer},
     {"show-messages", "showmsgs", "", "", "List the bar's earlier messages", 0, ACTION_ANYTIME,
      show_messages},
     {0},

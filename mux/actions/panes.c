@@ -1,6 +1,10 @@
 /* Commands about panes that exist. */
+#include "core/base/text.h"
+#include "core/base/units.h"
 #include "mux/actions/actions.h"
 #include "mux/actions/target.h"
+#include "mux/format/scope.h"
+#include "mux/modes/copy/copy.h"
 #include "mux/modes/mode.h"
 
 struct direction {
@@ -46,12 +50,19 @@ static struct pane *neighbour(const struct window *window, struct direction dire
     return found ? found : window->focused;
 }
 
+static void focus(struct pane *pane, const struct action_call *call)
+{
+    const bool stays_zoomed = call->options['Z'] && pane->window->zoomed;
+    window_focus(pane);
+    pane->window->zoomed |= stays_zoomed;
+}
+
 static int last_pane(struct ui *ui, const struct action_call *call, struct error *error)
 {
     struct pane *pane = window_last_pane(ui->layout->current);
     if (!pane)
         return error_set(error, ENOENT, "there is no other pane");
-    window_focus(pane);
+    focus(pane, call);
     return 0;
 }
 
@@ -63,7 +74,7 @@ static int select_pane(struct ui *ui, const struct action_call *call, struct err
     struct pane *pane = NULL;
     int result = target_pane(ui->layout, call->options['t'], &pane, error);
     if (result == 0)
-        window_focus(direction.sign ? neighbour(pane->window, direction) : pane);
+        focus(direction.sign ? neighbour(pane->window, direction) : pane, call);
     return result;
 }
 
@@ -154,7 +165,9 @@ static int kill_pane(struct ui *ui, const struct action_call *call, struct error
 {
     struct pane *pane = NULL;
     int result = target_pane(ui->layout, call->options['t'], &pane, error);
-    if (result == 0)
+    while (result == 0 && call->options['a'] && tile_count(pane->window->root) > 1)
+        pane_close(target_pane_after(pane, true), true);
+    if (result == 0 && !call->options['a'])
         pane_close(pane, true);
     return result;
 }
@@ -169,8 +182,7 @@ static int detach_pane(struct ui *ui, const struct action_call *call, struct err
 
 static int display_panes(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    enum { SHOWN_MS = 2000 };
-    ui->numbers_until = clock_ms() + SHOWN_MS;
+    ui->numbers_until = clock_ms() + config_number(ui->config, OPTION_DISPLAY_PANES_TIME);
     return 0;
 }
 
@@ -182,47 +194,73 @@ static int discard_input(struct ui *ui, const struct action_call *call, struct e
     return 0;
 }
 
+/* send-keys -X ACTION [SHELL LINE] */
+static int send_to_copy_mode(struct ui *ui, const struct action_call *call, struct error *error)
+{
+    const char *name = call->count > 0 ? call->operands[0] : "";
+    const char *line =
+        call->count > 1 && text_starts_with(name, "copy-pipe") ? call->operands[1] : NULL;
+    int64_t count = 1;
+    if (!copy_has_command(name))
+        return error_set(error, EINVAL, "copy mode has no action '%s'", name);
+    int result = line ? shell_line_check(line, error) : 0;
+    if (result == 0 && call->options['N'])
+        result = units_parse_count(call->options['N'], 1, VT_ROWS_MAX, &count, error);
+    for (struct copy *copy = NULL;
+         result == 0 && ui && count-- > 0 && (copy = copy_of(ui, layout_pane(ui->layout)));)
+        copy_run(copy, name, line ? scope_shell_line(scope_of(ui), line) : (struct shell_line){0});
+    return result;
+}
+
 static int send_keys(struct ui *ui, const struct action_call *call, struct error *error)
 {
+    if (call->options['X'])
+        return send_to_copy_mode(ui, call, error);
+    if (!ui)
+        return 0;
     struct pane *pane = NULL;
     int result = target_pane(ui->layout, call->options['t'], &pane, error);
     for (size_t i = 0; result == 0 && i < call->count; i++) {
         struct vt_input input = {.text = call->operands[i], .size = strlen(call->operands[i])};
         bool is_key = !call->options['l'] && vt_key_parse(input.text, &input.key);
         input.kind = is_key ? VT_INPUT_KEY : VT_INPUT_TEXT;
-        pane_send(pane, &input);
+        window_send(pane, &input);
     }
     return result;
 }
 
 static int send_prefix(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    pane_send(layout_pane(ui->layout),
-              &(struct vt_input){.kind = VT_INPUT_KEY, .key = ui->config->prefix});
+    window_send(layout_pane(ui->layout),
+                &(struct vt_input){.kind = VT_INPUT_KEY,
+                                   .key = call->options['2'] ? ui->config->second_prefix
+                                                             : ui->config->prefix});
     return 0;
 }
 
 const struct action pane_actions[] = {
-    {"select-pane", "selectp", "DLRUlt:", "[-DLRUl] [-t PANE]", "Go to another pane", 0,
+    {"select-pane", "selectp", "DLRUlt:Z", "[-DLRUl] [-t PANE]", "Go to another pane", 0,
      ACTION_LAYOUT, select_pane},
-    {"last-pane", "lastp", "", "", "Go back to the pane used before", 0, ACTION_LAYOUT, last_pane},
+    {"last-pane", "lastp", "Z", "[-Z]", "Go back to the pane used before", 0, ACTION_LAYOUT,
+     last_pane},
     {"resize-pane", "resizep", "DLRUZx:y:", "[-DLRUZ] [-x WIDTH] [-y HEIGHT] [CELLS]",
      "Resize the pane, or zoom it", 1, ACTION_LAYOUT, resize_pane},
-    {"swap-pane", "swapp", "DUs:t:", "[-DU] [-s PANE] [-t PANE]", "Swap two panes", 0,
+    {"swap-pane", "swapp", "DUds:t:", "[-DU] [-s PANE] [-t PANE]", "Swap two panes", 0,
      ACTION_LAYOUT, swap_pane},
     {"break-pane", "breakp", "d", "[-d]", "Give the pane a window of its own", 0, ACTION_LAYOUT,
      break_pane},
     {"join-pane", "joinp", "bhvs:t:", "[-bhv] [-s WINDOW[.PANE]] [-t WINDOW[.PANE]]",
      "Move a pane into another window", 0, ACTION_LAYOUT, join_pane},
-    {"kill-pane", "killp", "t:", "[-t PANE]", "End the pane's program", 0, ACTION_PANE, kill_pane},
+    {"kill-pane", "killp", "at:", "[-a] [-t PANE]", "End the pane's program", 0, ACTION_PANE,
+     kill_pane},
     {"detach-pane", NULL, "", "", "Close the pane and leave its program running", 0, ACTION_PANE,
      detach_pane},
     {"display-panes", "displayp", "", "", "Show the panes' numbers and names", 0, ACTION_PANE,
      display_panes},
     {"discard-input", NULL, "", "", "Discard what was typed during an outage", 0, ACTION_PANE,
      discard_input},
-    {"send-keys", "send", "lt:", "[-l] [-t PANE] KEY...", "Type into a pane", ACTION_ANY_COUNT,
-     ACTION_PANE, send_keys},
-    {"send-prefix", NULL, "", "", "Type the prefix key", 0, ACTION_PANE, send_prefix},
+    {"send-keys", "send", "lN:Rt:X", "[-l] [-t PANE] KEY... | -X ACTION", "Type into a pane",
+     ACTION_ANY_COUNT, ACTION_PANE | ACTION_CHECKS, send_keys},
+    {"send-prefix", NULL, "2", "[-2]", "Type the prefix key", 0, ACTION_PANE, send_prefix},
     {0},
 };

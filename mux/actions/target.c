@@ -4,11 +4,26 @@
 #include "core/base/units.h"
 #include "mux/layout/layout.h"
 
-static struct window *window_after(const struct layout *layout, bool forward)
+/* "+", "-2", "{next}" and the like; 0 for any other name. */
+static int step_of(const char *name)
 {
-    struct list_link *link = forward ? layout->current->link.next : layout->current->link.previous;
-    if (!link)
-        link = forward ? layout->windows.first : layout->windows.last;
+    int64_t count = 1;
+    if (text_equals(name, "{next}") || text_equals(name, "{previous}"))
+        return name[1] == 'n' ? 1 : -1;
+    if ((*name != '+' && *name != '-') ||
+        (name[1] && units_parse_count(name + 1, 1, WINDOW_NUMBER_MAX, &count, NULL) < 0))
+        return 0;
+    return *name == '+' ? (int)count : -(int)count;
+}
+
+static struct window *window_after(const struct layout *layout, int step)
+{
+    struct list_link *link = &layout->current->link;
+    for (int left = abs(step); left > 0; left--) {
+        link = step > 0 ? link->next : link->previous;
+        if (!link)
+            link = step > 0 ? layout->windows.first : layout->windows.last;
+    }
     return LIST_ITEM(link, struct window, link);
 }
 
@@ -32,8 +47,14 @@ int target_window(const struct layout *layout, const char *name, struct window *
     int64_t number = 0;
     if (!*name)
         *window = layout->current;
-    else if (text_equals(name, "+") || text_equals(name, "-"))
-        *window = window_after(layout, *name == '+');
+    else if (step_of(name) != 0)
+        *window = window_after(layout, step_of(name));
+    else if (text_equals(name, "!") || text_equals(name, "{last}"))
+        *window = window_last(layout);
+    else if (text_equals(name, "^") || text_equals(name, "{start}"))
+        *window = LIST_ITEM(layout->windows.first, struct window, link);
+    else if (text_equals(name, "$") || text_equals(name, "{end}"))
+        *window = LIST_ITEM(layout->windows.last, struct window, link);
     else if (units_parse_count(name, 0, WINDOW_NUMBER_MAX, &number, NULL) == 0)
         *window = window_numbered(layout, (int)number);
     else
@@ -57,13 +78,19 @@ static struct pane *pane_in(const struct window *window, const char *name)
 {
     if (!*name)
         return window->focused;
-    if (text_equals(name, "+") || text_equals(name, "-"))
-        return target_pane_after(window->focused, *name == '+');
+    if (text_equals(name, "!") || text_equals(name, "{last}"))
+        return window_last_pane(window);
+    struct pane *pane = window->focused;
+    for (int left = abs(step_of(name)); left > 0; left--)
+        pane = target_pane_after(pane, step_of(name) > 0);
+    if (step_of(name) != 0)
+        return pane;
     int64_t number = 0;
-    if (units_parse_count(name, 0, PANE_LIMIT, &number, NULL) < 0)
+    const int base = config_number(&window->layout->display->config, OPTION_PANE_BASE_INDEX);
+    if (units_parse_count(name, base, base + PANE_LIMIT, &number, NULL) < 0)
         return NULL;
     struct tile *leaf = tile_first(window->root);
-    while (leaf && number-- > 0)
+    while (leaf && number-- > base)
         leaf = tile_next(leaf);
     return leaf ? leaf->pane : NULL;
 }

@@ -3,7 +3,7 @@
 
 #include "mux/layout/window.h"
 
-/* A number, a name, or + and - for its neighbours. */
+/* A number, a name, +N and -N for its neighbours, ! for the last, ^ and $ for the ends. */
 int target_window(const struct layout *layout, const char *name, struct window **window,
                   struct error *error);
 /* [WINDOW.]NUMBER, or + and - for its neighbours. */

@@ -26,6 +26,7 @@ static int select_named(struct ui *ui, const char *name, struct error *error)
 static int select_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
     const char *name = call->options['t'] ? call->options['t'] : call->operands[0];
+    name = call->options['n'] ? "+" : call->options['p'] ? "-" : call->options['l'] ? "!" : name;
     if (name)
         return select_named(ui, name, error);
     prompt_for_word(ui, "index", "", (const char *[]){"select-window", "-t", NULL});
@@ -70,8 +71,7 @@ static int move_window(struct ui *ui, const struct action_call *call, struct err
 {
     int64_t number = 0;
     if (call->options['r']) {
-        LIST_EACH (window, &ui->layout->windows, struct window, link)
-            window->number = (int)number++;
+        window_renumber_all(ui->layout);
         return 0;
     }
     const char *target = call->options['t'];
@@ -128,6 +128,13 @@ static int select_layout(struct ui *ui, const struct action_call *call, struct e
                      PRESETS[2], PRESETS[3], PRESETS[4]);
 }
 
+static int previous_layout(struct ui *ui, const struct action_call *call, struct error *error)
+{
+    struct window *window = ui->layout->current;
+    apply_preset(window, (window->next_preset + TILE_PRESET_COUNT - 2) % TILE_PRESET_COUNT);
+    return 0;
+}
+
 static int next_layout(struct ui *ui, const struct action_call *call, struct error *error)
 {
     apply_preset(ui->layout->current, ui->layout->current->next_preset);
@@ -147,7 +154,7 @@ static int rotate_window(struct ui *ui, const struct action_call *call, struct e
 }
 
 const struct action window_actions[] = {
-    {"select-window", "selectw", "t:", "[-t WINDOW]", "Go to a window", 1, ACTION_LAYOUT,
+    {"select-window", "selectw", "lnpt:", "[-t WINDOW]", "Go to a window", 1, ACTION_LAYOUT,
      select_window},
     {"next-window", "next", "", "", "Go to the next window", 0, ACTION_LAYOUT, next_window},
     {"previous-window", "prev", "", "", "Go to the previous window", 0, ACTION_LAYOUT,
@@ -166,6 +173,8 @@ const struct action window_actions[] = {
      select_layout},
     {"next-layout", "nextl", "", "", "Arrange the panes in the next way", 0, ACTION_LAYOUT,
      next_layout},
+    {"previous-layout", "prevl", "", "", "Arrange the panes in the way before", 0, ACTION_LAYOUT,
+     previous_layout},
     {"rotate-window", "rotatew", "DU", "[-D]", "Move every pane on by one place", 0, ACTION_LAYOUT,
      rotate_window},
     {0},

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "core/base/text.h"
+
 /* In the order of the help. They are tmux's, and easel's own on keys that tmux leaves free. */
 static const struct {
     const char *key;
@@ -76,6 +78,12 @@ static const struct {
     {"M-4", "select-layout main-vertical", false},
     {"M-5", "select-layout tiled", false},
     {"PageUp", "copy-mode -u", false},
+    {"S", "choose-tree", false},
+    {"(", "switch-client -p", false},
+    {")", "switch-client -n", false},
+    {"L", "switch-client -l", false},
+    {"$", "rename-session", false},
+    {"f", "find-window", false},
     {"~", "show-messages", false},
     {"i", "display-message", false},
     {"r", "refresh-client", false},
@@ -86,6 +94,7 @@ static void append(struct bindings *bindings, struct binding binding)
 {
     bindings->items = mem_grow(bindings->items, &bindings->capacity, bindings->count + 1,
                                sizeof(*bindings->items));
+    binding.table = mem_string(binding.table);
     binding.command = mem_string(binding.command);
     bindings->items[bindings->count++] = binding;
 }
@@ -93,24 +102,43 @@ static void append(struct bindings *bindings, struct binding binding)
 void bindings_add_defaults(struct bindings *bindings)
 {
     for (size_t i = 0; i < COUNT_OF(DEFAULTS); i++) {
-        struct binding binding = {.command = (char *)DEFAULTS[i].command,
+        struct binding binding = {.table = BINDINGS_PREFIX,
+                                  .command = (char *)DEFAULTS[i].command,
                                   .repeats = DEFAULTS[i].repeats};
         vt_key_parse(DEFAULTS[i].key, &binding.key);
         append(bindings, binding);
     }
 }
 
+static void drop(struct bindings *bindings, size_t index)
+{
+    struct binding *old = &bindings->items[index];
+    free(old->table);
+    free(old->command);
+    memmove(old, old + 1, (--bindings->count - index) * sizeof(*old));
+}
+
 void bindings_free(struct bindings *bindings)
 {
-    for (size_t i = 0; i < bindings->count; i++)
-        free(bindings->items[i].command);
+    while (bindings->count > 0)
+        drop(bindings, bindings->count - 1);
     free(bindings->items);
 }
 
-const struct binding *bindings_find(const struct bindings *bindings, struct vt_key key, bool direct)
+void bindings_clear(struct bindings *bindings, const char *table)
+{
+    for (size_t i = bindings->count; i-- > 0;) {
+        if (text_equals(bindings->items[i].table, table))
+            drop(bindings, i);
+    }
+}
+
+const struct binding *bindings_find(const struct bindings *bindings, struct vt_key key,
+                                    const char *table)
 {
     for (size_t i = 0; i < bindings->count; i++) {
-        if (bindings->items[i].direct == direct && bindings_same_key(bindings->items[i].key, key))
+        if (bindings_same_key(bindings->items[i].key, key) &&
+            text_equals(bindings->items[i].table, table))
             return &bindings->items[i];
     }
     return NULL;
@@ -123,20 +151,19 @@ bool bindings_is_nothing(const char *command)
 
 void bindings_set(struct bindings *bindings, const struct binding *binding)
 {
-    const struct binding *old = bindings_find(bindings, binding->key, binding->direct);
-    if (old) {
-        size_t index = (size_t)(old - bindings->items);
-        free(old->command);
-        memmove(&bindings->items[index], old + 1, (--bindings->count - index) * sizeof(*old));
-    }
+    const struct binding *old = bindings_find(bindings, binding->key, binding->table);
+    if (old)
+        drop(bindings, (size_t)(old - bindings->items));
     if (!bindings_is_nothing(binding->command))
         append(bindings, *binding);
+    else if (text_starts_with(binding->table, BINDINGS_COPY_EMACS))
+        append(bindings, (struct binding){binding->key, binding->table, false, ""});
 }
 
 int bindings_parse_key(const char *name, struct vt_key *key, struct error *error)
 {
-    struct vt_key parsed;
-    if (!vt_key_parse(name, &parsed))
+    struct vt_key parsed = BINDINGS_DRAG_END;
+    if (!text_equals(name, "MouseDragEnd1Pane") && !vt_key_parse(name, &parsed))
         return error_set(error, EINVAL, "'%s' is not a key: write it as a, C-a, M-Left or F5",
                          name);
     *key = parsed;

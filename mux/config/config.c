@@ -1,20 +1,38 @@
 #include "mux/config/config.h"
 
 #include "core/base/path.h"
+#include "core/base/places.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <strings.h>
 
-#define SETTINGS "prefix, mouse, history, clipboard, mode_keys, notify_command or bind KEY"
+#define SETTINGS                                                                                   \
+    "prefix, mouse, history, clipboard, mode_keys, notify_command, predict, tmux_conf or bind KEY"
 
-static int set_history(struct config *config, const char *value, struct error *error)
+/* tmux has no limit of its own, so under its name a larger number means the most. */
+static int set_history(struct config *config, const char *value, bool clamps, struct error *error)
 {
     int64_t lines = 0;
-    int result = units_parse_count(value, 0, VT_HISTORY_MAX, &lines, error);
+    int result = units_parse_count(value, 0, clamps ? INT32_MAX : VT_HISTORY_MAX, &lines, error);
     if (result == 0)
-        config->history = (int)lines;
+        config->history = (int)SMALLER(lines, VT_HISTORY_MAX);
     return result;
+}
+
+static int set_prefix(struct vt_key *prefix, const char *value, struct error *error)
+{
+    if (strcasecmp(value, "none") != 0)
+        return bindings_parse_key(value, prefix, error);
+    *prefix = (struct vt_key){0};
+    return 0;
+}
+
+char *config_path(const char *typed)
+{
+    if (*typed == '/')
+        return mem_string(typed);
+    return path_join(places_home(), typed + (text_starts_with(typed, "~/") ? 2 : 0));
 }
 
 static int set_mode_keys(struct config *config, const char *value, struct error *error)
@@ -28,22 +46,34 @@ static int set_mode_keys(struct config *config, const char *value, struct error 
 
 int config_set(struct config *config, const char *key, const char *value, struct error *error)
 {
-    int result = 0;
-    if (strcasecmp(key, "prefix") == 0) {
-        result = bindings_parse_key(value, &config->prefix, error);
+    int result = options_set(&config->options, key, value, error);
+    if (result != -ENOENT)
+        return result < 0 ? error_prefix(error, result, "%s", key) : 0;
+    const char *turned = config->mouse ? "off" : "on";
+    value = value ? value : strcasecmp(key, "mouse") == 0 ? turned : "";
+    result = 0;
+    if (strcasecmp(key, "prefix") == 0 || strcasecmp(key, "prefix2") == 0) {
+        result = set_prefix(text_ends_with(key, "2") ? &config->second_prefix : &config->prefix,
+                            value, error);
     } else if (strcasecmp(key, "mouse") == 0) {
         result = units_parse_switch(value, &config->mouse, error);
+    } else if (strcasecmp(key, "set-clipboard") == 0) {
+        result = units_parse_switch(text_equals(value, "external") ? "off" : value,
+                                    &config->clipboard, error);
+    } else if (strcasecmp(key, "tmux_conf") == 0) {
+        free(config->tmux_conf);
+        config->tmux_conf = *value ? config_path(value) : NULL;
     } else if (strcasecmp(key, "clipboard") == 0) {
         result = units_parse_switch(value, &config->clipboard, error);
-    } else if (strcasecmp(key, "history") == 0) {
-        result = set_history(config, value, error);
+    } else if (strcasecmp(key, "history") == 0 || strcasecmp(key, "history-limit") == 0) {
+        result = set_history(config, value, strchr(key, '-'), error);
     } else if (strcasecmp(key, "mode_keys") == 0 || strcasecmp(key, "mode-keys") == 0) {
         result = set_mode_keys(config, value, error);
     } else if (strcasecmp(key, "notify_command") == 0) {
         free(config->notify_command);
         config->notify_command = *value ? mem_string(value) : NULL;
     } else {
-        return error_set(error, EINVAL, "[mux] has no setting '%s': use " SETTINGS, key);
+        return error_set(error, ENOENT, "[mux] has no setting '%s': use " SETTINGS, key);
     }
     return result < 0 ? error_prefix(error, result, "%s", key) : 0;
 }
@@ -64,7 +94,7 @@ static int add_binding(struct config *config, const char *key, const char *value
 {
     struct binding binding = {0};
     binding.repeats = skip_word(&key, "-r");
-    binding.direct = skip_word(&key, "-n");
+    binding.table = skip_word(&key, "-n") ? BINDINGS_ROOT : BINDINGS_PREFIX;
     binding.repeats |= skip_word(&key, "-r");
     char *name = mem_format("%s%s", key, *value == '=' ? "=" : "");
     binding.command = (char *)value + strspn(value, "= \t");
@@ -96,6 +126,12 @@ int config_load(const struct settings *settings, config_checker *check, struct c
         .history = VT_HISTORY_DEFAULT,
     };
     bindings_add_defaults(&config->bindings);
+    return config_reapply(settings, check, config, error);
+}
+
+int config_reapply(const struct settings *settings, config_checker *check, struct config *config,
+                   struct error *error)
+{
     for (size_t i = 0; i < settings->mux_count; i++) {
         const struct settings_entry *entry = &settings->mux[i];
         const char *key = entry->key;
@@ -103,7 +139,7 @@ int config_load(const struct settings *settings, config_checker *check, struct c
                          ? add_binding(config, key, entry->value, check, error)
                          : config_set(config, key, entry->value, error);
         if (result < 0)
-            return settings_blame(settings, entry->line, result, error);
+            return settings_blame(settings, entry->line, -EINVAL, error);
     }
     return 0;
 }
@@ -112,15 +148,22 @@ void config_free(struct config *config)
 {
     bindings_free(&config->bindings);
     free(config->notify_command);
+    free(config->tmux_conf);
+    options_free(&config->options);
+    strings_free(&config->environment);
 }
 
 void config_append_keys(const struct config *config, const struct binding *binding, struct buf *out)
 {
-    if (!binding->direct) {
+    if (text_equals(binding->table, BINDINGS_PREFIX))
         vt_key_append_name(config->prefix, out);
-        buf_append_byte(out, ' ');
-    }
-    vt_key_append_name(binding->key, out);
+    else if (!text_equals(binding->table, BINDINGS_ROOT))
+        buf_append_text(out, binding->table);
+    buf_append_text(out, text_equals(binding->table, BINDINGS_ROOT) ? "" : " ");
+    if (bindings_same_key(binding->key, BINDINGS_DRAG_END))
+        buf_append_text(out, "drag");
+    else
+        vt_key_append_name(binding->key, out);
 }
 
 bool config_append_keys_for(const struct config *config, const char *command, struct buf *out)

@@ -79,6 +79,28 @@ void clipboard_copy(struct display *display, const struct buf *text)
     messages_show(display, "copied %zu bytes", text->length);
 }
 
+struct piping {
+    struct shell_line line;
+    struct buf text;
+};
+
+static void run_pipe(struct task *task, void *argument)
+{
+    struct piping *piping = argument;
+    shell_line_run(task, &piping->line, &piping->text, CLOCK_NEVER, NULL, NULL);
+    shell_line_free(&piping->line);
+    buf_free(&piping->text);
+    free(piping);
+}
+
+void clipboard_pipe(struct display *display, struct shell_line line, const struct buf *text)
+{
+    struct piping *piping = MEM_NEW(struct piping);
+    piping->line = line;
+    buf_append(&piping->text, text->data, text->length);
+    task_group_spawn(display->errands, run_pipe, piping);
+}
+
 void clipboard_offer(struct display *display, const char *pane_name, const struct buf *text)
 {
     if (!display->config.clipboard || text->length == 0)

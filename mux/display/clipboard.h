@@ -1,7 +1,7 @@
 /* The system clipboard, which no sandbox can read. */
 #pragma once
 
-#include "core/base/buf.h"
+#include "mux/display/shell_line.h"
 
 #include <stdbool.h>
 
@@ -17,6 +17,8 @@ struct clipboard {
 void clipboard_free(struct clipboard *clipboard);
 /* For what the user copies. */
 void clipboard_copy(struct display *display, const struct buf *text);
+/* Gives a copy to a shell line as well, which it takes over. */
+void clipboard_pipe(struct display *display, struct shell_line line, const struct buf *text);
 /* For what a pane's program sets: it always comes with a notice, and can be turned off. */
 void clipboard_offer(struct display *display, const char *pane_name, const struct buf *text);
 /* Only on the user's key: what the desktop gives when asked for a PNG, in a file to close. */

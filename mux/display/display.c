@@ -55,6 +55,15 @@ int display_send_frame(struct task *task, struct display *display)
     return tty_flush(task, &display->tty, CLOCK_NEVER);
 }
 
+void display_set_key_table(struct display *display, const char *name)
+{
+    if (!name && !display->key_table)
+        return;
+    free(display->key_table);
+    display->key_table = mem_string(name);
+    display_redraw(display);
+}
+
 void display_ring(struct display *display)
 {
     if (clock_ms() - display->rung_at < BELL_MS)

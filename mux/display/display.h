@@ -17,7 +17,8 @@ struct display {
     struct tty tty;
     struct vt_colors colors;
     enum display_focus focus;
-    bool bare; /* one terminal, no bar and no stored layout */
+    bool bare;       /* one terminal, no bar and no stored layout */
+    char *key_table; /* in which the next key is looked up; NULL for the root table */
     struct clipboard clipboard;
     struct shown shown;
     struct messages messages;
@@ -52,6 +53,8 @@ int display_await_frame(struct task *task, struct display *display);
 /* Writes the frame that was drawn. */
 int display_send_frame(struct task *task, struct display *display);
 
+/* `name` may be NULL. */
+void display_set_key_table(struct display *display, const char *name);
 void display_ring(struct display *display);
 void display_leave(struct display *display);
 /* For the shell's job control. */

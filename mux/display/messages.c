@@ -26,7 +26,9 @@ void messages_show(struct display *display, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(messages->shown, sizeof(messages->shown), format, arguments);
     va_end(arguments);
-    messages->shown_until = clock_ms() + LEAST_MS + MS_PER_BYTE * (int64_t)strlen(messages->shown);
+    const int64_t wished = config_number(&display->config, OPTION_DISPLAY_TIME);
+    const int64_t to_read = LEAST_MS + MS_PER_BYTE * (int64_t)strlen(messages->shown);
+    messages->shown_until = clock_ms() + (wished > 0 ? wished : to_read);
     messages_log(display, messages->shown);
     if (messages->farewell)
         strings_add(messages->farewell, messages->shown);

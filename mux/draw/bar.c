@@ -187,7 +187,7 @@ static void add_focused_state(const struct layout *layout, struct line *line)
     if (!pane)
         return;
     if (terminal_is_temporary(pane->terminal))
-        line_add(line, TONE_BAR, " (temporary)");
+        line_add(line, TONE_BAR, pane->on_laptop ? " (laptop)" : " (temporary)");
     if (!source_is_offline(source_find(layout, pane->sandbox)))
         add_state(pane->sandbox, line);
 }
@@ -256,6 +256,16 @@ static void add_title(const struct layout *layout, int room, struct line *line)
         line_cut(line, room - 2);
         line_add(line, TONE_BAR, "\" ");
     }
+}
+
+void bar_add_news(struct layout *layout, struct line *line)
+{
+    offer_show(layout, line);
+    const int room = LARGER(line->width, layout->display->tty.columns / 2);
+    add_alerts(layout, line);
+    add_new_port(layout, line);
+    add_waiting(layout, line);
+    line_cut(line, room);
 }
 
 /* Room goes first to an offer and to alerts, then to the windows and to what waits, then to the

@@ -7,3 +7,6 @@
 struct layout;
 
 void bar_compose(struct layout *layout, struct line *line);
+
+/* Only what needs the user, for a bar of the user's own making. */
+void bar_add_news(struct layout *layout, struct line *line);

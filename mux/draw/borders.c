@@ -1,20 +1,45 @@
 #include "mux/draw/borders.h"
 
-#include "mux/layout/layout.h"
-#include "mux/layout/window.h"
+#include "mux/format/styled.h"
+#include "mux/tty/pen.h"
 
-static bool is_border(struct tile *root, int x, int y)
+enum { LABEL_MARGIN = 2 };
+
+struct borders {
+    struct tty *tty;
+    struct tile *root; /* NULL while one pane is shown alone */
+    struct rect area;  /* of the tiles */
+    struct rect halo;
+};
+
+static bool is_border(const struct borders *borders, int x, int y)
 {
-    return tile_before_border(root, x, y) != NULL;
+    return borders->root && tile_before_border(borders->root, x, y - borders->area.y) != NULL;
 }
 
-static int joins_at(struct tile *root, int x, int y, bool stacked)
+static const char *glyph_at(const struct borders *borders, int x, int y, bool stacked)
 {
+    static const char *const ACROSS[] = {"─", "┴", "┬", "┼"};
+    static const char *const DOWN[] = {"│", "┤", "├", "┼"};
     if (stacked)
-        return JOINS_LEFT | JOINS_RIGHT | (is_border(root, x, y - 1) ? JOINS_UP : 0) |
-               (is_border(root, x, y + 1) ? JOINS_DOWN : 0);
-    return JOINS_UP | JOINS_DOWN | (is_border(root, x - 1, y) ? JOINS_LEFT : 0) |
-           (is_border(root, x + 1, y) ? JOINS_RIGHT : 0);
+        return ACROSS[is_border(borders, x, y - 1) + 2 * is_border(borders, x, y + 1)];
+    return DOWN[is_border(borders, x - 1, y) + 2 * is_border(borders, x + 1, y)];
+}
+
+static void paint_run(const struct borders *borders, int x, int y, int length, bool stacked)
+{
+    struct tty *tty = borders->tty;
+    struct pen pen = pen_start(&tty->abilities, &tty->frame, x, y);
+    for (int i = 0; i < length; i++) {
+        const char *glyph = glyph_at(borders, x, y, stacked);
+        if (i > 0 && !stacked)
+            abilities_move(&tty->abilities, x, y, &tty->frame);
+        pen_set_style(
+            &pen, tty->looks[rect_holds(borders->halo, x, y) ? TONE_BORDER_FOCUSED : TONE_BORDER]);
+        pen_put(&pen, glyph, strlen(glyph), 1);
+        *(stacked ? &x : &y) += 1;
+    }
+    pen_finish(&pen);
 }
 
 /* Two panes share their only border, so each gets half of it. */
@@ -22,7 +47,7 @@ static struct rect focus_halo(const struct window *window)
 {
     const struct rect area = window->focused->area;
     struct rect halo = {area.x - 1, area.y - 1, area.width + 2, area.height + 2};
-    if (tile_count(window->root) != 2)
+    if (tile_count(window->root) != 2 || layout_border_status(window->layout) != BORDER_STATUS_OFF)
         return halo;
     bool stacked = window->root->stacked;
     int *length = stacked ? &halo.width : &halo.height;
@@ -33,25 +58,46 @@ static struct rect focus_halo(const struct window *window)
     return halo;
 }
 
-static void draw_inside(struct layout *layout, const struct tile *tile, struct rect halo)
+static void paint_inside(const struct borders *borders, const struct tile *tile)
 {
     LIST_EACH (child, &tile->children, struct tile, link) {
-        draw_inside(layout, child, halo);
         const struct rect area = child->area;
-        for (int i = 0; child->link.next && i < tile_extent(child, !tile->stacked); i++) {
-            int x = area.x + (tile->stacked ? i : area.width);
-            int y = area.y + (tile->stacked ? area.height : i);
-            chrome_border(layout->display->tty.chrome, x, y,
-                          joins_at(layout->current->root, x, y, tile->stacked),
-                          rect_holds(halo, x, y) ? TONE_GOOD : TONE_PLAIN);
-        }
+        paint_inside(borders, child);
+        if (child->link.next)
+            paint_run(borders, area.x + (tile->stacked ? 0 : area.width),
+                      borders->area.y + area.y + (tile->stacked ? area.height : 0),
+                      tile_extent(child, !tile->stacked), tile->stacked);
     }
 }
 
-void borders_draw(struct layout *layout)
+static void paint_label(struct ui *ui, const struct pane *pane, bool above)
 {
-    const struct pane *pane = layout_pane(layout);
-    if (pane && (pane->area.width < layout->display->tty.columns ||
-                 pane->area.height < window_height(layout)))
-        draw_inside(layout, layout->current->root, focus_halo(layout->current));
+    const struct rect area = pane->area;
+    const enum tone tone = pane == pane->window->focused ? TONE_BORDER_FOCUSED : TONE_BORDER;
+    struct line label = {0};
+    styled_add((struct scope){ui->config, ui, pane}, OPTION_PANE_BORDER_FORMAT,
+               ui->tty->looks[tone], &label);
+    if (area.width > 2 * LABEL_MARGIN)
+        line_paint(&label, ui->tty, area.x + LABEL_MARGIN,
+                   above ? area.y - 1 : area.y + area.height, area.x + area.width - LABEL_MARGIN);
+    line_free(&label);
+}
+
+void borders_paint(struct ui *ui)
+{
+    struct window *window = ui->layout->current;
+    const struct rect area = layout_tile_area(ui->layout);
+    const struct rect own = window->focused->area;
+    const bool is_alone = own.width == area.width && own.height == area.height;
+    const struct borders borders = {ui->tty, is_alone ? NULL : window->root, area,
+                                    focus_halo(window)};
+    const int side = layout_border_status(ui->layout);
+    if (!is_alone)
+        paint_inside(&borders, window->root);
+    if (side == BORDER_STATUS_OFF)
+        return;
+    paint_run(&borders, 0, side == BORDER_STATUS_TOP ? area.y - 1 : area.y + area.height,
+              area.width, true);
+    for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf))
+        paint_label(ui, leaf->pane, side == BORDER_STATUS_TOP);
 }

@@ -1,6 +1,7 @@
 /* The lines between the current window's panes. Those around the focused one stand out. */
 #pragma once
 
-struct layout;
+#include "mux/modes/mode.h"
 
-void borders_draw(struct layout *layout);
+/* With pane-border-status each pane has a line with its label, too. */
+void borders_paint(struct ui *ui);

@@ -8,6 +8,7 @@
 struct frame {
     struct buf scene; /* all that places panes and borders */
     struct line bar;
+    uint64_t borders; /* a hash of their bytes */
     bool had_view;
 };
 

@@ -73,7 +73,8 @@ static void compose_notice(const struct pane *pane, int width, struct strings *l
 }
 
 /* The notice takes the last rows, and the screen moves up where it would hide the cursor's. */
-static int paint_with_notice(struct pane *pane, const struct strings *lines, const char *label)
+static struct tty_cursor paint_with_notice(struct pane *pane, const struct strings *lines,
+                                           const char *label)
 {
     struct canvas *canvas = &pane->canvas;
     struct tty *tty = &pane->layout->display->tty;
@@ -86,27 +87,21 @@ static int paint_with_notice(struct pane *pane, const struct strings *lines, con
     }
     for (size_t i = 0; i < lines->count && rows + (int)i < canvas->area.height; i++)
         canvas_paint_notice(canvas, tty, rows + (int)i, lines->items[i], strlen(lines->items[i]));
-    return top;
+    struct tty_cursor cursor = {.x = canvas->area.x + screen->cursor_column,
+                                .y = canvas->area.y + screen->cursor_row - top,
+                                .shape = screen->cursor_shape};
+    cursor.visible = lines->count == 0 && screen->modes.flags & VT_MODE_CURSOR_VISIBLE &&
+                     rect_holds(canvas->area, cursor.x, cursor.y);
+    return cursor;
 }
 
 struct tty_cursor view_paint(struct pane *pane, const char *label)
 {
-    const struct rect area = pane->canvas.area;
-    const struct vt_screen *screen = terminal_screen(pane->terminal);
-    enum terminal_state state = terminal_state(pane->terminal);
     struct strings notice = {0};
-    if (state != TERMINAL_LIVE)
-        compose_notice(pane, area.width, &notice);
-    int top = pane_top(pane);
-    if (notice.count > 0 || label)
-        top = paint_with_notice(pane, &notice, label);
-    else
-        canvas_paint_screen(&pane->canvas, &pane->layout->display->tty, screen, top);
+    if (terminal_state(pane->terminal) != TERMINAL_LIVE)
+        compose_notice(pane, pane->canvas.area.width, &notice);
+    const struct tty_cursor cursor =
+        notice.count > 0 || label ? paint_with_notice(pane, &notice, label) : pane_paint(pane);
     strings_free(&notice);
-    struct tty_cursor cursor = {.x = area.x + screen->cursor_column,
-                                .y = area.y + screen->cursor_row - top,
-                                .shape = screen->cursor_shape};
-    cursor.visible = state == TERMINAL_LIVE && screen->modes.flags & VT_MODE_CURSOR_VISIBLE &&
-                     rect_holds(area, cursor.x, cursor.y);
     return cursor;
 }

@@ -175,6 +175,18 @@ static bool continue_paste(struct decoder *decoder, bool overdue, struct decoded
     return true;
 }
 
+/* The rest of a report whose Escape came alone. Nobody types that all at once. */
+static size_t read_orphaned_mouse(struct decoder *decoder, struct rest rest,
+                                  struct decoded *decoded)
+{
+    const char *text = keep(decoder, rest.at, SMALLER(rest.size, DECODER_SEQUENCE_MAX));
+    const size_t end = strncmp(text, "[<", 2) == 0 ? 2 + strspn(text + 2, "0123456789;") : 0;
+    if (end <= 2 || (text[end] != 'M' && text[end] != 'm'))
+        return 0;
+    sequence_read_csi(keep(decoder, rest.at + 1, end), decoded);
+    return end + 1;
+}
+
 bool decoder_next(struct decoder *decoder, bool overdue, struct decoded *decoded)
 {
     *decoded = (struct decoded){0};
@@ -183,20 +195,26 @@ bool decoder_next(struct decoder *decoder, bool overdue, struct decoded *decoded
     const struct rest rest = {decoder->unread.data, decoder->unread.length, overdue};
     if (rest.size == 0)
         return false;
-    size_t used = rest.at[0] == ESCAPE ? read_escaped(decoder, rest, decoded)
-                                       : read_character(decoder, rest, decoded);
+    size_t used = decoder->after_escape ? read_orphaned_mouse(decoder, rest, decoded) : 0;
+    if (used == 0)
+        used = rest.at[0] == ESCAPE ? read_escaped(decoder, rest, decoded)
+                                    : read_character(decoder, rest, decoded);
+    decoder->after_escape = used == 1 && rest.size == 1 && rest.at[0] == ESCAPE;
     buf_consume(&decoder->unread, used);
     return used > 0;
 }
 
-int decoder_patience(const struct decoder *decoder)
+int decoder_patience(const struct decoder *decoder, int escape_ms)
 {
     if (decoder->pasting)
         return DECODER_PASTE_MS;
     if (decoder->unread.length == 0)
         return -1;
-    bool may_be_key = decoder->unread.data[0] == ESCAPE && decoder->unread.length <= 2;
-    return may_be_key ? DECODER_ESCAPE_MS : DECODER_SEQUENCE_MS;
+    /* Far more often than M-[ is pressed, a slow link cuts a key or a mouse report there. */
+    const struct buf *unread = &decoder->unread;
+    bool may_be_key = unread->data[0] == ESCAPE &&
+                      (unread->length == 1 || (unread->length == 2 && unread->data[1] != '['));
+    return may_be_key ? escape_ms : DECODER_SEQUENCE_MS;
 }
 
 bool decoder_take_burst(struct decoder *decoder, struct vt_input *input)

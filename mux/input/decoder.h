@@ -4,7 +4,6 @@
 #include "core/vt/input.h"
 
 enum {
-    DECODER_ESCAPE_MS = 10,    /* after Escape alone, which may be a key or a beginning */
     DECODER_SEQUENCE_MS = 500, /* in the middle of a sequence */
     DECODER_PASTE_MS = 10000,  /* in the middle of a paste */
     DECODER_SEQUENCE_MAX = 512,
@@ -35,12 +34,14 @@ struct decoder {
     struct buf text;
     bool pasting;
     bool overflowed;
+    bool after_escape; /* the last thing read was an Escape that nothing followed in time */
 };
 
 void decoder_free(struct decoder *decoder);
 /* False if more bytes are needed. `overdue` says that none came within decoder_patience. */
 bool decoder_next(struct decoder *decoder, bool overdue, struct decoded *decoded);
-/* How many milliseconds to wait for the rest of what has begun; -1 if nothing has. */
-int decoder_patience(const struct decoder *decoder);
+/* How many milliseconds to wait for the rest of what has begun; -1 if nothing has. `escape_ms` is
+ * for what may be a key as well as a beginning. */
+int decoder_patience(const struct decoder *decoder, int escape_ms);
 /* Takes a long run of plain text in one piece: a paste from a terminal that does not mark them. */
 bool decoder_take_burst(struct decoder *decoder, struct vt_input *input);

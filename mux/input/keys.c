@@ -1,9 +1,16 @@
 #include "mux/input/keys.h"
 
+#include "core/base/text.h"
 #include "mux/actions/actions.h"
 #include "mux/modes/drop.h"
 
-enum { READ_SIZE = 64 * 1024, REPEAT_MS = 500, BUSY_MS = 2000, ESCAPE = 0x1b };
+enum { READ_SIZE = 64 * 1024, BUSY_MS = 2000, ESCAPE = 0x1b };
+
+void keys_release(struct keys *keys)
+{
+    decoder_free(&keys->decoder);
+    free(keys->repeating);
+}
 
 static void deliver(struct ui *ui, const struct vt_input *input)
 {
@@ -30,31 +37,46 @@ static bool take_pane_number(struct ui *ui, struct vt_key key)
     return true;
 }
 
-static const struct binding *binding_for(struct keys *keys, struct vt_key key, bool after_prefix)
+/* Without a prefix before it. A popup gets the keys that would move about beneath it. */
+static const struct binding *binding_for(const struct keys *keys, struct vt_key key)
 {
-    struct ui *ui = keys->ui;
-    bool repeating = clock_ms() < keys->repeats_until;
+    const struct bindings *bindings = &keys->ui->config->bindings;
+    const struct mode *mode = mode_in_front(keys->ui);
     const struct binding *binding =
-        after_prefix || repeating ? bindings_find(&ui->config->bindings, key, false) : NULL;
-    if (after_prefix || (binding && binding->repeats))
+        clock_ms() < keys->repeats_until ? bindings_find(bindings, key, keys->repeating) : NULL;
+    if (binding && binding->repeats)
         return binding;
-    return bindings_find(&ui->config->bindings, key, true);
+    binding = mode && mode->kind->key_table
+                  ? bindings_find(bindings, key, mode->kind->key_table(mode))
+                  : NULL;
+    if (binding || (mode && mode->kind->place == MODE_ON_PANES))
+        return binding;
+    return bindings_find(bindings, key, BINDINGS_ROOT);
 }
 
 /* Returns whether the key was the multiplexer's own. The prefix twice sends it on. */
 static bool take_key(struct keys *keys, struct vt_key key)
 {
     struct ui *ui = keys->ui;
-    bool after_prefix = keys->after_prefix;
-    bool is_prefix = bindings_same_key(key, ui->config->prefix);
-    keys->after_prefix = is_prefix && !after_prefix;
-    if (keys->after_prefix || take_pane_number(ui, key))
+    const struct config *config = ui->config;
+    const bool after_prefix = text_equals(ui->display->key_table, BINDINGS_PREFIX);
+    const bool is_prefix =
+        bindings_same_key(key, config->prefix) || bindings_same_key(key, config->second_prefix);
+    const struct binding *binding = bindings_find(&config->bindings, key, ui->display->key_table);
+    display_set_key_table(ui->display, is_prefix && !after_prefix ? BINDINGS_PREFIX : NULL);
+    if (ui->display->key_table || take_pane_number(ui, key))
         return true;
-    const struct binding *binding = binding_for(keys, key, after_prefix);
-    keys->repeats_until = binding && binding->repeats ? clock_ms() + REPEAT_MS : 0;
-    if (binding)
-        actions_run(ui, binding->command);
-    return binding || (after_prefix && !is_prefix);
+    binding = binding || after_prefix ? binding : binding_for(keys, key);
+    keys->repeats_until = 0;
+    if (!binding)
+        return after_prefix && !is_prefix;
+    if (binding->repeats) {
+        keys->repeats_until = clock_ms() + config_number(config, OPTION_REPEAT_TIME);
+        free(keys->repeating);
+        keys->repeating = mem_string(binding->table);
+    }
+    actions_run(ui, binding->command);
+    return true;
 }
 
 static void take_input(struct keys *keys, const struct vt_input *input)
@@ -67,7 +89,8 @@ static void take_input(struct keys *keys, const struct vt_input *input)
         mouse_take(keys->mouse, &input->mouse);
     } else {
         messages_dismiss(ui->display);
-        keys->after_prefix &= input->kind == VT_INPUT_KEY;
+        if (input->kind != VT_INPUT_KEY)
+            display_set_key_table(ui->display, NULL);
         if (mode_at(ui, MODE_IN_BAR, NULL) || input->kind != VT_INPUT_KEY ||
             !take_key(keys, input->key))
             deliver(ui, input);
@@ -113,7 +136,7 @@ static void take(struct keys *keys, const struct decoded *decoded)
 static bool goes_straight_to_pane(const struct keys *keys)
 {
     const struct ui *ui = keys->ui;
-    return layout_pane(ui->layout) && !mode_in_front(ui) && !keys->after_prefix &&
+    return layout_pane(ui->layout) && !mode_in_front(ui) && !ui->display->key_table &&
            ui->config->prefix.modifiers != 0;
 }
 
@@ -129,10 +152,12 @@ static bool is_busy(const struct mode *mode)
     return mode && mode->kind->is_busy && mode->kind->is_busy(mode);
 }
 
-/* Keys that are typed ahead of a search or a scroll in copy mode are meant for where it ends. */
+/* Keys that are typed ahead of a search in copy mode, or of if-shell, are meant for where it ends.
+ */
 static void await_mode(struct task *task, struct ui *ui, int64_t deadline)
 {
-    while (is_busy(mode_in_front(ui)) && condition_wait(task, &ui->display->drawn, deadline) == 0)
+    while ((ui->waiting_lines > 0 || is_busy(mode_in_front(ui))) &&
+           condition_wait(task, &ui->display->drawn, deadline) == 0)
         continue;
 }
 
@@ -166,7 +191,8 @@ void keys_keep_reading(struct task *task, void *argument)
     struct ui *ui = keys->ui;
     struct decoder *decoder = &keys->decoder;
     for (;;) {
-        int patience = decoder_patience(decoder);
+        int patience =
+            decoder_patience(decoder, LARGER(config_number(ui->config, OPTION_ESCAPE_TIME), 1));
         int64_t deadline = patience < 0 ? CLOCK_NEVER : clock_ms() + patience;
         int result = io_read(task, ui->tty->input, &decoder->unread, READ_SIZE, deadline, NULL);
         if (result == -ECANCELED)

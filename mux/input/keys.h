@@ -8,9 +8,10 @@ struct keys {
     struct ui *ui;
     struct mouse *mouse;
     struct decoder decoder;
-    bool after_prefix;
+    char *repeating; /* the table of the last binding that repeats; or NULL */
     int64_t repeats_until;
 };
 
+void keys_release(struct keys *keys);
 /* The task that reads, until it is cancelled or the terminal is lost. Its argument is the keys. */
 task_function keys_keep_reading;

@@ -7,8 +7,8 @@ enum { WHEEL_LINES = 3, MULTIPLE_CLICK_MS = 400 };
 
 static uint32_t modes_of(const struct ui *ui, const struct pane *pane)
 {
-    bool listens =
-        pane && !mode_at(ui, MODE_IN_PANE, pane) && terminal_state(pane->terminal) == TERMINAL_LIVE;
+    bool listens = pane && !mode_at(ui, MODE_IN_PANE, pane) && !mode_at(ui, MODE_ON_PANES, NULL) &&
+                   terminal_state(pane->terminal) == TERMINAL_LIVE;
     return listens ? terminal_screen(pane->terminal)->modes.flags : 0;
 }
 
@@ -104,7 +104,9 @@ static void press_on_bar(struct mouse *mouse, const struct vt_mouse *event)
 static void press_in_view(struct mode *view, const struct vt_mouse *event)
 {
     display_redraw(view->ui->display);
-    view->kind->take(view, &(struct vt_input){.kind = VT_INPUT_MOUSE, .mouse = *event});
+    struct vt_input input = {.kind = VT_INPUT_MOUSE, .mouse = *event};
+    input.mouse.row -= layout_view_area(view->ui->layout).y;
+    view->kind->take(view, &input);
 }
 
 static void press(struct mouse *mouse, const struct vt_mouse *event)
@@ -119,9 +121,12 @@ static void press(struct mouse *mouse, const struct vt_mouse *event)
                             .clicks = again ? mouse->clicks + 1 : 1,
                             .pressed_at = event->button == VT_BUTTON_LEFT ? clock_ms() : 0};
     struct pane *pane = pane_under(ui, event);
+    if (mode_at(ui, MODE_ON_PANES, NULL) && !ui->layout->covered)
+        return;
     if (pane)
         press_in_pane(mouse, pane, event);
-    else if (ui->config->mouse && event->row >= window_height(ui->layout))
+    else if (ui->config->mouse && layout_has_bar(ui->layout) &&
+             event->row == layout_bar_row(ui->layout))
         press_on_bar(mouse, event);
     else if (ui->layout->covered)
         press_in_view(mode_at(ui, MODE_OVER_PANES, NULL), event);
@@ -132,16 +137,17 @@ static void press(struct mouse *mouse, const struct vt_mouse *event)
 static void drag_border(struct mouse *mouse, const struct vt_mouse *event)
 {
     struct ui *ui = mouse->ui;
-    struct tile *tile = ui->layout->current
-                            ? tile_before_border(ui->layout->current->root, mouse->x, mouse->y)
-                            : NULL;
+    const int top = layout_tile_area(ui->layout).y;
+    struct tile *tile = ui->layout->current ? tile_before_border(ui->layout->current->root,
+                                                                 mouse->x, mouse->y - top)
+                                            : NULL;
     if (!tile)
         return;
     const bool stacked = tile->parent->stacked;
     tile_move_border(tile, stacked ? event->row - mouse->y : event->column - mouse->x);
     window_arrange(ui->layout);
     if (stacked)
-        mouse->y = tile->area.y + tile->area.height;
+        mouse->y = top + tile->area.y + tile->area.height;
     else
         mouse->x = tile->area.x + tile->area.width;
 }
@@ -169,6 +175,17 @@ static void move(struct mouse *mouse, const struct vt_mouse *event)
         pass_on(focused, event);
 }
 
+static void end_selection(struct ui *ui, struct pane *pane)
+{
+    const struct mode *mode = mode_at(ui, MODE_IN_PANE, pane);
+    const struct binding *binding =
+        bindings_find(&ui->config->bindings, BINDINGS_DRAG_END, mode->kind->key_table(mode));
+    if (binding)
+        actions_run(ui, binding->command);
+    else
+        copy_finish(mode->state);
+}
+
 void mouse_take(struct mouse *mouse, const struct vt_mouse *event)
 {
     struct ui *ui = mouse->ui;
@@ -186,7 +203,7 @@ void mouse_take(struct mouse *mouse, const struct vt_mouse *event)
     else if (event->action == VT_MOUSE_MOVE)
         move(mouse, event);
     else if (mouse->drag == DRAG_SELECTING && mouse->pane && copy_of(ui, mouse->pane))
-        copy_finish(copy_of(ui, mouse->pane));
+        end_selection(ui, mouse->pane);
     if (event->action == VT_MOUSE_RELEASE)
         mouse->drag = DRAG_NONE;
 }

@@ -196,27 +196,12 @@ void sequence_read_ss3(const char *body, struct decoded *decoded)
         set_special(decoded, BY_LETTER[final], modifiers);
 }
 
-/* R/G/B, each of one to four hex digits. */
-static bool parse_color(const char *text, uint32_t *color)
-{
-    *color = 0;
-    for (int i = 0; i < 3; i++) {
-        size_t digits = strspn(text, "0123456789abcdefABCDEF");
-        if (digits < 1 || digits > 4 || text[digits] != (i < 2 ? '/' : '\0'))
-            return false;
-        *color = *color << 8 | (uint32_t)(strtoul(text, NULL, 16) * 255 / ((1U << 4 * digits) - 1));
-        text += digits + 1;
-    }
-    *color |= VT_COLOR_RGB;
-    return true;
-}
-
 /* Only colours count. A clipboard's content, which is never asked for, goes nowhere. */
 void sequence_read_osc(const char *body, struct decoded *decoded)
 {
     const struct parameters found = parse(body);
     uint32_t number = found.at[0][0];
-    if (strncmp(found.ending, "rgb:", 4) != 0 || !parse_color(found.ending + 4, &decoded->color))
+    if (!vt_colors_parse(found.ending, &decoded->color))
         return;
     if (number == 10 || number == 11)
         decoded->color_index = number == 10 ? DECODED_FOREGROUND : DECODED_BACKGROUND;

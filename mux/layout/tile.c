@@ -117,6 +117,29 @@ static void count_in_cells(struct tile *parent)
         child->share = tile_extent(child, parent->stacked) + 1;
 }
 
+/* Puts a tile's children in its place. */
+static void dissolve(struct tile *tile)
+{
+    struct tile *parent = tile->parent;
+    while (tile->children.first)
+        insert(parent, &tile->link, tile_at(list_shift(&tile->children)));
+    list_remove(&parent->children, &tile->link);
+    free(tile);
+}
+
+struct tile *tile_enclose(struct tile *root)
+{
+    if (root->children.count == 1)
+        return tile_at(root->children.first);
+    struct tile *all = tile_add(NULL, NULL, 1);
+    all->stacked = root->stacked;
+    all->area = root->area;
+    while (root->children.first)
+        insert(all, NULL, tile_at(list_shift(&root->children)));
+    insert(root, NULL, all);
+    return all;
+}
+
 void tile_split(struct tile *leaf, struct pane *pane, bool stacked, bool before, int size)
 {
     if (leaf->parent->children.count > 1 && leaf->parent->stacked != stacked) {
@@ -131,16 +154,12 @@ void tile_split(struct tile *leaf, struct pane *pane, bool stacked, bool before,
     int span = rect_clamp(size > 0 ? size + 1 : leaf->share / 2, 2, leaf->share - 2);
     leaf->share = LARGER(leaf->share - span, 2);
     insert(parent, before ? &leaf->link : leaf->link.next, tile_add(NULL, pane, span));
-}
-
-/* Puts a tile's children in its place. */
-static void dissolve(struct tile *tile)
-{
-    struct tile *parent = tile->parent;
-    while (tile->children.first)
-        insert(parent, &tile->link, tile_at(list_shift(&tile->children)));
-    list_remove(&parent->children, &tile->link);
-    free(tile);
+    if (leaf->pane || leaf->stacked != stacked)
+        return;
+    const int extent = tile_extent(leaf, stacked) + 1;
+    LIST_EACH (child, &leaf->children, struct tile, link)
+        child->share = LARGER((tile_extent(child, stacked) + 1) * leaf->share / extent, 1);
+    dissolve(leaf);
 }
 
 /* Keeps the tree flat: no tile but the root has one child, and none is divided as its parent is. */

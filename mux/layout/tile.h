@@ -46,6 +46,8 @@ bool tile_arrange(struct tile *root, int width, int height);
 
 /* Gives `size` cells of a leaf, or half of it if that is 0, to a new one. */
 void tile_split(struct tile *leaf, struct pane *pane, bool stacked, bool before, int size);
+/* Returns one tile that holds all the root has, to be split like a leaf. */
+struct tile *tile_enclose(struct tile *root);
 /* A neighbour gets the room. */
 void tile_remove(struct tile *leaf);
 /* The tile that holds `leaf` and has a sibling in that direction; or NULL. */

@@ -1,15 +1,10 @@
 #include "mux/layout/window.h"
 
+#include "core/base/random.h"
 #include "core/base/text.h"
 #include "mux/layout/layout.h"
 
 enum { SPLIT_LEAST = 3 };
-
-int window_height(const struct layout *layout)
-{
-    return layout->display->bare ? layout->display->tty.rows
-                                 : LARGER(layout->display->tty.rows - 1, 1);
-}
 
 struct window *window_numbered(const struct layout *layout, int number)
 {
@@ -30,11 +25,15 @@ static void insert(struct window *window)
 
 struct window *window_new(struct layout *layout, struct tile *root, int number)
 {
-    for (int free = 0; number < 0 || window_numbered(layout, number); free++)
+    for (int free = config_number(&layout->display->config, OPTION_BASE_INDEX);
+         number < 0 || window_numbered(layout, number); free++)
         number = free;
     struct window *window = MEM_NEW(struct window);
-    *window = (struct window){
-        .layout = layout, .number = number, .root = root, .focused = tile_first(root)->pane};
+    *window = (struct window){.layout = layout,
+                              .key = random_u64(),
+                              .number = number,
+                              .root = root,
+                              .focused = tile_first(root)->pane};
     for (struct tile *leaf = tile_first(root); leaf; leaf = tile_next(leaf))
         leaf->pane->window = window;
     insert(window);
@@ -45,6 +44,8 @@ struct window *window_new(struct layout *layout, struct tile *root, int number)
 
 static void free_window(struct window *window)
 {
+    for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf))
+        leaf->pane->window = NULL;
     list_remove(&window->layout->windows, &window->link);
     tile_free(window->root);
     free(window->name);
@@ -61,13 +62,15 @@ void window_free_all(struct layout *layout)
 /* A window that is too small for its panes shows the focused one alone. */
 void window_arrange(struct layout *layout)
 {
-    const struct rect whole = {0, 0, layout->display->tty.columns, window_height(layout)};
+    const struct rect whole = layout_tile_area(layout);
     LIST_EACH (window, &layout->windows, struct window, link) {
         bool alone = !tile_arrange(window->root, whole.width, whole.height) || window->zoomed;
         for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
             bool shown = window == layout->current && !layout->covered &&
                          (!alone || leaf->pane == window->focused);
-            pane_place(leaf->pane, !shown ? (struct rect){0} : alone ? whole : leaf->area);
+            struct rect area = leaf->area;
+            area.y += whole.y;
+            pane_place(leaf->pane, !shown ? (struct rect){0} : alone ? whole : area);
         }
     }
     layout_follow_focus(layout);
@@ -80,6 +83,7 @@ void window_focus(struct pane *pane)
     struct window *window = pane->window;
     window->zoomed &= pane == window->focused;
     window->focused = pane;
+    window->has_activity = false;
     pane->visit = window->visit = ++window->layout->visits;
     window->layout->current = window;
     window_arrange(window->layout);
@@ -125,8 +129,9 @@ void window_add(struct pane *pane, const struct placement *placement)
     struct layout *layout = pane->layout;
     struct window *window = layout->current;
     if (placement->splits && window) {
-        tile_split(tile_of(window->root, window->focused), pane, placement->stacked,
-                   placement->before, placement->size);
+        struct tile *whole =
+            placement->across ? tile_enclose(window->root) : tile_of(window->root, window->focused);
+        tile_split(whole, pane, placement->stacked, placement->before, placement->size);
         pane->window = window;
         window->zoomed = false;
     } else {
@@ -188,6 +193,8 @@ void window_remove(struct pane *pane)
         if (window == layout->current)
             layout->current = window_last(layout);
         free_window(window);
+        if (config_number(&layout->display->config, OPTION_RENUMBER_WINDOWS))
+            window_renumber_all(layout);
     }
     window_arrange(layout);
     if (!layout->current)
@@ -231,4 +238,48 @@ void window_append_name(const struct window *window, struct buf *out)
         buf_append_text(out, window->name);
     else
         pane_append_name(window->focused, out);
+}
+
+void window_make_room(struct layout *layout, int number)
+{
+    LIST_EACH (window, &layout->windows, struct window, link) {
+        if (window->number == number)
+            window->number = ++number;
+    }
+}
+
+void window_renumber_all(struct layout *layout)
+{
+    int number = config_number(&layout->display->config, OPTION_BASE_INDEX);
+    LIST_EACH (window, &layout->windows, struct window, link)
+        window->number = number++;
+}
+
+/* What is meant for sandboxes must not run on the laptop too. */
+void window_send(struct pane *pane, const struct vt_input *input)
+{
+    struct tile *first = pane->window->synchronized ? tile_first(pane->window->root) : NULL;
+    pane_send(pane, input);
+    for (struct tile *leaf = first; leaf; leaf = tile_next(leaf)) {
+        if (leaf->pane != pane && leaf->pane->on_laptop == pane->on_laptop)
+            pane_send(leaf->pane, input);
+    }
+}
+
+int window_pane_number(const struct pane *pane)
+{
+    int number = config_number(&pane->layout->display->config, OPTION_PANE_BASE_INDEX);
+    for (struct tile *leaf = tile_first(pane->window->root); leaf->pane != pane;
+         leaf = tile_next(leaf))
+        number++;
+    return number;
+}
+
+bool window_is_waiting(const struct window *window)
+{
+    for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
+        if (terminal_status(leaf->pane->terminal)->activity == TERM_WAITING)
+            return true;
+    }
+    return false;
 }

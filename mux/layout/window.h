@@ -9,11 +9,14 @@ enum { WINDOW_NUMBER_MAX = 9999, WINDOW_NAME_MAX = 256 };
 struct window {
     struct list_link link;
     struct layout *layout;
+    uint64_t key; /* the same in every screen of the session */
     int number;
     char *name; /* NULL: named after its focused pane */
     struct tile *root;
     struct pane *focused;
     bool zoomed;
+    bool synchronized; /* what is typed goes to all its panes */
+    bool has_activity; /* output since it was last shown, with monitor-activity */
     enum tile_preset next_preset;
     uint64_t visit;
 };
@@ -23,6 +26,7 @@ struct placement {
     bool splits; /* the focused pane */
     bool stacked;
     bool before;
+    bool across;     /* the whole window is split instead */
     int size;        /* 0: half */
     bool in_passing; /* the focus stays where it is */
 };
@@ -43,6 +47,7 @@ int window_show_terminal(struct layout *layout, struct sandbox *sandbox,
                          struct error *error);
 /* Takes a pane out of its window, which goes with its last one. */
 void window_remove(struct pane *pane);
+/* Leaves their panes in no window. */
 void window_free_all(struct layout *layout);
 
 void window_select(struct window *window);
@@ -51,6 +56,12 @@ void window_focus(struct pane *pane);
 /* Exchanges the places of two panes. */
 void window_swap_panes(struct pane *first, struct pane *second);
 void window_renumber(struct window *window, int number);
+/* Moves windows up until `number` is free. */
+void window_make_room(struct layout *layout, int number);
+/* Numbers them from base-index on, without gaps. */
+void window_renumber_all(struct layout *layout);
+/* Types into a pane, and into those that are synchronized with it. */
+void window_send(struct pane *pane, const struct vt_input *input);
 void window_rename(struct window *window, const char *name);
 /* After any change to windows, focus or size: gives every pane its area. */
 void window_arrange(struct layout *layout);
@@ -60,5 +71,6 @@ struct window *window_numbered(const struct layout *layout, int number);
 struct window *window_last(const struct layout *layout);
 struct pane *window_last_pane(const struct window *window);
 void window_append_name(const struct window *window, struct buf *out);
-/* The rows above the bar. */
-int window_height(const struct layout *layout);
+/* From pane-base-index on. */
+int window_pane_number(const struct pane *pane);
+bool window_is_waiting(const struct window *window);

@@ -57,7 +57,7 @@ static struct tty_cursor draw_question(struct mode *mode, struct rect area)
     line_add(&line, TONE_BAR_NOTABLE, "%s%s", shown == drop->path ? "" : "...", shown);
     line_join(&line, &tail);
     line_pad(&line, TONE_BAR_NOTABLE, area.width);
-    line_draw(&line, mode->ui->tty->chrome, area.y, area.width);
+    line_paint(&line, mode->ui->tty, 0, area.y, area.width);
     line_free(&line);
     return (struct tty_cursor){0};
 }
@@ -190,7 +190,7 @@ void drop_send(struct ui *ui, struct pane *pane, const struct vt_input *input)
         drop->text = mem_copy(input->text, input->size);
         drop->path = path;
     } else {
-        pane_send(pane, input);
+        window_send(pane, input);
     }
 }
 

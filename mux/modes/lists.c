@@ -44,11 +44,32 @@ static void add_pane(struct menu *menu, struct pane *pane)
     menu_add(menu, entry);
 }
 
+/* In its window's name, its own, its title or its screen. */
+static bool mentions(const struct pane *pane, const char *wanted)
+{
+    const struct vt_screen *screen = terminal_screen(pane->terminal);
+    struct buf text = {0};
+    window_append_name(pane->window, &text);
+    buf_append_byte(&text, '\n');
+    pane_append_name(pane, &text);
+    buf_append_byte(&text, '\n');
+    buf_append(&text, screen->title.text.data, screen->title.text.length);
+    for (int y = 0; y < screen->rows; y++) {
+        buf_append_text(&text, y > 0 && screen->lines[y - 1]->wrapped ? "" : "\n");
+        vt_row_append_text(screen->lines[y], 0, screen->columns, &text);
+    }
+    const bool found = strcasestr(buf_text(&text), wanted) != NULL;
+    buf_free(&text);
+    return found;
+}
+
 static void fill_windows(struct ui *ui, struct menu *menu, void *context)
 {
     LIST_EACH (window, &ui->layout->windows, struct window, link) {
-        for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf))
-            add_pane(menu, leaf->pane);
+        for (struct tile *leaf = tile_first(window->root); leaf; leaf = tile_next(leaf)) {
+            if (!context || mentions(leaf->pane, context))
+                add_pane(menu, leaf->pane);
+        }
     }
 }
 
@@ -66,13 +87,14 @@ static bool take_window(struct ui *ui, const struct menu_entry *entry, uint32_t 
     return true;
 }
 
-void lists_show_windows(struct ui *ui)
+void lists_show_windows(struct ui *ui, const char *wanted)
 {
     static const struct menu_kind KIND = {.title = "Windows",
                                           .hints = "Enter goes there   / filters   q closes",
-                                          .when_empty = "None is open.",
+                                          .when_empty = "There is none.",
                                           .fill = fill_windows,
-                                          .take = take_window};
-    menu_open(ui, &KIND, NULL, NULL);
+                                          .take = take_window,
+                                          .release = free};
+    menu_open(ui, &KIND, mem_string(wanted), NULL);
     menu_select(ui, layout_pane(ui->layout), 0);
 }

@@ -13,8 +13,9 @@ struct ui;
 /* Each place holds one mode at a time. The last that has one gets the input. */
 enum mode_place {
     MODE_IN_PANE,    /* in one pane's area; it draws on that pane's canvas */
+    MODE_ON_PANES,   /* a box on top of the panes; it paints into the frame after them */
     MODE_OVER_PANES, /* in the place of all panes; it draws with curses, on an erased screen */
-    MODE_IN_BAR,     /* in the bar's row, with curses; it takes the prefix and bound keys too */
+    MODE_IN_BAR,     /* in the bar's row, with line_paint; it takes the prefix and bound keys too */
 };
 
 struct mode_key {
@@ -26,7 +27,8 @@ struct mode_key {
 struct mode_kind {
     const char *name;
     enum mode_place place;
-    /* Keys and pastes; and over the panes, presses of the mouse, counted from its area's corner. */
+    /* Keys and pastes; and on or over the panes, presses of the mouse, counted from its area's
+     * corner. */
     void (*take)(struct mode *mode, const struct vt_input *input);
     /* Returns where the cursor belongs. */
     struct tty_cursor (*draw)(struct mode *mode, struct rect area);
@@ -35,6 +37,8 @@ struct mode_kind {
     void (*tend)(struct mode *mode);
     /* Whether keys that are typed ahead had better wait for a moment. */
     bool (*is_busy)(const struct mode *mode);
+    /* The bindings that come before its own keys; or NULL. */
+    const char *(*key_table)(const struct mode *mode);
     const struct mode_key *keys; /* for list-keys; ends with a zeroed one */
 };
 
@@ -68,6 +72,8 @@ struct ui {
     struct list modes;
     struct list drops;     /* the uploads under way: see drop.h */
     struct strings typed;  /* at the command prompt, oldest first */
+    struct list outputs;   /* of the #() lines in formats */
+    int waiting_lines;     /* of commands, which typed keys should not overtake */
     int64_t numbers_until; /* panes show their numbers, and a digit selects one */
 };
 

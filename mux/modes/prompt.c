@@ -1,8 +1,10 @@
 #include "mux/modes/prompt.h"
 
+#include "core/base/text.h"
+#include "mux/config/words.h"
 #include "mux/modes/chord.h"
 
-enum prompt_kind { PROMPT_COMMAND, PROMPT_WORD, PROMPT_CONFIRM };
+enum prompt_kind { PROMPT_COMMAND, PROMPT_WORD, PROMPT_GAP, PROMPT_CONFIRM };
 
 struct prompt {
     enum prompt_kind kind;
@@ -44,9 +46,24 @@ void prompt_for_word(struct ui *ui, const char *label, const char *initial,
     open_prompt(ui, PROMPT_WORD, mem_format("(%s) ", label), initial, words);
 }
 
+void prompt_to_fill(struct ui *ui, const char *label, const char *initial, const char *line)
+{
+    open_prompt(ui, PROMPT_GAP, mem_format("%s ", label), initial, (const char *[]){line, NULL});
+}
+
+void prompt_to_confirm_line(struct ui *ui, const char *question, const char *line)
+{
+    const char *hint = text_ends_with(question, "(y/n)") ? "" : " (y/n)";
+    open_prompt(ui, PROMPT_CONFIRM, mem_format("%s%s ", question, hint), "",
+                (const char *[]){line, NULL});
+}
+
 void prompt_to_confirm(struct ui *ui, const char *question, const char *const *words)
 {
-    open_prompt(ui, PROMPT_CONFIRM, mem_format("%s (y/n) ", question), "", words);
+    struct buf line = {0};
+    words_append(&line, (char *const *)words);
+    prompt_to_confirm_line(ui, question, buf_text(&line));
+    buf_free(&line);
 }
 
 /* The command may open another prompt. */
@@ -61,7 +78,13 @@ static void answer(struct mode *mode)
     mode_close(mode);
     if (kind == PROMPT_WORD)
         strings_add(&words, text);
-    if (kind != PROMPT_COMMAND) {
+    if (kind == PROMPT_GAP) {
+        char *line = words_fill(words.items[0], text);
+        ui->commands.run(ui, line);
+        free(line);
+    } else if (kind == PROMPT_CONFIRM) {
+        ui->commands.run(ui, words.items[0]);
+    } else if (kind == PROMPT_WORD) {
         ui->commands.run_words(ui, &words);
     } else if (*text) {
         strings_add(&ui->typed, text);
@@ -108,10 +131,10 @@ struct tty_cursor prompt_draw(struct ui *ui, const char *label, struct field *fi
                               struct rect area)
 {
     struct line line = {0};
-    line_add(&line, TONE_BAR_NOTABLE, "%s", label);
-    const int x = field_compose(field, &line, TONE_BAR_NOTABLE, area.width);
-    line_pad(&line, TONE_BAR_NOTABLE, area.width);
-    line_draw(&line, ui->tty->chrome, area.y, area.width);
+    line_add(&line, TONE_MESSAGE, "%s", label);
+    const int x = field_compose(field, &line, TONE_MESSAGE, area.width);
+    line_pad(&line, TONE_MESSAGE, area.width);
+    line_paint(&line, ui->tty, 0, area.y, area.width);
     line_free(&line);
     return (struct tty_cursor){.visible = true, .x = x, .y = area.y};
 }

@@ -11,7 +11,11 @@ void prompt_for_command(struct ui *ui, const char *initial);
 /* Asks for the last word of a command that starts with `words`, which end with NULL. */
 void prompt_for_word(struct ui *ui, const char *label, const char *initial,
                      const char *const *words);
-/* Runs the command of `words` if the answer is y. */
+/* Asks for what takes the place of %% in a line of commands. */
+void prompt_to_fill(struct ui *ui, const char *label, const char *initial, const char *line);
+/* Runs a line of commands if the answer is y. */
+void prompt_to_confirm_line(struct ui *ui, const char *question, const char *line);
+/* The same for one command, as words. */
 void prompt_to_confirm(struct ui *ui, const char *question, const char *const *words);
 
 /* For other modes that ask in the bar. */

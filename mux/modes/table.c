@@ -1,8 +1,9 @@
 #include "mux/modes/copy/copy.h"
 #include "mux/modes/drop.h"
 #include "mux/modes/menu.h"
+#include "mux/modes/popup.h"
 #include "mux/modes/prompt.h"
 
 const struct mode_kind *const mode_table[] = {
-    &copy_mode, &search_mode, &menu_mode, &prompt_mode, &drop_mode, NULL,
+    &copy_mode, &search_mode, &popup_mode, &menu_mode, &prompt_mode, &drop_mode, NULL,
 };

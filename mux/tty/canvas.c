@@ -5,7 +5,7 @@
 
 #include <xxhash.h>
 
-enum { BLACK = VT_COLOR_PALETTE | 0, YELLOW = VT_COLOR_PALETTE | 3, CYAN = VT_COLOR_PALETTE | 6 };
+enum { BLACK = VT_COLOR_PALETTE | 0, CYAN = VT_COLOR_PALETTE | 6 };
 
 void canvas_free(struct canvas *canvas)
 {
@@ -34,11 +34,35 @@ void canvas_move(struct canvas *canvas, struct rect area)
     canvas_forget(canvas);
 }
 
-static struct vt_style highlight(const struct tty *tty, uint32_t color)
+void canvas_set_colors(struct canvas *canvas, const struct vt_palette *palette,
+                       struct vt_style ground)
 {
-    if (tty->abilities.colors < 8)
-        return (struct vt_style){.attributes = VT_REVERSE};
-    return (struct vt_style){.foreground = BLACK, .background = color};
+    if (palette->colors[VT_PALETTE_FOREGROUND])
+        ground.foreground = palette->colors[VT_PALETTE_FOREGROUND];
+    if (palette->colors[VT_PALETTE_BACKGROUND])
+        ground.background = palette->colors[VT_PALETTE_BACKGROUND];
+    canvas->plain &=
+        vt_style_equal(&canvas->ground, &ground) && canvas->palette_changes == palette->changes;
+    canvas->ground = ground;
+    canvas->palette = palette;
+    canvas->palette_changes = palette->changes;
+}
+
+static uint32_t shown_color(const struct canvas *canvas, uint32_t color, uint32_t ground)
+{
+    if (color == VT_COLOR_DEFAULT)
+        return ground;
+    const bool may_differ = canvas->palette_changes > 0 && !vt_color_is_rgb(color);
+    return may_differ && canvas->palette->colors[color & 0xff]
+               ? canvas->palette->colors[color & 0xff]
+               : color;
+}
+
+static struct vt_style highlight(const struct tty *tty, enum canvas_mark mark)
+{
+    if (mark == CANVAS_SELECTED || tty->abilities.colors < 8)
+        return tty->looks[TONE_MARKED];
+    return (struct vt_style){.foreground = BLACK, .background = CYAN};
 }
 
 static int right_end(const struct canvas *canvas, const struct tty *tty, int y)
@@ -59,7 +83,7 @@ static void keep_if_new(struct canvas *canvas, struct tty *tty, int y, size_t st
 
 static int columns_in_use(const struct canvas *canvas, struct canvas_row row, int width)
 {
-    if (canvas->reversed)
+    if (canvas->reversed || canvas->ground.background)
         return width;
     int used = row.cells ? SMALLER(row.cells->length, width) : 0;
     for (int x = used; row.marks && x < width; x++)
@@ -100,9 +124,13 @@ static void put_cells(const struct canvas *canvas, const struct tty *tty, struct
         struct vt_cell cell = row.cells ? vt_row_cell(row.cells, x) : VT_CELL_BLANK;
         int taken = vt_cell_width(&cell);
         pen_set_link(pen, cell.style.link ? vt_row_link(row.cells, &cell.style) : NULL);
+        cell.style.foreground =
+            shown_color(canvas, cell.style.foreground, canvas->ground.foreground);
+        cell.style.background =
+            shown_color(canvas, cell.style.background, canvas->ground.background);
         cell.style.attributes ^= canvas->reversed ? VT_REVERSE : 0;
         if (row.marks && row.marks[x] != CANVAS_UNMARKED)
-            cell.style = highlight(tty, row.marks[x] == CANVAS_SELECTED ? YELLOW : CYAN);
+            cell.style = highlight(tty, row.marks[x]);
         pen_set_style(pen, cell.style);
 
         if (cell.content < 0x80)
@@ -125,7 +153,7 @@ static void paint(struct canvas *canvas, struct tty *tty, int y, struct canvas_r
     if (row.label) {
         pen_finish(&pen);
         pen_put_spaces(&pen, label_x);
-        pen_set_style(&pen, highlight(tty, YELLOW));
+        pen_set_style(&pen, tty->looks[TONE_MARKED]);
         pen_put_text(&pen, row.label, label_size, end);
     }
     pen_erase(&pen, end, end == tty->columns);
@@ -143,7 +171,7 @@ void canvas_paint_notice(struct canvas *canvas, struct tty *tty, int y, const ch
 {
     const size_t start = tty->frame.length;
     struct pen pen = pen_start(&tty->abilities, &tty->frame, canvas->area.x, canvas->area.y + y);
-    pen_set_style(&pen, highlight(tty, YELLOW));
+    pen_set_style(&pen, tty->looks[TONE_MARKED]);
     pen_put_text(&pen, text, size, right_end(canvas, tty, y));
     pen_put_spaces(&pen, right_end(canvas, tty, y));
     pen_finish(&pen);
@@ -174,23 +202,28 @@ static void scroll_rows(struct canvas *canvas, struct tty *tty, struct vt_scroll
 }
 
 void canvas_paint_screen(struct canvas *canvas, struct tty *tty, const struct vt_screen *screen,
-                         int top)
+                         int top, const struct vt_row *typed)
 {
     bool reversed = screen->modes.flags & VT_MODE_REVERSE_VIDEO;
     bool anew = !canvas->plain || top != 0 || reversed != canvas->reversed ||
                 screen->rows != canvas->damage.rows;
     canvas->reversed = reversed;
     canvas->plain = top == 0;
+    const int was_typed = canvas->typed_row - 1;
+    canvas->typed_row = typed ? screen->cursor_row + 1 : 0;
     struct vt_scroll scroll;
     if (anew)
         vt_damage_reset(&canvas->damage);
-    else if (can_scroll(canvas, tty, screen) &&
+    else if (was_typed < 0 && can_scroll(canvas, tty, screen) &&
              vt_damage_take_scroll(&canvas->damage, screen, &scroll))
         scroll_rows(canvas, tty, scroll);
     for (int y = 0; y < canvas->area.height; y++) {
         bool exists = top + y < screen->rows;
-        if (exists ? vt_damage_take_row(&canvas->damage, screen, top + y) : anew)
-            paint(canvas, tty, y,
-                  (struct canvas_row){.cells = exists ? screen->lines[top + y] : NULL});
+        const struct vt_row *cells = exists ? screen->lines[top + y] : NULL;
+        const bool is_typed = typed && top + y == screen->cursor_row;
+        const bool has_changed =
+            exists ? vt_damage_take_row(&canvas->damage, screen, top + y) : anew;
+        if (has_changed || is_typed || top + y == was_typed)
+            paint(canvas, tty, y, (struct canvas_row){.cells = is_typed ? typed : cells});
     }
 }

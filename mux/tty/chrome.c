@@ -36,6 +36,11 @@ static const struct {
     [TONE_BAR_CURRENT] = {COLOR_BLACK, COLOR_WHITE, A_NORMAL, A_REVERSE | A_BOLD},
     [TONE_BAR_NOTABLE] = {COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_REVERSE | A_BOLD},
     [TONE_BAR_BAD] = {COLOR_WHITE, COLOR_RED, A_BOLD, A_REVERSE | A_BOLD},
+    [TONE_MESSAGE] = {COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_REVERSE | A_BOLD},
+    [TONE_BORDER] = {DEFAULT, DEFAULT, A_NORMAL, A_NORMAL},
+    [TONE_BORDER_FOCUSED] = {COLOR_GREEN, DEFAULT, A_NORMAL, A_BOLD},
+    [TONE_MARKED] = {COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_REVERSE},
+    [TONE_OWN] = {DEFAULT, DEFAULT, A_NORMAL, A_NORMAL},
 };
 
 static void start_colors(struct chrome *chrome)
@@ -200,26 +205,19 @@ void chrome_wrap(const char *text, int width, int most, struct strings *rows)
     }
 }
 
-static const cchar_t *border_glyph(int joins)
+static uint32_t color_of(const struct chrome *chrome, short color)
 {
-    switch (joins) {
-    case JOINS_UP | JOINS_DOWN | JOINS_LEFT | JOINS_RIGHT:
-        return WACS_PLUS;
-    case JOINS_UP | JOINS_DOWN | JOINS_LEFT:
-        return WACS_RTEE;
-    case JOINS_UP | JOINS_DOWN | JOINS_RIGHT:
-        return WACS_LTEE;
-    case JOINS_LEFT | JOINS_RIGHT | JOINS_UP:
-        return WACS_BTEE;
-    case JOINS_LEFT | JOINS_RIGHT | JOINS_DOWN:
-        return WACS_TTEE;
-    default:
-        return joins & (JOINS_LEFT | JOINS_RIGHT) ? WACS_HLINE : WACS_VLINE;
-    }
+    return chrome->colored && color != DEFAULT ? VT_COLOR_PALETTE | (uint32_t)color
+                                               : VT_COLOR_DEFAULT;
 }
 
-void chrome_border(struct chrome *chrome, int x, int y, int joins, enum tone tone)
+struct vt_style chrome_look(const struct chrome *chrome, enum tone tone)
 {
-    set_tone(chrome, tone);
-    mvwadd_wch(stdscr, y, x, border_glyph(joins));
+    const attr_t attributes = chrome->colored ? TONES[tone].with_color : TONES[tone].without_color;
+    return (struct vt_style){
+        .foreground = color_of(chrome, TONES[tone].foreground),
+        .background = color_of(chrome, TONES[tone].background),
+        .attributes = (attributes & A_BOLD ? VT_BOLD : 0) | (attributes & A_DIM ? VT_DIM : 0) |
+                      (attributes & A_REVERSE ? VT_REVERSE : 0),
+    };
 }

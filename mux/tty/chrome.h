@@ -1,5 +1,5 @@
 /*
- * The bar, borders and dialogs, drawn by curses. It writes to memory, so that its output joins the
+ * Views in the panes' place, drawn by curses. It writes to memory, so that its output joins the
  * panes' in one frame and a stalled terminal blocks nothing. It takes the panes' cells for blanks
  * and may erase them: repaint the panes after changing a row that they share.
  */
@@ -8,6 +8,7 @@
 #include "core/base/buf.h"
 #include "core/base/error.h"
 #include "core/base/strings.h"
+#include "core/vt/cell.h"
 
 #include <stdbool.h>
 
@@ -25,11 +26,13 @@ enum tone {
     TONE_BAR_CURRENT,
     TONE_BAR_NOTABLE,
     TONE_BAR_BAD,
+    TONE_MESSAGE,
+    TONE_BORDER,
+    TONE_BORDER_FOCUSED,
+    TONE_MARKED, /* in a pane: a selection, a label or a notice */
+    TONE_OWN,    /* the span has a style of its own */
     TONE_COUNT,
 };
-
-/* The sides on which a border's cell joins another. */
-enum { JOINS_UP = 1, JOINS_DOWN = 2, JOINS_LEFT = 4, JOINS_RIGHT = 8 };
 
 int chrome_open(const char *term, struct chrome **chrome, struct error *error);
 void chrome_close(struct chrome *chrome);
@@ -48,7 +51,8 @@ void chrome_erase(struct chrome *chrome);
 
 /* Draws whatever can be shown of any text, up to column `end`. Returns the column after it. */
 int chrome_text(struct chrome *chrome, int x, int y, int end, enum tone tone, const char *text);
-void chrome_border(struct chrome *chrome, int x, int y, int joins, enum tone tone);
+/* How a tone looks, for what is drawn without curses. */
+struct vt_style chrome_look(const struct chrome *chrome, enum tone tone);
 
 /* The columns that chrome_text takes for the first `size` bytes. */
 int chrome_width(const char *text, size_t size);

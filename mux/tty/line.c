@@ -1,6 +1,7 @@
 #include "mux/tty/line.h"
 
 #include "core/base/text.h"
+#include "mux/tty/pen.h"
 
 #include <string.h>
 
@@ -33,7 +34,14 @@ void line_add(struct line *line, enum tone tone, const char *format, ...)
     va_start(arguments, format);
     char *text = mem_vformat(format, arguments);
     va_end(arguments);
-    append(line, (struct span){text, chrome_width(text, strlen(text)), tone, NULL});
+    append(line,
+           (struct span){.text = text, .width = chrome_width(text, strlen(text)), .tone = tone});
+}
+
+void line_add_styled(struct line *line, struct vt_style style, const char *text)
+{
+    line_add(line, TONE_OWN, "%s", text);
+    line->spans[line->count - 1].style = style;
 }
 
 void line_on_click(struct line *line, const char *format, ...)
@@ -86,6 +94,7 @@ bool line_equals(const struct line *a, const struct line *b)
     bool equal = a->count == b->count;
     for (size_t i = 0; equal && i < a->count; i++)
         equal = a->spans[i].tone == b->spans[i].tone && a->spans[i].width == b->spans[i].width &&
+                vt_style_equal(&a->spans[i].style, &b->spans[i].style) &&
                 text_equals(a->spans[i].text, b->spans[i].text);
     return equal;
 }
@@ -110,4 +119,18 @@ void line_draw(const struct line *line, struct chrome *chrome, int y, int column
         chrome_text(chrome, x, y, end, span->tone, " "); /* where half a wide character was cut */
         x = end;
     }
+}
+
+void line_paint(const struct line *line, struct tty *tty, int x, int y, int end)
+{
+    end -= end == tty->columns && y == tty->rows - 1 && tty->abilities.corner_scrolls;
+    struct pen pen = pen_start(&tty->abilities, &tty->frame, x, y);
+    for (size_t i = 0; i < line->count && pen.x < end; i++) {
+        const struct span *span = &line->spans[i];
+        const int span_end = SMALLER(pen.x + span->width, end);
+        pen_set_style(&pen, span->tone == TONE_OWN ? span->style : tty->looks[span->tone]);
+        pen_put_text(&pen, span->text, strlen(span->text), span_end);
+        pen_put_spaces(&pen, span_end);
+    }
+    pen_finish(&pen);
 }

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "core/term/status.h"
-#include "mux/tty/chrome.h"
+#include "mux/tty/tty.h"
 
 struct span {
     char *text;
     int width;
     enum tone tone;
-    char *command; /* what a click on it runs; or NULL */
+    char *command;         /* what a click on it runs; or NULL */
+    struct vt_style style; /* with TONE_OWN */
 };
 
 /* A zeroed one is empty. */
@@ -22,6 +23,7 @@ struct line {
 
 void line_free(struct line *line);
 void line_add(struct line *line, enum tone tone, const char *format, ...) PRINTF_LIKE(3, 4);
+void line_add_styled(struct line *line, struct vt_style style, const char *text);
 /* Gives the last span a command. */
 void line_on_click(struct line *line, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A terminal's status, program and message, in columns. */
@@ -35,4 +37,7 @@ void line_join(struct line *line, struct line *tail);
 bool line_equals(const struct line *a, const struct line *b);
 /* The command of the span at column `x`; or NULL. */
 const char *line_command_at(const struct line *line, int x);
+/* With curses, in a view. */
 void line_draw(const struct line *line, struct chrome *chrome, int y, int columns);
+/* Straight into the frame, from column `x` up to `end` at most. */
+void line_paint(const struct line *line, struct tty *tty, int x, int y, int end);

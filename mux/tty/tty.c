@@ -18,6 +18,8 @@
 #define CURSOR_SHAPE "\033[%d q"
 /* Its name, whether it has synchronized output, and its default colours. */
 #define QUESTIONS "\033[>q\033[?2026$p\033]10;?\033\\\033]11;?\033\\"
+#define TITLE_SAVE "\033[22;0t"
+#define TITLE_RESTORE "\033[23;0t"
 #define CANCEL_SEQUENCE "\030"
 
 enum {
@@ -70,6 +72,7 @@ void tty_close(struct tty *tty)
     io_close(tty->output);
     chrome_close(tty->chrome);
     abilities_free(&tty->abilities);
+    free(tty->title);
     buf_free(&tty->frame);
     buf_free(&tty->unsent);
 }
@@ -158,6 +161,9 @@ void tty_leave(struct task *task, struct tty *tty)
         buf_append_text(&tty->unsent, CANCEL_SEQUENCE);
     }
     append_resets(tty, &tty->unsent);
+    buf_append_text(&tty->unsent, tty->title ? TITLE_RESTORE : "");
+    free(tty->title);
+    tty->title = NULL;
     chrome_leave(tty->chrome, &tty->unsent);
     tty->stalled = tty_flush(task, tty, clock_ms() + LEAVING_MS) < 0;
     task_unshield(task);
@@ -249,6 +255,17 @@ void tty_notify(struct tty *tty, const char *text)
     buf_append_text(&tty->unsent, "\033]9;easel: ");
     text_append_printable(&tty->unsent, text, strlen(text));
     buf_append_text(&tty->unsent, "\a");
+}
+
+void tty_set_title(struct tty *tty, const char *text)
+{
+    if (!tty->abilities.extensions || !tty->abilities.utf8 || text_equals(tty->title, text))
+        return;
+    buf_printf(&tty->unsent, "%s\033]0;", tty->title ? "" : TITLE_SAVE);
+    text_append_printable(&tty->unsent, text, strlen(text));
+    buf_append_text(&tty->unsent, "\a");
+    free(tty->title);
+    tty->title = mem_string(text);
 }
 
 void tty_ring(struct tty *tty)

@@ -22,6 +22,7 @@ struct tty {
     struct chrome *chrome;
     int columns;
     int rows;
+    struct vt_style looks[TONE_COUNT];
     struct buf frame; /* what is being drawn */
 
     struct io *input;
@@ -32,6 +33,7 @@ struct tty {
     bool stalled; /* it would not take the output that gives it back */
     struct tty_cursor cursor;
     enum tty_mouse mouse;
+    char *title; /* NULL while the terminal has its own */
 };
 
 /* Fails unless the standard streams are a terminal. */
@@ -59,5 +61,6 @@ int tty_flush(struct task *task, struct tty *tty, int64_t deadline);
 /* These queue their output, and do nothing on a terminal that lacks the feature. */
 void tty_set_mouse(struct tty *tty, enum tty_mouse mouse);
 void tty_set_clipboard(struct tty *tty, const struct buf *bytes);
+void tty_set_title(struct tty *tty, const char *text);
 void tty_notify(struct tty *tty, const char *text);
 void tty_ring(struct tty *tty);

@@ -60,6 +60,12 @@ Every type
 A section *[mux]* takes *prefix*, *mouse*, *history*, *mode_keys*, *clipboard*, *notify_command*, and
 key bindings as *bind* [*-n*] [*-r*] _KEY_ = _COMMAND_.
 
+*predict* = *auto*|*on*|*off*
+	Show typed keys ahead of their echo. *auto* does so above a round trip of 20 ms.
+
+*tmux_conf* = _PATH_
+	Start with what easel understands of that _.tmux.conf_. *easel doctor* lists the other lines.
+
 # STATUS RULES
 
 A section *[status]* takes lines [*screen*] _STATUS_ = _TEXT_. A terminal whose title, or screen,

@@ -64,8 +64,9 @@ request, without tokens, values or contents.
 
 # TERMINALS AND PROGRAMS
 
-*attach* [_NAME_[:_TERM_]] [*--bare*]
+*attach* [_NAME_[:_TERM_]] [*--session* _SESSION_] [*--bare*]
 	Show terminals in one screen, on tmux's keys. *C-b ?* lists them and *C-b d* detaches.
+	Screens on one _SESSION_, by default *main*, have the same windows.
 
 *inbox* [*--json*]
 	List the terminals that need an answer or have finished, waking nothing.

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from bench.mux import typist
 from support.images import screenshot
 from support.local_host import LocalHost
 from support.screen import Screen
@@ -119,6 +120,11 @@ class Trial:
         seen = self.shell("test -e /tmp/model-saw-image", status=None).returncode == 0
         self.check(seen, "a dropped screenshot reached the model as an image")
 
+    def type(self):
+        self.start()
+        for figure in typist.compare(self.world, self.host, f"{self.name}:t", self.name):
+            self.check(figure.met, figure.row())
+
     def run(self):
         print(" detached")
         self.start()
@@ -139,12 +145,12 @@ class Trial:
 def main(folder, *names):
     modules = Path(folder) / "node_modules"
     faults = []
-    for name in names or AGENTS:
+    for name in [name for name in names if name != "--typing"] or AGENTS:
         package = json.loads((modules / AGENTS[name].package / "package.json").read_text())
         print(name, package["version"], flush=True)
         with contextlib.closing(World()) as world:
             trial = Trial(world, modules, name)
-            trial.run()
+            trial.type() if "--typing" in names else trial.run()
             faults += trial.faults
     return 1 if faults else 0
 

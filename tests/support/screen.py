@@ -46,6 +46,26 @@ class _Stream(pyte.ByteStream):  # type: ignore[misc]
     events = pyte.ByteStream.events | {"scroll_up", "scroll_down", "repeat"}
 
 
+class Replay:
+    """What a terminal shows after output that was recorded."""
+
+    def __init__(self, columns: int, rows: int) -> None:
+        self.emulator = _Emulator(columns, rows)
+        self._stream = _Stream(self.emulator)
+        self._rest = b""
+
+    def feed(self, output: bytes) -> Replay:
+        output = self._rest + output
+        whole = _UNFINISHED.sub(b"", output)
+        self._rest = output[len(whole):]
+        self._stream.feed(_UNKNOWN.sub(b"", whole))
+        return self
+
+    def before_cursor(self) -> str:
+        cursor = self.emulator.cursor
+        return "".join(self.emulator.buffer[cursor.y][x].data for x in range(cursor.x))
+
+
 class Screen:
     """`output` is every byte so far. Use it in a `with`; the world ends the program."""
 
@@ -53,8 +73,7 @@ class Screen:
                  env: dict[str, str] | None = None) -> None:
         self.master, peer = os.openpty()
         self.output = bytearray()
-        self._emulator = _Emulator(columns, rows)
-        self._stream = _Stream(self._emulator)
+        self._replay = Replay(columns, rows)
         self._shown = 0
         self.resize(columns, rows)
         self.process = world.start("setsid", "--ctty", *argv, env=env,
@@ -81,7 +100,7 @@ class Screen:
         os.close(self.master)
 
     def resize(self, columns: int, rows: int) -> None:
-        self._emulator.resize(rows, columns)
+        self._replay.emulator.resize(rows, columns)
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
 
     def type(self, text: str | bytes) -> None:
@@ -91,10 +110,9 @@ class Screen:
 
     def emulator(self) -> Any:
         """pyte's screen, brought up to date."""
-        fresh = _UNFINISHED.sub(b"", bytes(self.output[self._shown:]))
+        fresh = bytes(self.output[self._shown:])
         self._shown += len(fresh)
-        self._stream.feed(_UNKNOWN.sub(b"", fresh))
-        return self._emulator
+        return self._replay.feed(fresh).emulator
 
     def lines(self) -> list[str]:
         screen = self.emulator()

@@ -9,7 +9,9 @@ unit_tests = {
     'local/test_egress': local_dep,
 
     'mux/test_decoder': mux_dep,
+    'mux/test_format': mux_dep,
     'mux/test_handover': mux_dep,
+    'mux/test_merge': mux_dep,
     'mux/test_tile': mux_dep,
     'mux/test_url_finder': mux_dep,
 
@@ -26,6 +28,7 @@ unit_tests = {
 
     'term/test_console': core_dep,
     'term/test_judge': core_dep,
+    'term/test_predictor': core_dep,
     'vt/test_emulator': core_dep,
     'vt/test_input': core_dep,
 

@@ -69,6 +69,7 @@ static void release(void *state)
 {
     struct copy *copy = state;
     scrollback_close(copy->scrollback);
+    shell_line_free(&copy->pipe);
     free(copy->search.text);
     free(copy->search.earlier_text);
     free(copy);
@@ -111,6 +112,18 @@ void copy_select(struct copy *copy, enum copy_unit unit)
     copy_follow_cursor(copy);
 }
 
+static void hand_over(struct copy *copy, const struct buf *text)
+{
+    const char *usual = options_text(&copy->ui->config->options, OPTION_COPY_COMMAND);
+    clipboard_copy(copy->ui->display, text);
+    if (!copy->pipe.text && *usual)
+        copy->pipe.text = mem_string(usual);
+    if (copy->pipe.text) {
+        clipboard_pipe(copy->ui->display, copy->pipe, text);
+        copy->pipe = (struct shell_line){0};
+    }
+}
+
 void copy_finish(struct copy *copy)
 {
     struct buf text = {0};
@@ -121,8 +134,13 @@ void copy_finish(struct copy *copy)
                           "the selection is over %d MiB: use `easel term capture --history`",
                           SELECTION_BYTES_MAX >> 20);
         else if (text.length > 0)
-            clipboard_copy(copy->ui->display, &text);
-        copy_leave(copy);
+            hand_over(copy, &text);
+        copy->selection.shape = SELECT_NOTHING;
+        display_redraw(copy->ui->display);
+        if (copy->stays)
+            copy->stays = false;
+        else
+            copy_leave(copy);
     }
     buf_free(&text);
 }
@@ -226,6 +244,13 @@ static bool is_busy(const struct mode *mode)
            copy->cursor.line < scrollback_range(copy->scrollback).loaded;
 }
 
+static const char *key_table(const struct mode *mode)
+{
+    if (((const struct copy *)mode->state)->jump)
+        return NULL;
+    return mode->ui->config->vi_keys ? BINDINGS_COPY_VI : BINDINGS_COPY_EMACS;
+}
+
 static const struct mode_key KEYS[] = {
     {"hjkl w b e 0 $ g G, or emacs's", "Move"},
     {"PageUp PageDown C-u C-d", "Scroll"},
@@ -244,5 +269,6 @@ const struct mode_kind copy_mode = {
     .release = release,
     .tend = tend,
     .is_busy = is_busy,
+    .key_table = key_table,
     .keys = KEYS,
 };

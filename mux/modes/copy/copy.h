@@ -16,6 +16,10 @@ struct copy *copy_of(const struct ui *ui, const struct pane *pane);
 /* Any of the rest may end it. */
 
 void copy_take(struct copy *copy, const struct vt_input *input);
+/* Whether send-keys -X knows this name. */
+bool copy_has_command(const char *name);
+/* Takes over `pipe`, which a copy is given to unless its text is NULL. */
+void copy_run(struct copy *copy, const char *name, struct shell_line pipe);
 /* Towards the past if `lines` is negative. */
 void copy_scroll(struct copy *copy, int64_t lines);
 

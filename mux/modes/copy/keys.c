@@ -143,7 +143,11 @@ static void act(struct copy *copy, uint32_t chord)
 
 void copy_take(struct copy *copy, const struct vt_input *input)
 {
-    const uint32_t chord = copy->ui->config->vi_keys ? as_vi(chord_of(input)) : chord_of(input);
+    copy_take_chord(copy, copy->ui->config->vi_keys ? as_vi(chord_of(input)) : chord_of(input));
+}
+
+void copy_take_chord(struct copy *copy, uint32_t chord)
+{
     const uint32_t jump = copy->jump;
     const int count = copy->count;
     copy->jump = 0;

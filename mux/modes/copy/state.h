@@ -39,11 +39,15 @@ struct copy {
     struct selection selection;
     struct search search;
     bool in_passing;
-    bool finishing; /* it waits for the selected lines to arrive */
-    int count;      /* typed before a key, as in vi */
-    uint32_t jump;  /* f, F, t or T, while its character is awaited */
+    bool stays;             /* after the copy that is being made */
+    struct shell_line pipe; /* which gets that copy too, unless its text is NULL */
+    bool finishing;         /* it waits for the selected lines to arrive */
+    int count;              /* typed before a key, as in vi */
+    uint32_t jump;          /* f, F, t or T, while its character is awaited */
 };
 
+/* A key as emacs has it where the two clash. */
+void copy_take_chord(struct copy *copy, uint32_t chord);
 void copy_leave(struct copy *copy);
 /* Keeps the cursor on the text, and the view on the cursor. */
 void copy_follow_cursor(struct copy *copy);

@@ -3,11 +3,12 @@ import signal
 import sys
 from collections.abc import Callable, Iterable
 
-from . import cost, latency, many
+from . import cost, latency, many, typist
 from .figure import Figure
 
 PARTS: dict[str, Callable[[], Iterable[Figure]]] = {
     "echo": latency.echo,
+    "typing": typist.typing,
     "interrupt": latency.interrupt,
     "copy": latency.echo_during_copy,
     "reattach": latency.reattach,

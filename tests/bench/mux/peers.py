@@ -101,7 +101,8 @@ class Easel(Peer):
         self.host.create("box")
         self.folder = self.host.path("box")
         self.port = link.tcp(self.host.port) if link else self.host.port
-        world.write_settings(self.host.section("work", port=self.port))
+        world.write_settings(self.host.section("work", port=self.port)
+                             + "[mux]\npredict = off\n")
         world.easel("term", "new", "box:t", "--", *SHELL)
 
     def attach(self) -> Tty:

@@ -13,6 +13,8 @@ static inline bool screens_cells_equal(const struct vt_row *a, const struct vt_r
     vt_row_cell_text(b, &cells[1], texts[1]);
     bool same_link = text_equals(vt_row_link(a, &cells[0].style), vt_row_link(b, &cells[1].style));
     cells[0].style.link = cells[1].style.link = 0;
+    cells[0].style.underline &= (uint8_t)~VT_PROTECTED;
+    cells[1].style.underline &= (uint8_t)~VT_PROTECTED;
     return same_link && strcmp(texts[0], texts[1]) == 0 &&
            vt_cell_width(&cells[0]) == vt_cell_width(&cells[1]) &&
            vt_style_equal(&cells[0].style, &cells[1].style);

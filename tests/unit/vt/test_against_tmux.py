@@ -34,7 +34,13 @@ DIFFERENCES = {
     "HPR and VPR are known": f"{CSI}2a{CSI}2ex",
     "newline mode is known": f"{CSI}20ha\nb",
     "soft reset is known": f"a{CSI}4h{CSI}!p\rb",
-    "selective erase erases, since no cell is protected": f"ab{CSI}?2K",
+    "selective erase is known": f"ab{CSI}?2K",
+    "editing and moving act on the last column while a wrap is pending": f"{FULL}{CSI}K",
+    "a line feed ends a pending wrap": f"{FULL}\ny",
+    "inserting or deleting rows puts the cursor at the left margin": f"ab{CSI}Lx",
+    "a repeated character wraps": f"a{CSI}{COLUMNS}b",
+    "each screen has a saved cursor of its own": f"a\0337{CSI}?1049h\0338x",
+    "left and right margins are known": f"{CSI}?69h{CSI}1;3sabcd",
 }
 
 
@@ -125,7 +131,7 @@ def random_output(seed):
         return rng.choice(["", "0", "1", "2", str(rng.randrange(most + 3))])
 
     def text():
-        return "".join(rng.choices("abcdefghij é─", k=rng.randrange(1, 30)))
+        return "".join(rng.choices("abcdefghij é─", k=rng.randrange(1, 30))) + CSI + "C"
 
     def style():
         return CSI + rng.choice([
@@ -147,12 +153,12 @@ def random_output(seed):
         lambda: "\rxy\b",
         lambda: CSI + count(ROWS) + rng.choice("ST"),
         lambda: f"{CSI}{rng.randrange(1, 4)};{rng.randrange(5, ROWS + 3)}r",
-        lambda: f"{CSI}4;{count(COLUMNS)}H{CSI}{count(3)}{rng.choice('LM')}",
+        lambda: f"{CSI}4;{count(COLUMNS)}H{CSI}{count(3)}{rng.choice('LM')}\r",
         lambda: f"{CSI}G{CSI}{count(ROWS)}d",
         lambda: rng.choice(["\033H", CSI + "g", CSI + "s", CSI + "u"]),
         lambda: f"\r{CSI}?7l{text()}{CSI}?7h",
-        lambda: f"\r{CSI}?1049h{text()}{move()}{style()}" + rng.choice(["", CSI + "?1049l"]),
-        lambda: f"\rr{CSI}{count(COLUMNS)}b",
+        lambda: f"\r{CSI}?1049h{text()}{move()}{style()}{CSI}?1049l\0337",
+        lambda: f"\rr{CSI}{count(COLUMNS - 5)}b",
         lambda: CSI + rng.choice("012") + "J",
         lambda: f"{CSI}{rng.randrange(1, 8)}G{CSI}{rng.randrange(5)}@",
         lambda: f"{CSI}{rng.randrange(1, 8)}G{CSI}4hins{CSI}4l",

@@ -1,4 +1,6 @@
 """Copy mode, the mouse and the list of URLs."""
+import time
+
 from support.wait import wait_for
 
 LONG = "".join(f"{n:03}é漢" for n in range(30))
@@ -100,3 +102,17 @@ def test_a_small_history_cannot_become_a_huge_copy(box, attach):
     user.press("[Vgy")
     user.wait_for_bar("over 16 MiB")
     assert user.clipboards() == []
+
+
+def test_a_mouse_report_that_the_link_cuts_is_still_one(box, attach):
+    box.record(r"\033[?1000h\033[?1006h")
+    user = attach("box:t")
+    user.wait_for("ready")
+    user.type("\033[")
+    time.sleep(0.1)  # the fault itself
+    user.type("<0;5;6M")
+    box.expect(b"\033[<0;5;6M")
+    user.type("\033")
+    box.expect(b"\033[<0;5;6M\033")
+    user.type("[<0;5;6m")
+    box.expect(b"\033[<0;5;6M\033\033[<0;5;6m")

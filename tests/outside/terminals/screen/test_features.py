@@ -160,3 +160,15 @@ def test_a_flood_costs_few_frames(box, attach):
     user.wait_for_output(b"over")
     assert user.output.count(b"\033[?2026h") < 10 + (time.monotonic() - start) * 65
     user.wait_for("^1499999\n1500000\nover$")
+
+
+def test_a_changed_palette_colours_what_is_there_and_no_other_pane(box, attach):
+    box.start(r"stty -echo; printf '\033[31mred'; read x; printf '\033]4;1;#123456\a'; read x;"
+              r"printf '\033]104\a'; read x")
+    user = attach("box:t", env={"COLORTERM": "truecolor"})
+    user.command(r"""splitw -d 'printf "\033[31mother"; cat'""")
+    user.wait_for("(?s)red.*other")
+    for colour in ("123456", "red"):
+        user.type("\r")
+        wait_for(lambda: user.emulator().buffer[0][0].fg == colour, colour)
+        assert user.emulator().buffer[12][0].fg == "red"

@@ -11,6 +11,7 @@
 struct content {
     struct blob *blob; /* of the sandbox's version */
     struct ranges *ranges;
+    struct locks *locks;   /* while it is locked, or a lock is asked for */
     struct writer *writer; /* while the file has a revision */
     uint64_t body;         /* the pending one that was last read, */
     int body_fd;           /* while the file has handles */

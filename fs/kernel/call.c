@@ -81,6 +81,7 @@ static void finish(struct call *call, int result)
     if (result < 0)
         fuse_reply_err(call->request, -result);
     barrier_abandon(call->volume, call->barrier);
+    locks_end_call(call);
     if (call->volume && volume_is_active(call->volume))
         remote_tidy(&call->volume->model);
 }

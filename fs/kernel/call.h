@@ -4,6 +4,7 @@
 #define FUSE_USE_VERSION 314
 
 #include "fs/kernel/kernel.h"
+#include "fs/model/locks.h"
 
 #include <fuse_lowlevel.h>
 
@@ -25,9 +26,17 @@ struct kernel {
     uint32_t vain_lingers;
     struct authors *authors;
     struct list handles;
+    struct list lock_waiters; /* calls that wait for an fcntl lock */
     struct list replays;
     bool replays_off;
     bool stopping; /* no request may wait any more */
+};
+
+struct lock_request {
+    struct lock wanted;
+    bool waits;
+    bool is_asking; /* see locks_begin_asking */
+    struct list_link link;
 };
 
 struct call {
@@ -51,6 +60,7 @@ struct call {
     struct demand demand;
     struct replay *replay; /* if it comes from a replayer, and must change nothing */
     struct barrier *barrier;
+    struct lock_request lock;
     uint64_t order;     /* of the last change that an fsync waits for */
     uint64_t sync_mark; /* and its keeper_sync */
     bool again;
@@ -77,8 +87,13 @@ struct author call_author(const struct call *call);
 /* Replies that it succeeded. */
 int call_done(struct call *call);
 
+/* A process that closes any descriptor of a file loses its fcntl locks on it. */
+void locks_note_flush(const struct call *call);
+void locks_end_call(struct call *call);
+
 /* The handlers of each file fill in their part. */
 void attributes_register(struct fuse_lowlevel_ops *operations);
 void directories_register(struct fuse_lowlevel_ops *operations);
 void names_register(struct fuse_lowlevel_ops *operations);
 void handles_register(struct fuse_lowlevel_ops *operations);
+void locks_register(struct fuse_lowlevel_ops *operations);

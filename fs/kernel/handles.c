@@ -2,6 +2,7 @@
 #include "fs/driver/barrier.h"
 #include "fs/driver/content.h"
 #include "fs/driver/keeper.h"
+#include "fs/driver/locks.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/reach.h"
 #include "fs/driver/reader.h"
@@ -57,7 +58,7 @@ static void begin_handle(struct call *call, struct node *node)
     list_append(&call->kernel->handles, &handle->link);
     const bool may_read = (call->file.flags & O_ACCMODE) == O_RDWR && !file->revision;
     call->file.fh = (uintptr_t)handle;
-    call->file.noflush = !handle->writes;
+    call->file.noflush = !handle->writes && !locks_table(node);
     /* Only a request shows that a handle for both is read from. */
     call->file.keep_cache = content->pages_valid && !may_read;
     content->pages_valid = true;
@@ -81,6 +82,7 @@ static void end_handle(struct call *call, struct node *node)
     list_remove(&call->kernel->handles, &handle->link);
     free(handle);
     writer_finish(node);
+    locks_close(node, call->file.fh);
     if (file->opens == 0)
         content_close(node);
     tree_release(node);
@@ -279,6 +281,7 @@ static int run_flush(struct call *call)
 {
     const struct handle *handle = call_handle(call);
     const int result = handle && handle->writes ? writer_flush(call->node) : 0;
+    locks_note_flush(call);
     return result != 0 ? result : call_done(call);
 }
 

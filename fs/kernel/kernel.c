@@ -22,7 +22,8 @@ static void on_init(void *context, struct fuse_conn_info *connection)
     (void)context;
     const unsigned wanted = FUSE_CAP_ASYNC_READ | FUSE_CAP_ATOMIC_O_TRUNC |
                             FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_AUTO_INVAL_DATA |
-                            FUSE_CAP_READDIRPLUS | FUSE_CAP_NO_OPENDIR_SUPPORT;
+                            FUSE_CAP_READDIRPLUS | FUSE_CAP_NO_OPENDIR_SUPPORT |
+                            FUSE_CAP_POSIX_LOCKS | FUSE_CAP_FLOCK_LOCKS;
     connection->want = wanted & connection->capable;
     connection->max_background = connection->congestion_threshold = BACKGROUND_REQUESTS;
 }
@@ -126,6 +127,7 @@ static struct fuse_session *new_session(struct kernel *kernel)
     directories_register(&operations);
     names_register(&operations);
     handles_register(&operations);
+    locks_register(&operations);
     char *options = mem_format("-onosuid,nodev,noatime,fsname=easel,subtype=easel,%s",
                                kernel->host->read_only ? "ro" : "rw");
     struct fuse_args arguments = FUSE_ARGS_INIT(2, ((char *[]){"easel", options, NULL}));

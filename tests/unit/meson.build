@@ -22,6 +22,7 @@ unit_tests = {
     'client/test_settings': client_dep,
 
     'fs/test_kept': fs_dep,
+    'fs/test_locks': model_dep,
     'fs/test_merge': fs_dep,
     'fs/test_store': fs_dep,
     'fs/test_tree': fs_dep,

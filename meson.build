@@ -46,6 +46,8 @@ subdir('cli')
 subdir('local')
 
 executable('easel', 'cli/main.c', dependencies: cli_dep, install: true)
+configure_file(input: 'cli/git-remote-easel', output: '@PLAINNAME@', copy: true,
+               install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
 executable('easel-gateway', gateway_sources, link_with: guest_lib, dependencies: net_dep,
            install: true)
 executable('easel-local', 'local/main.c', dependencies: local_dep,

@@ -17,10 +17,10 @@
     each(attach) each(inbox) each(term) \
     \
     /* programs and ports */ \
-    each(exec) each(cp) each(ports) each(forward) each(forward_in_background) \
+    each(exec) each(cp) each(git_remote) each(ports) each(forward) each(forward_in_background) \
     \
     /* set-up */ \
-    each(trust) each(egress) each(secret) each(listen) each(doctor) each(complete)
+    each(trust) each(egress) each(secret) each(image) each(listen) each(doctor) each(complete)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct command command_##name;

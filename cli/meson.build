@@ -5,6 +5,7 @@ cli_sources = files(
     'invocation.c',
     'output.c',
     'progress.c',
+    'scratch.c',
 )
 subdir('mount')
 subdir('run')

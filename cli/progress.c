@@ -12,6 +12,7 @@ enum { FIRST_SHOWN_MS = 500, REDRAW_MS = 200 };
 struct progress {
     uv_timer_t timer;
     struct buf label;
+    struct buf doing;
     int64_t started;
     uint64_t done;
     uint64_t total;
@@ -33,6 +34,8 @@ static void draw(uv_timer_t *timer)
     struct buf line = {0};
     buf_printf(&line, "%s ... %" PRId64 " s", buf_text(&progress->label),
                (clock_ms() - progress->started) / 1000);
+    if (progress->doing.length > 0)
+        buf_printf(&line, ", %s", buf_text(&progress->doing));
     if (progress->done > 0)
         buf_printf(&line, ", %.1f MiB", (double)progress->done / mebibyte);
     if (progress->done > 0 && progress->total > 0)
@@ -66,6 +69,12 @@ void progress_bytes(struct progress *progress, uint64_t done, uint64_t total)
     progress->total = total;
 }
 
+void progress_say(struct progress *progress, const char *doing)
+{
+    buf_truncate(&progress->doing, 0);
+    text_append_printable(&progress->doing, doing, strlen(doing));
+}
+
 void progress_erase(void)
 {
     if (may_draw())
@@ -76,6 +85,7 @@ static void free_progress(uv_handle_t *timer)
 {
     struct progress *progress = CONTAINER_OF(timer, struct progress, timer);
     buf_free(&progress->label);
+    buf_free(&progress->doing);
     free(progress);
 }
 

@@ -20,7 +20,7 @@ configure_file(input: 'apparmor-profile.in', output: '@BASENAME@', configuration
 
 scdoc = find_program('scdoc', required: false)
 if scdoc.found()
-    foreach page : ['easel.1', 'easel-gateway.1', 'easel-config.5']
+    foreach page : ['easel.1', 'easel-gateway.1', 'git-remote-easel.1', 'easel-config.5']
         custom_target(page, input: 'man' / page + '.scd', output: page, command: scdoc,
                       feed: true, capture: true, install: true,
                       install_dir: get_option('mandir') / 'man' + page.split('.')[1])

@@ -2,7 +2,12 @@
 #pragma once
 
 #include "client/sandbox/sandbox.h"
+#include "core/base/strings.h"
 
-/* Copies what a local directory holds into the sandbox's root, showing progress on a terminal. */
+/* Each copies what a local directory holds, showing progress on a terminal. */
+
+/* `exclusions` may be NULL. */
 int cp_fill_root(struct task *task, struct sandbox *sandbox, const char *directory,
-                 struct error *error);
+                 const struct strings *exclusions, struct error *error);
+int cp_fill_home(struct task *task, struct sandbox *sandbox, const char *directory,
+                 const struct strings *exclusions, struct error *error);

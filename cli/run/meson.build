@@ -3,6 +3,7 @@ cli_sources += files(
     'exec.c',
     'forward.c',
     'forwarders.c',
+    'git_remote.c',
     'hold.c',
     'ports.c',
 )

@@ -1,6 +1,7 @@
 cli_sources += files(
     'egress.c',
     'fork.c',
+    'image.c',
     'listen.c',
     'ls.c',
     'new.c',
@@ -10,3 +11,4 @@ cli_sources += files(
     'suspend.c',
     'trust.c',
 )
+subdir('furnish')

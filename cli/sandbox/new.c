@@ -1,17 +1,16 @@
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/run/cp.h"
+#include "cli/sandbox/furnish/defaults.h"
+#include "cli/sandbox/furnish/furnish.h"
 #include "cli/sandbox/sandbox.h"
 #include "cli/term/term.h"
+#include "client/egress/presets.h"
 #include "client/sandbox/trust.h"
-#include "core/base/path.h"
 #include "core/base/units.h"
 #include "core/task/interrupt.h"
 #include "fs/control/control.h"
 
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static int read_cpu(const char *text, int64_t *thousandths, struct error *error)
 {
@@ -77,10 +76,8 @@ static int read_plan(struct invocation *call, const struct provider *provider,
         result = read_memory(invocation_value(call, "memory"), &plan->memory_bytes, error);
     if (result == 0 && invocation_has(call, "idle"))
         result = read_idle(invocation_value(call, "idle"), plan, error);
-    const char *directory = invocation_value(call, "copy");
-    struct stat status;
-    if (result == 0 && directory && (stat(directory, &status) < 0 || !S_ISDIR(status.st_mode)))
-        result = error_set(error, ENOTDIR, "--copy: '%s' is not a directory", directory);
+    if (result == 0)
+        result = furnish_check(call, error);
     if (result == 0 && call->program.count > 0 && !provider_settings(provider)->guest)
         result =
             error_set(error, EINVAL, "CMD needs the guest, but the provider has 'guest = off'");
@@ -90,34 +87,39 @@ static int read_plan(struct invocation *call, const struct provider *provider,
     return result;
 }
 
+static void show_stage(void *progress, const char *doing)
+{
+    progress_say(progress, doing);
+}
+
 int new_create(struct task *task, struct provider *provider, const struct sandbox_plan *plan,
                struct sandbox **sandbox, struct error *error)
 {
     struct progress *progress = progress_start(task_loop(task), "Making %s", plan->name);
-    const int result = lifecycle_create(task, provider, plan, sandbox, error);
+    struct sandbox_plan watched = *plan;
+    watched.progressed = show_stage;
+    watched.context = progress;
+    const int result = lifecycle_create(task, provider, &watched, sandbox, error);
     progress_stop(progress);
     return result;
 }
 
-static int furnish(struct task *task, const struct invocation *call, struct sandbox *sandbox,
-                   struct error *error)
+static int make_furnished(struct task *task, const struct invocation *call,
+                          struct provider *provider, const struct sandbox_plan *plan,
+                          struct sandbox **sandbox, struct error *error)
 {
-    const char *directory = invocation_value(call, "copy");
-    int result = directory ? cp_fill_root(task, sandbox, directory, error) : 0;
-    if (result == 0 && call->program.count > 0)
-        result = term_start_program(task, sandbox, call->program.items, error);
-    return result;
-}
-
-/* git's own refusal advises `safe.directory`, which is the wrong mend. */
-static void tell_of_git(const struct invocation *call, const struct sandbox *sandbox)
-{
-    const char *directory = invocation_value(call, "copy");
-    char *repository = directory ? path_join(directory, ".git") : NULL;
-    if (repository && access(repository, F_OK) == 0 && !trust_holds(sandbox))
+    struct furnishing *furnishing = NULL;
+    int result = furnish_prepare(task, call, provider_settings(provider), &furnishing, error);
+    if (result == 0)
+        result = new_create(task, provider, plan, sandbox, error);
+    if (result == 0 && (result = furnish_apply(task, furnishing, *sandbox, error)) < 0)
+        result = lifecycle_undo(task, *sandbox, result, error);
+    /* git's own refusal advises `safe.directory`, which is the wrong mend. */
+    if (result == 0 && furnish_has_repository(furnishing) && !trust_holds(*sandbox))
         output_notice("in a mount, git declines to work there until `easel trust %s`",
-                      sandbox_title(sandbox));
-    free(repository);
+                      sandbox_title(*sandbox));
+    furnish_free(furnishing);
+    return result;
 }
 
 static int make(struct task *task, struct invocation *call, struct provider *provider,
@@ -125,14 +127,17 @@ static int make(struct task *task, struct invocation *call, struct provider *pro
 {
     struct sandbox *sandbox = NULL;
     struct task_group *interrupt = interrupt_cancels(task);
-    int result = new_create(task, provider, plan, &sandbox, error);
-    if (result == 0 && (result = furnish(task, call, sandbox, error)) < 0)
-        result = lifecycle_undo(task, sandbox, result, error);
+    int result = make_furnished(task, call, provider, plan, &sandbox, error);
+    const bool is_made = result == 0;
+    if (is_made && call->program.count > 0 &&
+        (result = term_start_program(task, sandbox, call->program.items, error)) < 0)
+        result = error_prefix(error, result, "%s is made and stays, but its program did not start",
+                              sandbox_title(sandbox));
     task_group_close(task, interrupt);
+    if (is_made)
+        control_refresh(task, provider);
     if (result < 0)
         return result;
-    control_refresh(task, provider);
-    tell_of_git(call, sandbox);
     if (invocation_has(call, "json"))
         output_json(ls_entry(sandbox));
     else
@@ -146,6 +151,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct provider *provider = NULL;
     char *name = NULL;
     int result = context_client(task, call, &client, error);
+    if (result == 0)
+        result = defaults_apply(call, client_settings(client), error);
     if (result == 0)
         result = client_provider_for(client, call->operands.items[0], PROVIDER_CREATE, &provider,
                                      &name, error);
@@ -170,11 +177,17 @@ static const struct command_option options[] = {
     {.name = "idle",
      .value = "DURATION",
      .help = "suspend after this much quiet, or off (default: 5m)"},
+    {.name = "clone",
+     .value = "DIR|URL",
+     .help = "a repository, without ignored files or credentials"},
+    {.name = "branch", .value = "B", .help = "what --clone checks out"},
     {.name = "copy", .value = "DIR", .help = "copy what is in DIR into the sandbox's root"},
+    {.name = "exclude",
+     .value = "GLOB",
+     .help = "leave that out of --clone or --copy; may be repeated"},
+    {.name = "setup", .value = "LINE", .help = "a shell line to run in the root, before CMD"},
     {.name = "egress", .value = "WHAT", .help = "allow, deny or HOST,HOST"},
-    {.name = "inject",
-     .value = "SPEC",
-     .help = "SECRET:HOST:HEADER[:FORMAT], anthropic, openai or github"},
+    {.name = "inject", .value = "SPEC", .help = "SECRET:HOST:HEADER[:FORMAT], " PRESETS_NAMES},
     {.name = "identity", .help = "let it use its Azure group's managed identity"},
     {.name = "trust", .help = "as 'easel trust'"},
     {.name = "json", .help = "print its entry of 'easel ls --json'"},
@@ -186,7 +199,7 @@ const struct command command_new = {
     .operands = "NAME[@PROVIDER] [-- CMD...]",
     .summary = "Make a sandbox",
     .details = "CMD is started in a terminal of its own. The default provider is the first in the "
-               "settings.",
+               "settings.\nTheir section [new] holds defaults for these options.",
     .options = options,
     .least_operands = 1,
     .most_operands = 1,

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "client/sandbox/sandbox.h"
+#include "core/base/strings.h"
 
 enum {
     COPY_PENDING_MAX = 1000000
@@ -14,7 +15,8 @@ enum {
 
 struct copy_request {
     const char *local;
-    const char *remote; /* a checked path under the root */
+    const char *remote;               /* a checked path under the root */
+    const struct strings *exclusions; /* for an upload: see exclusion.h; may be NULL */
     bool is_recursive;
     bool is_contents;    /* the source's entries go into the destination itself, as for "DIR/." */
     bool into_directory; /* the destination is a directory, and is made if missing */
@@ -27,3 +29,8 @@ int copy_to_sandbox(struct task *task, struct sandbox *sandbox, const struct cop
                     struct error *error);
 int copy_from_sandbox(struct task *task, struct sandbox *sandbox,
                       const struct copy_request *request, struct error *error);
+/* The same with `remote` under the sandbox's home. They need a shell there. */
+int copy_to_home(struct task *task, struct sandbox *sandbox, const struct copy_request *request,
+                 struct error *error);
+int copy_from_home(struct task *task, struct sandbox *sandbox, const struct copy_request *request,
+                   struct error *error);

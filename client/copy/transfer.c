@@ -37,6 +37,10 @@ static const char *describe(const struct transfer *transfer, int code)
         return "without the guest a file can have at most 32 MiB";
     if (code == ENOTSUP && !transfer->traits.guest)
         return "without the guest this needs a shell in the sandbox";
+    if (code == TRANSFER_GUARDED_LINK)
+        return "the mount's guard hides a link that leads out of an untrusted sandbox: 'easel "
+               "fork' "
+               "copies a whole sandbox, and 'easel cp -r A:DIR B:DIR' a part";
     if (code == ENODEV)
         return "it is no file, directory or symlink; for a stream, use easel exec";
     return code == ESTALE ? "it was replaced meanwhile" : strerror(code);

@@ -4,6 +4,9 @@
 #include "client/copy/copy.h"
 #include "client/files/files.h"
 
+/* Only the mount shows a link and then refuses to read it. */
+enum { TRANSFER_GUARDED_LINK = EKEYREJECTED };
+
 struct transfer {
     struct sandbox *sandbox;
     const struct copy_request *request;

@@ -1,4 +1,5 @@
 /* Copying to a sandbox: the local tree becomes a list of operations, sent in batches. */
+#include "client/copy/exclusion.h"
 #include "client/copy/transfer.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
@@ -56,7 +57,7 @@ static int plan_link(struct plan *plan, const FTSENT *entry, const char *path)
     char target[PATH_LENGTH_LIMIT];
     const ssize_t length = readlink(entry->fts_path, target, sizeof target);
     if (length < 0)
-        return errno;
+        return errno == EACCES ? TRANSFER_GUARDED_LINK : errno;
     add_operation(plan, FILE_SYMLINK_TO, path, entry->fts_statp)->other =
         mem_copy(target, (size_t)length);
     return 0;
@@ -105,11 +106,17 @@ static int make_plan(struct plan *plan, const char *destination, struct error *e
     if (!walk)
         return error_errno(error, "cannot read %s", sources[0]);
     size_t top_length = 0;
-    for (const FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
+    for (FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
         if (entry->fts_level == FTS_ROOTLEVEL)
             top_length = entry->fts_pathlen;
         const char *below = entry->fts_path + top_length;
-        char *path = path_join(destination, below + strspn(below, "/"));
+        below += strspn(below, "/");
+        if (exclusion_covers(plan->transfer->request->exclusions, below,
+                             entry->fts_info != FTS_NS && S_ISDIR(entry->fts_statp->st_mode))) {
+            fts_set(walk, entry, FTS_SKIP);
+            continue;
+        }
+        char *path = path_join(destination, below);
         const int refusal = plan_entry(plan, entry, path);
         if (refusal != 0)
             transfer_skip(plan->transfer, entry->fts_path, refusal);

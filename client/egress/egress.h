@@ -8,10 +8,12 @@ enum { EGRESS_HOST_LIMIT = 1000 };
 
 struct injection {
     char *secret;
+    const char *part; /* of the secret */
     char *host;
     char *header;
     char *format;
-    char *variable; /* holds the placeholder in the sandbox */
+    char *variable; /* holds the placeholder in the sandbox; may be NULL */
+    const char *placeholder;
 };
 
 struct egress {

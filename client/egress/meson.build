@@ -1,4 +1,5 @@
 client_sources += files(
     'parse.c',
+    'presets.c',
     'variables.c',
 )

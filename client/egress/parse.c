@@ -1,5 +1,6 @@
 #include "client/egress/egress.h"
 
+#include "client/egress/presets.h"
 #include "core/base/text.h"
 
 #include <ctype.h>
@@ -7,16 +8,6 @@
 #include <strings.h>
 
 enum { HOST_NAME_LIMIT = 253, HEADER_NAME_LIMIT = 256 };
-
-static const struct {
-    const char *name;
-    const char *spec;
-    const char *variable;
-} presets[] = {
-    {"anthropic", "anthropic:api.anthropic.com:x-api-key", "ANTHROPIC_API_KEY"},
-    {"openai", "openai:api.openai.com:Authorization:Bearer {value}", "OPENAI_API_KEY"},
-    {"github", "github:api.github.com:Authorization:Bearer {value}", "GH_TOKEN"},
-};
 
 int egress_check_secret_name(const char *name, struct error *error)
 {
@@ -88,16 +79,36 @@ static int check_injection(struct egress *egress, struct injection *injection, s
     return 0;
 }
 
-/* No error quotes the whole of `spec`: a user may have put the value in it. */
-static int add_injection(struct egress *egress, const char *spec, struct error *error)
+/* Takes over the injection's texts. */
+static int append(struct egress *egress, struct injection injection, struct error *error)
 {
-    const char *variable = NULL;
-    for (size_t i = 0; i < COUNT_OF(presets); i++) {
-        if (text_equals(spec, presets[i].name)) {
-            spec = presets[i].spec;
-            variable = presets[i].variable;
-        }
+    egress->injections =
+        mem_resize(egress->injections, egress->injection_count + 1, sizeof injection);
+    egress->injections[egress->injection_count] = injection;
+    return check_injection(egress, &egress->injections[egress->injection_count++], error);
+}
+
+static int add_preset(struct egress *egress, const struct preset *preset, struct error *error)
+{
+    int result = 0;
+    for (; preset && result == 0; preset = presets_next(preset->name, preset)) {
+        const struct injection injection = {
+            .secret = mem_string(preset->name),
+            .part = preset->part,
+            .host = mem_string(preset->host),
+            .header = mem_string(preset->header),
+            .format = mem_string(preset->format),
+            .variable = mem_string(preset->variable),
+            .placeholder = preset->placeholder,
+        };
+        result = append(egress, injection, error);
     }
+    return result;
+}
+
+/* No error quotes the whole of `spec`: a user may have put the value in it. */
+static int add_spelled_out(struct egress *egress, const char *spec, struct error *error)
+{
     char *copy = mem_string(spec);
     char *rest = copy;
     const char *secret = strsep(&rest, ":");
@@ -105,20 +116,28 @@ static int add_injection(struct egress *egress, const char *spec, struct error *
     const char *header = strsep(&rest, ":");
     int result = 0;
     if (secret && host && header) {
-        struct injection *injection = &egress->injections[egress->injection_count++];
-        *injection = (struct injection){
+        const struct injection injection = {
             .secret = mem_string(secret),
+            .part = PRESETS_PLAIN_PART,
             .host = mem_string(host),
             .header = mem_string(header),
             .format = mem_string(rest ? rest : "{value}"),
-            .variable = variable ? mem_string(variable) : variable_for(secret),
+            .variable = variable_for(secret),
+            .placeholder = PRESETS_PLACEHOLDER,
         };
-        result = check_injection(egress, injection, error);
+        result = append(egress, injection, error);
     } else {
-        result = error_set(error, EINVAL,
-                           "write SECRET:HOST:HEADER[:FORMAT], anthropic, openai or github");
+        result = error_set(error, EINVAL, "write SECRET:HOST:HEADER[:FORMAT], " PRESETS_NAMES);
     }
     free(copy);
+    return result;
+}
+
+static int add_injection(struct egress *egress, const char *spec, struct error *error)
+{
+    const struct preset *preset = presets_next(spec, NULL);
+    const int result =
+        preset ? add_preset(egress, preset, error) : add_spelled_out(egress, spec, error);
     return result < 0 ? error_prefix(error, result, "--inject") : 0;
 }
 
@@ -129,7 +148,6 @@ int egress_parse(const char *text, const struct strings *injections, struct egre
     *egress = (struct egress){
         .declared = text || count > 0,
         .open = !text || strcasecmp(text, "allow") == 0,
-        .injections = mem_alloc(count, sizeof(struct injection)),
     };
     const bool is_list = text && !egress->open && strcasecmp(text, "deny") != 0;
     int result = is_list ? add_hosts(egress, text, error) : 0;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define PLACEHOLDER "injected-by-the-egress-proxy"
-
 static void set_variable(cJSON *variables, const char *name, const char *value)
 {
     cJSON_DeleteItemFromObjectCaseSensitive(variables, name);
@@ -20,5 +18,7 @@ void egress_add_variables(const struct egress *egress, const struct strings *ass
         free(name);
     }
     for (size_t i = 0; i < egress->injection_count; i++)
-        set_variable(variables, egress->injections[i].variable, PLACEHOLDER);
+        if (egress->injections[i].variable)
+            set_variable(variables, egress->injections[i].variable,
+                         egress->injections[i].placeholder);
 }

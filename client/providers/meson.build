@@ -37,6 +37,8 @@ client_sources += files(
     'listen/listener.c',
     'local/local.c',
     'local/local_host.c',
+    'local/unpacked.c',
+    'local/uplink.c',
     'sessions/sessions.c',
     'single.c',
 )

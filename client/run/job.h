@@ -11,6 +11,7 @@ struct job {
     struct sandbox *sandbox;
     const struct access *access;
     const struct run_request *request;
+    int input;
     struct io *output;
     struct io *errors;
     int status;

@@ -2,5 +2,6 @@ client_sources += files(
     'on_link.c',
     'on_stream.c',
     'run.c',
+    'script.c',
     'wrapper.c',
 )

@@ -5,8 +5,6 @@
 #include "core/base/random.h"
 #include "core/link/services.h"
 
-#include <unistd.h>
-
 enum {
     READ_SIZE = 64 * 1024,
     VERDICT_MS = 3000, /* after the deadline, for the guest to say that it has killed the command */
@@ -53,7 +51,7 @@ static int open_channel(struct task *task, struct linked *linked, struct error *
 static void send_input(struct task *task, void *argument)
 {
     struct linked *linked = argument;
-    struct io *input = io_borrow(task_loop(task), STDIN_FILENO);
+    struct io *input = io_borrow(task_loop(task), linked->job->input);
     struct buf bytes = {0};
     struct error error;
     int result = 0;

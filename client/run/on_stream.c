@@ -201,7 +201,7 @@ static int open_stream(struct task *task, struct streamed *streamed, struct erro
 static void warn_of_unread_input(const struct job *job)
 {
     int waiting = 0;
-    if (!isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0)
+    if (!isatty(job->input) && ioctl(job->input, FIONREAD, &waiting) == 0 && waiting > 0)
         client_notice(sandbox_client(job->sandbox),
                       "without the guest a command in %s gets no input; send a file with easel cp",
                       sandbox_title(job->sandbox));

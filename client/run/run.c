@@ -36,12 +36,15 @@ int run_command(struct task *task, struct sandbox *sandbox, const struct run_req
                 int *status, struct error *error)
 {
     const struct access access = {ACCESS_WAKES, "easel exec"};
+    static const int ours[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+    const int *streams = request->streams ? request->streams : ours;
     struct job job = {
         .sandbox = sandbox,
         .access = &access,
         .request = request,
-        .output = io_borrow(task_loop(task), STDOUT_FILENO),
-        .errors = io_borrow(task_loop(task), STDERR_FILENO),
+        .input = streams[STDIN_FILENO],
+        .output = io_borrow(task_loop(task), streams[STDOUT_FILENO]),
+        .errors = io_borrow(task_loop(task), streams[STDERR_FILENO]),
     };
     int result = job_run_on_link(task, &job, error);
     if (result == -ENOTSUP && provider_can(sandbox_provider(sandbox), PROVIDER_ENDPOINTS))

@@ -10,6 +10,7 @@ struct run_request {
     const struct strings *variables; /* NAME=VALUE, each passed by variables_check */
     const char *directory;           /* a checked path under the root */
     int64_t timeout_ms;              /* 0: none */
+    const int *streams;              /* three descriptors to use instead of ours; or NULL */
 };
 
 /*

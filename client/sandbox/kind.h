@@ -81,6 +81,15 @@ struct kind_secrets {
                   struct error *error);
 };
 
+/* What stands behind images.h. */
+struct kind_images {
+    int (*list)(struct task *task, struct provider *provider, cJSON *images, struct error *error);
+    /* A reference as the list would give it. To free. */
+    char *(*spell_out)(const char *reference);
+    int (*remove)(struct task *task, struct provider *provider, const char *id,
+                  struct error *error);
+};
+
 /* What stands behind endpoints.h and exec_stream.h. Paths are checked. */
 struct kind_endpoints {
     int (*read)(struct task *task, struct sandbox *sandbox, const struct access *access,
@@ -135,6 +144,7 @@ struct provider_kind {
     const struct kind_sleeping *sleeping;
     const struct kind_policy *policy;
     const struct kind_secrets *secrets;
+    const struct kind_images *images;
     const struct kind_endpoints *endpoints;
 
     /* For the user. Each text is to free, or NULL. */

@@ -17,6 +17,8 @@ struct sandbox_plan {
     const char *egress;         /* NULL: the provider's */
     struct strings injections;
     bool trusted;
+    client_speaker *progressed; /* told of each stage of long work; may be NULL */
+    void *context;
     bool keeps_identity; /* its programs may act as the provider's own identity */
 };
 

@@ -9,6 +9,7 @@ client_sources += files(
     'fork.c',
     'gate.c',
     'hold.c',
+    'images.c',
     'lifecycle.c',
     'listing.c',
     'news.c',

@@ -35,7 +35,8 @@ static int check_variable(const char *assignment, const struct egress *egress, s
     }
     for (size_t i = 0; i < egress->injection_count; i++) {
         const char *variable = egress->injections[i].variable;
-        if (text_starts_with(assignment, variable) && assignment[strlen(variable)] == '=')
+        if (variable && text_starts_with(assignment, variable) &&
+            assignment[strlen(variable)] == '=')
             return error_set(error, EINVAL, "%s holds the placeholder of --inject: drop its --env",
                              variable);
     }

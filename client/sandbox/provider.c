@@ -88,6 +88,7 @@ bool provider_can(const struct provider *provider, enum provider_ability ability
         [PROVIDER_FORK] = kind->forking,
         [PROVIDER_EGRESS] = kind->policy,
         [PROVIDER_DECISIONS] = kind->policy && kind->policy->decisions,
+        [PROVIDER_IMAGES] = kind->images,
     };
     return can[ability];
 }
@@ -106,10 +107,11 @@ int provider_require(const struct provider *provider, enum provider_ability abil
         [PROVIDER_DELETE] = "cannot delete its sandbox: remove its section from the settings",
         [PROVIDER_SUSPEND] = "cannot suspend a sandbox",
         [PROVIDER_SECRETS] =
-            "cannot keep or inject secrets: use a provider of type azure-sandboxes",
+            "cannot keep or inject secrets: use a provider of type local or azure-sandboxes",
         [PROVIDER_FORK] = "cannot fork a sandbox: copy its files with 'easel cp'",
         [PROVIDER_EGRESS] = "has no egress policy",
         [PROVIDER_DECISIONS] = "keeps no record of what it allowed and refused",
+        [PROVIDER_IMAGES] = "keeps no images on this machine",
     };
     if (provider_can(provider, ability))
         return 0;
@@ -136,6 +138,19 @@ char *provider_advice(const struct provider *provider)
     return kind->advice ? kind->advice(provider) : NULL;
 }
 
+/* Scripts that name no provider count on their secrets going to the service, if there is one. */
+static bool gives_way(const struct client *client, const struct provider *provider,
+                      enum provider_ability ability)
+{
+    if (ability != PROVIDER_SECRETS || !provider_has(provider, PROVIDER_IS_HERE))
+        return false;
+    const struct provider *other = NULL;
+    for (size_t i = 0; (other = client_provider(client, i)); i++)
+        if (provider_can(other, ability) && !provider_has(other, PROVIDER_IS_HERE))
+            return true;
+    return false;
+}
+
 int client_provider_for(const struct client *client, const char *typed,
                         enum provider_ability ability, struct provider **provider, char **name,
                         struct error *error)
@@ -143,7 +158,7 @@ int client_provider_for(const struct client *client, const char *typed,
     const char *at = strrchr(typed, '@');
     int result = at ? client_provider_named(client, at + 1, provider, error) : 0;
     for (size_t i = 0; !at && (*provider = client_provider(client, i)); i++) {
-        if (provider_can(*provider, ability))
+        if (provider_can(*provider, ability) && !gives_way(client, *provider, ability))
             break;
     }
     if (result == 0 && !*provider)

@@ -16,6 +16,7 @@ enum provider_ability {
     PROVIDER_FORK,
     PROVIDER_EGRESS,
     PROVIDER_DECISIONS,
+    PROVIDER_IMAGES,
 };
 
 enum provider_trait {

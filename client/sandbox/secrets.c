@@ -74,14 +74,16 @@ static int check_unused(struct task *task, struct provider *provider, const char
     return result;
 }
 
-static int check_listed(const struct strings *names, const char *name, struct error *error)
+static int check_listed(const struct provider *provider, const struct strings *names,
+                        const char *name, struct error *error)
 {
     for (size_t i = 0; i < names->count; i++) {
         if (strcasecmp(names->items[i], name) == 0)
             return 0;
     }
-    return error_set(error, ENOENT, "there is no secret '%s': 'easel secret set %s' stores one",
-                     name, name);
+    const bool is_alone = !client_provider(provider_client(provider), 1);
+    return error_set(error, ENOENT, "there is no secret '%s': 'easel secret set %s%s%s' stores one",
+                     name, name, is_alone ? "" : "@", is_alone ? "" : provider_name(provider));
 }
 
 int secrets_remove(struct task *task, struct provider *provider, const char *name,
@@ -92,7 +94,7 @@ int secrets_remove(struct task *task, struct provider *provider, const char *nam
     if (result == 0)
         result = secrets_list(task, provider, &names, error);
     if (result == 0)
-        result = check_listed(&names, name, error);
+        result = check_listed(provider, &names, name, error);
     if (result == 0)
         result = check_unused(task, provider, name, error);
     strings_free(&names);
@@ -109,7 +111,7 @@ int secrets_require(struct task *task, struct provider *provider, const struct e
     struct error cause;
     int result = egress->injection_count > 0 ? secrets_list(task, provider, &names, &cause) : 0;
     for (size_t i = 0; i < egress->injection_count && result == 0; i++)
-        result = check_listed(&names, egress->injections[i].secret, &cause);
+        result = check_listed(provider, &names, egress->injections[i].secret, &cause);
     strings_free(&names);
     return result < 0 && cause.kind != ERROR_NO_ROUTE ? error_from(error, &cause) : 0;
 }

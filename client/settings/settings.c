@@ -14,7 +14,7 @@ enum { SECTION_ENTRY_LIMIT = 1000 };
 /* A provider's entries are gathered first, since `type` may come last and decides the others. */
 struct reader {
     struct settings *settings;
-    enum { IN_NOTHING, IN_PROVIDER, IN_MUX, IN_STATUS } place;
+    enum { IN_NOTHING, IN_PROVIDER, IN_MUX, IN_STATUS, IN_NEW } place;
     uint32_t section_line;
     uint32_t blamed_line; /* 0: the line being read */
     struct settings_entry *entries;
@@ -117,6 +117,9 @@ static int on_section(void *context, char *title, uint32_t line, struct error *e
     if (result < 0)
         return result;
     reader->section_line = line;
+    reader->place = IN_NEW;
+    if (strcasecmp(title, "new") == 0)
+        return 0;
     reader->place = strcasecmp(title, "status") == 0 ? IN_STATUS : IN_MUX;
     if (reader->place == IN_STATUS || strcasecmp(title, "mux") == 0)
         return 0;
@@ -124,7 +127,8 @@ static int on_section(void *context, char *title, uint32_t line, struct error *e
     if (first_word == strlen("provider") && strncasecmp(title, "provider", first_word) == 0)
         return start_provider(reader, text_trim(title + first_word), error);
     return error_set(error, EINVAL,
-                     "there is no section [%s]: use [provider NAME], [mux] or [status]", title);
+                     "there is no section [%s]: use [provider NAME], [new], [mux] or [status]",
+                     title);
 }
 
 static int on_entry(void *context, const char *key, const char *value, uint32_t line,
@@ -140,11 +144,14 @@ static int on_entry(void *context, const char *key, const char *value, uint32_t 
     if (earlier)
         return error_set(error, EINVAL, "'%s' is set on line %u too: remove one", key,
                          earlier->line);
-    if (reader->entry_count + reader->settings->mux_count >= SECTION_ENTRY_LIMIT)
+    if (reader->entry_count + reader->settings->mux_count + reader->settings->defaults_count >=
+        SECTION_ENTRY_LIMIT)
         return error_set(error, EINVAL, "a section may have %d settings", SECTION_ENTRY_LIMIT);
     const struct settings_entry entry = {mem_string(key), mem_string(value), line};
     if (reader->place == IN_MUX)
         add_entry(&reader->settings->mux, &reader->settings->mux_count, entry);
+    else if (reader->place == IN_NEW)
+        add_entry(&reader->settings->defaults, &reader->settings->defaults_count, entry);
     else
         add_entry(&reader->entries, &reader->entry_count, entry);
     return 0;
@@ -216,6 +223,7 @@ void settings_free(struct settings *settings)
     for (size_t i = 0; i < settings->provider_count; i++)
         keys_free(&settings->providers[i]);
     free_entries(&settings->mux, &settings->mux_count);
+    free_entries(&settings->defaults, &settings->defaults_count);
     rules_free(&settings->rules);
     free(settings->providers);
     free(settings->remark);

@@ -44,6 +44,8 @@ struct settings {
     size_t provider_count;
     struct settings_entry *mux; /* the [mux] section, in order */
     size_t mux_count;
+    struct settings_entry *defaults; /* the [new] section, in order */
+    size_t defaults_count;
     struct rules rules; /* the [status] section */
 };
 

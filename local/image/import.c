@@ -79,12 +79,13 @@ static int run_skopeo(struct task *task, const struct import *import, struct str
     return result;
 }
 
+/* umoci reads no zstd. */
 static int fetch(struct task *task, const struct import *import, const char *reference,
                  struct error *error)
 {
     struct strings argv = {0};
     LAYOUT_ADD(&argv, "skopeo", "--tmpdir", "oci", "copy", "--quiet", "--remove-signatures",
-               "--dest-oci-accept-uncompressed-layers");
+               "--dest-compress-format=gzip", "--dest-compress-level=1");
     if (reference_is_on_loopback(reference))
         strings_add(&argv, "--src-tls-verify=false");
     strings_adopt(&argv, reference_for_skopeo(reference));

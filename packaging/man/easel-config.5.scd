@@ -36,7 +36,7 @@ Every type
 	*requests_per_minute* (600 on Azure; 0 is no limit)
 
 *local*
-	*guest* (auto or off), *egress* (allow or deny)
+	*guest* (auto or off), *egress* (allow, deny or a list of hosts), *ca_file*
 
 *azure-sandboxes*
 	*subscription*, *resource_group*, *group*, *region*, *endpoint*, *api_version*, *audience*,
@@ -54,6 +54,11 @@ Every type
 
 *listen*
 	*address*, *cert_file*, *key_file*
+
+# NEW SANDBOXES
+
+A section *[new]* takes any option of *easel new*, without its dashes, as that option's default; and
+*dotfiles*, a directory whose content is copied into each new sandbox's home.
 
 # THE SCREEN
 

@@ -23,7 +23,8 @@ request, without tokens, values or contents.
 	List sandboxes, waking none.
 
 *new* _NAME_ [_OPTION_]... [*--* _CMD_...]
-	Make a sandbox, and start _CMD_ in a terminal there.
+	Make a sandbox, and start _CMD_ in a terminal there. *--clone* _DIR_|_URL_ gives it a repository
+	without ignored files or credentials, and *--setup* _LINE_ runs first.
 
 *fork* _NAME_ _NEW_
 	Make a copy of a sandbox, with its files and without its programs.
@@ -60,7 +61,7 @@ request, without tokens, values or contents.
 	tells it to.
 
 *cp* [*-r*] _SRC_ _DST_
-	Copy to or from _NAME_:_PATH_.
+	Copy to, from or between sandboxes: _NAME_:_PATH_, or _NAME_:~/_PATH_ in the home.
 
 # TERMINALS AND PROGRAMS
 
@@ -89,7 +90,10 @@ request, without tokens, values or contents.
 	Show which hosts it reached and was refused; allow one; or put the declared policy back.
 
 *secret set*|*ls*|*rm* _NAME_
-	Keep keys that *new --inject* has the service add to a sandbox's requests.
+	Keep keys that *new --inject* has a proxy add to a sandbox's requests.
+
+*image ls* [*--json*], *image rm* _IMAGE_|*--unused*
+	List and remove the images of local sandboxes.
 
 *listen* _PROVIDER_
 	Accept the gateway of a sandbox that dials in.
@@ -104,4 +108,4 @@ status and give 124 after a time-out; *exec* gives 125 if easel itself failed.
 
 # SEE ALSO
 
-*easel-config*(5), *easel-gateway*(1), and the manual in _/usr/share/doc/easel/docs_
+*easel-config*(5), *easel-gateway*(1), *git-remote-easel*(1), and the manual in _/usr/share/doc/easel/docs_

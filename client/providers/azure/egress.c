@@ -1,5 +1,6 @@
 #include "client/providers/azure/egress.h"
 
+#include "client/egress/presets.h"
 #include "client/providers/azure/pages.h"
 #include "client/providers/azure/policy.h"
 #include "client/providers/azure/sandboxes.h"
@@ -97,9 +98,16 @@ static int set_secret(struct task *task, struct provider *provider, const char *
                       const char *value, struct error *error)
 {
     cJSON *body = cJSON_CreateObject();
-    cJSON_AddStringToObject(cJSON_AddObjectToObject(body, "values"), "value", value);
+    cJSON *values = cJSON_AddObjectToObject(body, "values");
+    cJSON_AddStringToObject(values, PRESETS_PLAIN_PART, value);
     struct strings secrets = {0};
     strings_add(&secrets, value);
+    const char *part = NULL;
+    char *derived = presets_derive(name, value, &part);
+    if (derived) {
+        cJSON_AddStringToObject(values, part, derived);
+        strings_adopt(&secrets, derived);
+    }
     struct call call = {.method = "PUT", .json = body, .secrets = &secrets};
     const int result = call_about(task, provider, name, &call, error);
     strings_free(&secrets);

@@ -116,8 +116,7 @@ static bool sets_a_secret(struct trial *trial, const cJSON *header)
            check_fields(trial, source, " secretRef managedIdentityRef ", NULL) == 0 &&
            check_fields(trial, reference, " secretId secretKey format ", NULL) == 0 &&
            is_absent_or(header, "value", "") && !json_get(source, "managedIdentityRef") &&
-           json_says(header, "operation", "Set") &&
-           text_equals(json_text(reference, "secretKey"), "value");
+           json_says(header, "operation", "Set");
 }
 
 static int judge_header(struct trial *trial, const cJSON *header, const char *host,
@@ -130,6 +129,7 @@ static int judge_header(struct trial *trial, const cJSON *header, const char *ho
         const struct injection *declared = &trial->egress->injections[i];
         if (is(host, declared->host) && json_says(header, "name", declared->header) &&
             json_says(reference, "secretId", declared->secret) &&
+            text_equals(json_text(reference, "secretKey"), declared->part) &&
             text_equals(format, declared->format)) {
             trial->injected[i] |= !trial->closed;
             return 0;

@@ -30,7 +30,7 @@ static void add_injections(cJSON *policy, const struct egress *egress, const cha
         cJSON *reference =
             cJSON_AddObjectToObject(cJSON_AddObjectToObject(header, "valueRef"), "secretRef");
         cJSON_AddStringToObject(reference, "secretId", injection->secret);
-        cJSON_AddStringToObject(reference, "secretKey", "value");
+        cJSON_AddStringToObject(reference, "secretKey", injection->part);
         cJSON_AddStringToObject(reference, "format", injection->format);
     }
 }

@@ -197,13 +197,13 @@ static int resume(struct task *task, struct sandbox *sandbox, struct error *erro
     return sandboxes_post(task, sandbox, &(struct call){.path = "/resume"}, error);
 }
 
-static int stop(struct task *task, struct sandbox *sandbox, struct error *error)
+int sandboxes_stop(struct task *task, struct sandbox *sandbox, struct error *error)
 {
     return sandboxes_post(task, sandbox, &(struct call){.path = "/stop"}, error);
 }
 
 /* Any call about a file counts as activity. */
-static void keep_awake(struct task *task, struct sandbox *sandbox)
+void sandboxes_keep_awake(struct task *task, struct sandbox *sandbox)
 {
     const struct access quietly = {.intent = ACCESS_QUIET};
     struct endpoints_entry entry = {0};
@@ -213,8 +213,8 @@ static void keep_awake(struct task *task, struct sandbox *sandbox)
 }
 
 /* The service replaces the whole policy, so all of it is sent. */
-static int set_idle(struct task *task, struct sandbox *sandbox, int64_t seconds,
-                    struct error *error)
+int sandboxes_set_idle(struct task *task, struct sandbox *sandbox, int64_t seconds,
+                       struct error *error)
 {
     cJSON *policy = cJSON_Duplicate(json_get(sandbox_report(sandbox)->own, "lifecycle"), true);
     cJSON *suspend = json_get(policy, "autoSuspendPolicy");
@@ -227,8 +227,8 @@ static int set_idle(struct task *task, struct sandbox *sandbox, int64_t seconds,
 }
 
 const struct kind_sleeping sandboxes_sleeping = {
-    .suspend = stop,
+    .suspend = sandboxes_stop,
     .resume = resume,
-    .keep_awake = keep_awake,
-    .set_idle = set_idle,
+    .keep_awake = sandboxes_keep_awake,
+    .set_idle = sandboxes_set_idle,
 };

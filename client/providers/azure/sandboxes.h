@@ -5,6 +5,11 @@
 #include "client/sandbox/kind.h"
 
 extern const struct kind_sleeping sandboxes_sleeping;
+/* Its members. */
+int sandboxes_stop(struct task *task, struct sandbox *sandbox, struct error *error);
+void sandboxes_keep_awake(struct task *task, struct sandbox *sandbox);
+int sandboxes_set_idle(struct task *task, struct sandbox *sandbox, int64_t seconds,
+                       struct error *error);
 
 /* Takes the policies out of `sandbox`. EPROTO without a usable id. Free `report` either way. */
 int sandboxes_parse(cJSON *sandbox, struct report *report, struct error *error);

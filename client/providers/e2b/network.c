@@ -4,6 +4,7 @@
  */
 #include "client/providers/e2b/network.h"
 
+#include "client/egress/presets.h"
 #include "client/providers/e2b/api.h"
 #include "client/providers/e2b/rules.h"
 #include "client/sandbox/record.h"
@@ -110,11 +111,14 @@ static int list_secrets(struct task *task, struct provider *provider, struct str
 static int set_secret(struct task *task, struct provider *provider, const char *name,
                       const char *value, struct error *error)
 {
+    /* A secret has one value here, so it is the form that its preset sends. */
+    const char *part = NULL;
+    char *derived = presets_derive(name, value, &part);
+    struct strings secrets = {0};
+    strings_adopt(&secrets, derived ? derived : mem_string(value));
     cJSON *body = cJSON_CreateObject();
     cJSON_AddStringToObject(body, "name", name);
-    cJSON_AddStringToObject(body, "value", value);
-    struct strings secrets = {0};
-    strings_add(&secrets, value);
+    cJSON_AddStringToObject(body, "value", secrets.items[0]);
     char *path = mem_format("/secrets/%s", name);
     struct call call = {.method = "POST",
                         .path = "/secrets",

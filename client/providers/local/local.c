@@ -10,7 +10,8 @@
 #include "client/providers/azure/settings.h"
 #include "client/providers/azure/snapshots.h"
 #include "client/providers/local/local_host.h"
-#include "core/base/text.h"
+#include "client/providers/local/unpacked.h"
+#include "client/providers/local/uplink.h"
 
 static char *address(const struct provider_settings *settings)
 {
@@ -51,18 +52,28 @@ static int list(struct task *task, struct provider *provider, struct reports *re
 
 static int check(const struct sandbox_plan *plan, struct error *error)
 {
-    if (plan->image && !text_is_word(plan->image, "-_.", SETTINGS_NAME_LIMIT))
-        return error_set(error, EINVAL, "'%s' is not a catalogue image's name, such as ubuntu",
-                         plan->image);
-    return 0;
+    return plan->image ? unpacked_check(plan->image, error) : 0;
 }
 
+/* Files may have to be copied. A fork's snapshot serves once, so its own are simply taken. */
 static int create(struct task *task, struct provider *provider, const struct order *order,
                   struct report *report, struct error *error)
 {
-    cJSON *body = plan_body(order);
-    struct call call = {.json = body, .extra_ms = order->snapshot ? SNAPSHOTS_PATIENCE_MS : 0};
+    cJSON *body = uplink_add(plan_body(order), provider);
+    if (order->snapshot)
+        cJSON_AddTrueToObject(json_get(json_get(body, "sourcesRef"), "snapshot"), "consume");
+    struct call call = {.json = body,
+                        .extra_ms = order->snapshot || order->image ? SNAPSHOTS_PATIENCE_MS : 0};
     const int result = sandboxes_create(task, provider, order, &call, report, error);
+    cJSON_Delete(body);
+    return result;
+}
+
+static int resume(struct task *task, struct sandbox *sandbox, struct error *error)
+{
+    cJSON *body = uplink_add(mem_require(cJSON_CreateObject()), sandbox_provider(sandbox));
+    const int result =
+        sandboxes_post(task, sandbox, &(struct call){.path = "/resume", .json = body}, error);
     cJSON_Delete(body);
     return result;
 }
@@ -74,7 +85,8 @@ static char *welcome(const struct sandbox *sandbox)
 
 const struct provider_kind local_kind = {
     .type = {.name = "local",
-             .keys = (const struct key[]){KEYS_OF_SANDBOXES, {0}},
+             .keys =
+                 (const struct key[]){KEYS_OF_SANDBOXES, KEY("ca_file", form_file, ca_file), {0}},
              .own_size = sizeof(struct azure_settings),
              .can_lack_guest = true,
              .implied = {.name = "local"}},
@@ -86,10 +98,16 @@ const struct provider_kind local_kind = {
     .remove = sandboxes_remove,
     .shell = azure_shell,
     .dial = stream_dial,
-    .making = &(const struct kind_making){.check = check, .create = create},
+    .making =
+        &(const struct kind_making){.check = check, .prepare = unpacked_prepare, .create = create},
     .forking = &azure_forking,
-    .sleeping = &sandboxes_sleeping,
+    .sleeping = &(const struct kind_sleeping){.suspend = sandboxes_stop,
+                                              .resume = resume,
+                                              .keep_awake = sandboxes_keep_awake,
+                                              .set_idle = sandboxes_set_idle},
     .policy = &azure_policy,
+    .secrets = &azure_secrets,
+    .images = &unpacked_images,
     .endpoints = &azure_endpoints,
     .welcome = welcome,
 };

@@ -1,0 +1,44 @@
+#include "cli/scratch.h"
+
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/places.h"
+#include "core/base/random.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* Each is named after its process, so those of a killed one can be told. */
+static void remove_abandoned(const char *place)
+{
+    DIR *listing = opendir(place);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        const pid_t owner = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (owner > 0 && kill(owner, 0) < 0 && errno == ESRCH)
+            scratch_remove(path_join(place, entry->d_name));
+    }
+    if (listing)
+        closedir(listing);
+}
+
+int scratch_make(char **folder, struct error *error)
+{
+    char *place = NULL;
+    const int result = places_directory(PLACE_CACHE, "scratch", &place, error);
+    if (result < 0)
+        return result;
+    remove_abandoned(place);
+    char mark[9];
+    random_hex(mark, sizeof mark);
+    *folder = mem_format("%s/%d-%s", place, getpid(), mark);
+    free(place);
+    return file_make_directories(*folder, error);
+}
+
+void scratch_remove(char *folder)
+{
+    if (folder)
+        file_remove_tree(folder, NULL);
+    free(folder);
+}

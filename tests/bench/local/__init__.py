@@ -1,0 +1,1 @@
+"""The local host: starting from an image, and its proxy beside a direct connection."""

@@ -4,7 +4,7 @@
 
 #include <http_parser.h>
 
-enum { SKIP_BODY = 1, MALFORMED = -1 };
+enum { SKIP_BODY = 1, MALFORMED = -1, HEADER_LIMIT = 1000 };
 
 struct reader {
     http_parser parser;
@@ -66,6 +66,8 @@ static int on_name(http_parser *parser, const char *bytes, size_t length)
     struct reader *reader = parser->data;
     if (reader->has_value)
         end_header(reader);
+    if (reader->head.names.count >= HEADER_LIMIT)
+        return MALFORMED;
     return collect(reader, &reader->name, bytes, length);
 }
 

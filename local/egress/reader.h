@@ -1,4 +1,4 @@
-/* Reads one HTTP/1 message from bytes as they come. Its head holds at most 80 KiB. */
+/* Reads one HTTP/1 message from bytes as they come. Its head holds 80 KiB and 1,000 headers. */
 #pragma once
 
 #include "local/egress/head.h"

@@ -45,8 +45,12 @@ void uplink_set(struct uplink *uplink, const cJSON *settings)
         SSL_CTX_free(uplink->context);
         uplink->context = NULL;
     }
-    cJSON_Delete(uplink->settings);
-    uplink->settings = mem_require(cJSON_Duplicate(settings, true));
+    json_set_copy(uplink->settings, "ca_file", json_member(settings, "ca_file"));
+    bool has_variables = false;
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        has_variables = has_variables || json_text(settings, variables[i][0]);
+    for (size_t i = 0; has_variables && i < COUNT_OF(variables); i++)
+        json_set_copy(uplink->settings, variables[i][0], json_member(settings, variables[i][0]));
 }
 
 const char *uplink_ca_file(const struct uplink *uplink)

@@ -18,7 +18,10 @@ struct relay {
 /* It starts out with the host's own variables. */
 NEVER_NULL struct uplink *uplink_new(void);
 void uplink_free(struct uplink *uplink);
-/* Takes a caller's {ca_file, https_proxy, http_proxy, no_proxy}. NULL changes nothing. */
+/*
+ * Takes a caller's {ca_file, https_proxy, http_proxy, no_proxy}. NULL changes nothing. One that has
+ * none of the variables, as a mount under systemd, leaves them as they were.
+ */
 void uplink_set(struct uplink *uplink, const cJSON *settings);
 
 /* NULL for the system's authorities. */

@@ -172,13 +172,16 @@ static void equip(struct task *task, struct sandbox *sandbox)
 {
     struct strings lacks = {0};
     struct error error = {0};
+    /* Running programs may be reading the files, and a new policy does not change them. */
+    const bool is_furnished = sandbox->state == RUNNING && proxy_is_listening(sandbox->proxy);
     if (apply_egress(task, sandbox, &error) < 0)
         strings_adopt(&lacks, mem_format("started without a network because %s", error.text));
     if (record_view(sandbox->record) != VIEW_MACHINE && !jail_has_users(sandbox->jail))
         strings_add(&lacks, "root is its only user, so packages that make users or give files away "
                             "will not install: install uidmap, and give yourself a range in "
                             "/etc/subuid and /etc/subgid");
-    environment_furnish(task, sandbox->record, sandbox->jail, sandbox->proxy);
+    if (!is_furnished)
+        environment_furnish(task, sandbox->record, sandbox->jail, sandbox->proxy);
     char *path = path_join(sandbox->folder, "notice");
     char *notice = strings_join(&lacks, "; ");
     unlink(path);

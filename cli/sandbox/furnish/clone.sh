@@ -16,7 +16,8 @@ fail() {
 }
 
 git() {
-    command git -c core.hooksPath=/dev/null -c gc.auto=0 -c maintenance.auto=false "$@"
+    command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c gc.auto=0 \
+        -c maintenance.auto=false "$@"
 }
 
 # An ssh address needs its user's name. In any other, that may be the token.

@@ -132,6 +132,14 @@ static void bring_identity(struct task *task, struct sandbox *sandbox, const cha
         output_notice("your name and address for git are not set there: %s", error.text);
 }
 
+void furnish_identity(struct task *task, struct sandbox *sandbox)
+{
+    char *identity = repository_identity(task, "/");
+    if (identity)
+        bring_identity(task, sandbox, identity);
+    free(identity);
+}
+
 static void show_line(void *unused, const char *line)
 {
     (void)unused;

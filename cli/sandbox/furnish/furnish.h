@@ -14,6 +14,8 @@ int furnish_prepare(struct task *task, const struct invocation *call,
                     struct error *error);
 int furnish_apply(struct task *task, const struct furnishing *furnishing, struct sandbox *sandbox,
                   struct error *error);
+/* The least of that: the user's name and address for git. A failure is only a notice. */
+void furnish_identity(struct task *task, struct sandbox *sandbox);
 /* Whether it brings a git repository. */
 bool furnish_has_repository(const struct furnishing *furnishing);
 /* NULL is allowed. */

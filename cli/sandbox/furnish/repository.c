@@ -81,12 +81,16 @@ bool repository_is_linked(const char *directory)
     return is_linked;
 }
 
-/* Adds what git prints, in pieces that end with NUL. Where it fails there are none. */
+/*
+ * Adds what git prints, in pieces that end with NUL. Where it fails there are none. The directory
+ * may have come from a sandbox, so the program that its settings name as a monitor is not run.
+ */
 static void ask(struct task *task, const char *directory, const char *question,
                 struct strings *answers)
 {
     struct strings argv = {0};
-    strings_add_all(&argv, (char *const[]){"git", "-C", (char *)directory, NULL});
+    strings_add_all(
+        &argv, (char *const[]){"git", "-c", "core.fsmonitor=false", "-C", (char *)directory, NULL});
     strings_split(&argv, question, ' ');
     struct process_output output;
     process_run(task, argv.items, clock_ms() + ASK_PATIENCE_MS, &output, NULL);

@@ -99,8 +99,8 @@ def test_an_id_that_could_bend_a_url_is_never_used(world, service):
 @pytest.mark.parametrize("arguments, words", [
     (["new", "a/b"], "name"),
     (["new", "x" * 64], "63"),
-    (["new", "box", "--image", "ubuntu:24.04"], "catalogue"),
-    (["new", "box", "--image", "docker.example/a"], "catalogue"),
+    (["new", "box", "--image", "./image.tar"], "docker-archive:FILE"),
+    (["new", "box", "--image", "a\tb"], "debian:12"),
     (["new", "box", "--cpu", "many"], "--cpu"),
     (["new", "box", "--memory", "4"], "--memory"),
     (["new", "box", "--idle", "soon"], "30m"),

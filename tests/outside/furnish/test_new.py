@@ -69,10 +69,12 @@ def test_an_address_is_cloned_here_and_its_password_stays_here(world, sh, inside
         f"## other...origin/other\n{url}\n")
 
 
-def test_a_copy_takes_everything_and_warns(world, inside, repository):
+def test_a_copy_takes_everything_and_warns(world, sh, inside, repository):
+    sh(f"git config core.fsmonitor 'touch {world.work}/ran'", cwd=repository)
     said = world.easel("new", "box", "--copy", repository, "--egress", "deny").stderr
     assert "(.env, node_modules/)" in said and "credential" in said and "--clone" in said
     assert "CANARY" not in said and inside("cat .env node_modules/big") == "CANARY\n" * 2
+    assert not (world.work / "ran").exists()
     globs = [f"--exclude={glob}" for glob in [".e*", "node_modules/", "/.git", "**/code", "kept/"]]
     said = world.easel("new", "less", "--copy", repository, "--egress", "deny", *globs).stderr
     assert "--clone" not in said

@@ -164,7 +164,7 @@ def test_a_failed_copy_leaves_no_fragment(world, service, box, mode):
 
 @pytest.mark.parametrize("arguments, status, words", [
     ("a b", 2, "NAME:PATH"),
-    ("box:a box:b", 2, "NAME:PATH"),
+    ("box:a box:b", 1, "no file a"),
     ("missing box:", 1, "missing"),
     ("box:missing .", 1, "missing"),
     (". box:", 1, "-r"),

@@ -194,12 +194,13 @@ for text in ["POST / HTTP/1.1\nHost: api.test\nContent-Length: 3\nTransfer-Encod
              "GET / HTTP/1.1\nHost: api.test\nHost: plain.test\n\n",
              "GET / HTTP/1.1\nHost : api.test\n\n",
              "GET / HTTP/1.1\nHost: api.test\nA: " + "a" * 100000 + "\n\n",
+             "GET / HTTP/1.1\n" + "A: a\n" * 1001 + "\n",
              "CONNECT plain.test:443 HTTP/1.1\n\n",
              "\x00\x01"]:
     print(ask(dial("api.test:443"), text).split()[1])
 print(ask(dial(), "CONNECT plain.test:0 HTTP/1.1\n\n").split()[1])
 print(ask(dial(), "GET http://plain.test@other.test/ HTTP/1.1\n\n").split()[1])
-""").split() == ["400"] * 9
+""").split() == ["400"] * 10
     assert internet.requests == []
     answer = box.python(r"""print(ask(dial("api.test:443"),
     "GET / HTTP/1.1\nHost: api.test\nConnection: Upgrade\nUpgrade: none\n\n"
@@ -246,6 +247,7 @@ def test_npm_and_pip_install_into_the_home(world, box, internet):
 def test_the_laptops_proxy_is_followed_as_it_is_written(box, internet):
     box.wake_with(**{**box.uplink,
                      "https_proxy": internet.proxy_url.replace("//", "//me:p%40ss@") + "/"})
+    box.wake_with(ca_file=box.uplink["ca_file"])
     box.curl("https://plain.test -U sandbox:own")
     box.curl("'http://plain.test:8080/?q' -U sandbox:own")
     password = "Basic " + base64.b64encode(b"me:p@ss").decode()

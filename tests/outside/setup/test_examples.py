@@ -14,10 +14,11 @@ NOT_RUN = re.compile(r"packaging/|tests/|sudo |export PATH|easel( attach| forwar
 PROJECT = """
 mkdir -p ~/src/api src project api results bin
 printf 'all test:\\n\\ttrue\\n' | tee Makefile >~/src/api/Makefile
+(cd ~/src/api; git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm one)
 printf '#!/bin/sh\\n' >api/check
 printf '#!/bin/sh\\nwhile printf "> "; read -r line; do echo "$line"; done\\n' >bin/claude
 chmod +x api/check bin/claude
-echo text | tee notes.md key.txt src/a project/b results/c
+echo text | tee ~/.vimrc notes.md key.txt src/a project/b results/c
 vim() { echo note >"$1"; }
 """
 
@@ -28,7 +29,7 @@ GIVEN = {
     "commands.md": "",
     "emulator.md": "easel new box --copy . --env PATH=/workspace/bin:/usr/bin:/bin",
     "filesystem.md": "easel new dev; git init -q",
-    "link.md": "easel new box --copy .",
+    "link.md": "easel new box --copy .; easel new other",
     "security.md": "",
 }
 

@@ -10,6 +10,10 @@ import subprocess
 import threading
 import time
 import urllib.parse
+from pathlib import Path
+from typing import Any
+
+from support.world import World
 
 NAMES = ["api.test", "plain.test", "*.wild.test", "api.anthropic.com", "api.openai.com",
          "github.com", "api.github.com", "generativelanguage.googleapis.com", "*.githubcopilot.com",
@@ -142,12 +146,12 @@ class LaptopProxy(Site):
 class Internet:
     """`ca_file` also holds the servers' private key, as such files sometimes do."""
 
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self.files = folder / "site"
         self.files.mkdir()
         self.ca_file = folder / "site.pem"
-        self.requests = []
-        self.relayed = []
+        self.requests: list[dict[str, Any]] = []
+        self.relayed: list[tuple[str, str]] = []
         self.go_on = threading.Event()
         self.ca_file.write_bytes(subprocess.run(
             ["openssl", "req", "-x509", "-nodes", "-days", "2", "-newkey", "ec", "-pkeyopt",
@@ -161,7 +165,7 @@ class Internet:
         self.proxy = Server(LaptopProxy, self)
         self.proxy_url = f"http://127.0.0.1:{self.proxy.server_port}"
 
-    def connect(self, world):
+    def connect(self, world: World) -> None:
         """Makes it the world's way out."""
         world.env["https_proxy"] = self.proxy_url
         world.write_settings(f"[provider local]\ntype = local\nca_file = {self.ca_file}\n")
@@ -170,7 +174,7 @@ class Internet:
         """Its values in the last request."""
         return [value for each, value in self.requests[-1]["headers"] if each == name]
 
-    def close(self):
+    def close(self) -> None:
         self.go_on.set()
         for server in (self.secure, self.plain, self.proxy):
             server.shutdown()

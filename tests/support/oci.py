@@ -8,6 +8,7 @@ import platform
 import re
 import subprocess
 import tarfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from support.build import SOURCE
@@ -17,7 +18,7 @@ ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
 
 
 @functools.cache
-def debian_layer():
+def debian_layer() -> bytes:
     path = subprocess.check_output([SOURCE / "tests/make-image"], text=True)
     return Path(path.strip()).read_bytes()
 
@@ -42,7 +43,7 @@ def busybox_layer():
                  *[(f"bin/{name}", b"", link) for name in applets if name != "busybox"])
 
 
-def write_layout(folder, layers, environment=()):
+def write_layout(folder: Path, layers: list[bytes], environment: Sequence[str] = ()) -> str:
     """Writes an OCI layout with the one tag "it", and returns its reference."""
     def blob(kind, content):
         content = content if isinstance(content, bytes) else json.dumps(content).encode()

@@ -18,7 +18,7 @@ from support.world import World
 LATENCY = """python3 -c 'import statistics, time, urllib.request as r
 ticks = r.urlopen("https://{host}/ticks")
 print(1000 * statistics.median(time.monotonic() - float(tick) for tick in ticks))'"""
-SPEED = "curl -s -o /dev/null -w %{{speed_download}} https://{host}/mebibytes/500"
+SPEED = "curl -s -o /dev/null -w %{{speed_download}} https://{host}/mebibytes/200"
 STREAMS = "curl -sN --parallel --parallel-immediate --parallel-max 100 'https://{}/events?[1-100]'"
 HOSTS = {"with a key": "api.test", "tunnelled": "plain.test"}
 

@@ -1,5 +1,6 @@
 """Prints a table, and exits with 1 if a target is missed."""
 import contextlib
+import os
 import re
 import statistics
 import sys
@@ -14,11 +15,12 @@ from support.local_host import LocalHost
 from support.wait import wait_for
 from support.world import World
 
+RUNS, MEBIBYTES = 3, 200
 # Each tick is the time at which the server sent it, on the clock that the sandbox shares.
 LATENCY = """python3 -c 'import statistics, time, urllib.request as r
 ticks = r.urlopen("https://{host}/ticks")
 print(1000 * statistics.median(time.monotonic() - float(tick) for tick in ticks))'"""
-SPEED = "curl -s -o /dev/null -w %{{speed_download}} https://{host}/mebibytes/200"
+SPEED = "curl -s -o /dev/null -w %{{speed_download}} https://{host}/mebibytes/" + str(MEBIBYTES)
 STREAMS = "curl -sN --parallel --parallel-immediate --parallel-max 100 'https://{}/events?[1-100]'"
 HOSTS = {"with a key": "api.test", "tunnelled": "plain.test"}
 
@@ -29,6 +31,11 @@ def milliseconds(work: Callable[[], Any]) -> float:
     began = time.monotonic()
     work()
     return 1000 * (time.monotonic() - began)
+
+
+def processor_seconds(host: LocalHost) -> float:
+    fields = Path(f"/proc/{host.pid}/stat").read_text().split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
 def starts(world: World) -> list[Row]:
@@ -50,7 +57,7 @@ def traffic(world: World, host: LocalHost, internet: Internet) -> list[Row]:
     def both(line: str, best: Callable[[list[float]], float]) -> tuple[float, float]:
         direct = {"SSL_CERT_FILE": str(internet.ca_file), "CURL_CA_BUNDLE": str(internet.ca_file)}
         runs = [(float(host.shell("box", line)),
-                 float(world.run("sh", "-c", line, env=direct).stdout)) for _ in range(3)]
+                 float(world.run("sh", "-c", line, env=direct).stdout)) for _ in range(RUNS)]
         return best([run[0] for run in runs]), best([run[1] for run in runs])
 
     rows: list[Row] = []
@@ -58,9 +65,14 @@ def traffic(world: World, host: LocalHost, internet: Internet) -> list[Row]:
         own, peer = both(LATENCY.format(host=name), min)
         rows.append((f"A streamed event, {kind}, ms", own, f"{peer:.2f} direct", "2 more",
                      own - peer < 2))
+        used = processor_seconds(host)
         own, peer = both(SPEED.format(host=name), max)
+        used = processor_seconds(host) - used
         rows.append((f"A download, {kind}, MB/s", own / 1e6, f"{peer / 1e6:.0f} direct", "200",
                      own >= 200e6))
+        rate = RUNS * MEBIBYTES * 2**20 / 1e6 / used
+        rows.append(("The same, for each second of the host's processor time", rate, "", "200",
+                     rate >= 200))
     return rows
 
 

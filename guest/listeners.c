@@ -11,6 +11,8 @@
 
 enum { LOCAL_ADDRESS = 1, STATE = 3, INODE = 9 }; /* columns of /proc/net/tcp */
 
+enum { READ_ANYWAY_MS = 10000, COUNTS_MAX = 4096 };
+
 #define STATE_LISTEN "0A"
 /* 127.0.0.2:61080, where a local sandbox has the way out through its host's proxy. */
 #define HOST_PROXY "0200007F:EE98"
@@ -21,6 +23,8 @@ struct socket {
 };
 
 struct scan {
+    uint64_t counted;   /* see count_sockets */
+    int64_t read_by;    /* when to read the tables whatever that says */
     struct buf sockets; /* of struct socket, by port */
     struct buf message;
     bool is_due; /* the client has yet to get `message` */
@@ -79,6 +83,28 @@ static void describe(const struct socket *sockets, size_t count, struct buf *mes
     map_free(owners, free);
 }
 
+static uint64_t count_sockets(const char *path, const char *label)
+{
+    struct buf text = {0};
+    const char *line =
+        file_read(path, COUNTS_MAX, &text, NULL) == 0 ? strstr(buf_text(&text), label) : NULL;
+    const uint64_t count = line ? strtoull(line + strlen(label), NULL, 10) : 0;
+    buf_free(&text);
+    return count;
+}
+
+/* The kernel takes milliseconds to print even empty tables, and next to nothing to count them. */
+static bool may_have_changed(struct scan *scan)
+{
+    const uint64_t counted = count_sockets("/proc/net/sockstat", "TCP: inuse") << 32 |
+                             count_sockets("/proc/net/sockstat6", "TCP6: inuse");
+    if (counted == scan->counted && clock_ms() < scan->read_by)
+        return false;
+    scan->counted = counted;
+    scan->read_by = clock_ms() + READ_ANYWAY_MS;
+    return true;
+}
+
 /* Finding the owners costs far more than the tables, so it is done only after a change. */
 static void look(void *argument)
 {
@@ -105,7 +131,8 @@ int listeners_serve(struct task *task, struct guest *guest, struct channel *chan
     struct scan scan = {.is_due = true};
     int result = 0;
     while (result == 0 && !channel_has_ended(channel) && !task_is_cancelled(task)) {
-        task_offload(task, look, &scan);
+        if (may_have_changed(&scan))
+            task_offload(task, look, &scan);
         if (scan.is_due)
             result = channel_send(task, channel, scan.message.data, scan.message.length,
                                   CLOCK_NEVER, error);

@@ -26,6 +26,18 @@ static void link_program(const char *program, const char *path)
     free(draft);
 }
 
+/* Many an /etc/profile sets PATH afresh, so bash puts the folder back before its prompt. */
+static void keep_on_path(const char *folder)
+{
+    struct buf word = {0};
+    text_append_shell_word(&word, folder);
+    char *line = mem_format("case :$PATH: in *:%s:*) ;; *) PATH=$PATH:%s ;; esac", buf_text(&word),
+                            buf_text(&word));
+    setenv("PROMPT_COMMAND", line, 0);
+    free(line);
+    buf_free(&word);
+}
+
 void opener_install(const char *runtime_dir, const char *program)
 {
     char *folder = path_join(runtime_dir, FOLDER);
@@ -38,6 +50,7 @@ void opener_install(const char *runtime_dir, const char *program)
         char *longer =
             mem_format("%s:%s", search ? search : "/usr/local/bin:/usr/bin:/bin", folder);
         setenv("PATH", longer, 1);
+        keep_on_path(folder);
         free(longer);
     }
     free(path);

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/term/question.h"
 #include "core/vt/reports.h"
+#include "core/vt/unicode.h"
 
 /* Enough of a screen to tell what a piece of output has done to it. */
 struct marks {
@@ -35,7 +36,8 @@ struct judge {
     enum term_state titled; /* by the title, if `has_titled` */
     int64_t title_allowed_at;
     const struct rule *screen_rule;
-    struct buf question; /* from the screen, while blocked */
+    const struct rule *lapsed_rule; /* it matches only what a program has left behind */
+    struct buf question;            /* from the screen, while blocked */
     int64_t screen_due;
     bool has_rung; /* since the last input */
     uint64_t lowest_line;
@@ -131,11 +133,18 @@ static void read_screen(struct judge *judge)
         vt_row_append_text(screen->lines[y], 0, screen->columns, &text);
         buf_append_text(&text, screen->lines[y]->wrapped ? "" : "\n");
     }
-    judge->screen_rule = rules_match(&judge->rules, RULE_SCREEN, buf_text(&text));
+    const struct rule *rule = rules_match(&judge->rules, RULE_SCREEN, buf_text(&text));
+    judge->lapsed_rule = rule == judge->lapsed_rule ? rule : NULL;
+    judge->screen_rule = judge->lapsed_rule ? NULL : rule;
     judge->screen_due = CLOCK_NEVER;
     buf_truncate(&judge->question, 0);
     if (reach_verdict(judge, 0).state == TERM_STATE_BLOCKED)
         question_find(buf_text(&text), &judge->question);
+    /* A prompt that is not put as a question is named by the words that gave it away. */
+    if (judge->question.length == 0 && judge->screen_rule) {
+        const char *words = rule->pattern + strspn(rule->pattern, "^*");
+        vt_append_shown(&judge->question, words, strcspn(words, "*"), RULES_PATTERN_MAX);
+    }
     buf_free(&text);
 }
 
@@ -210,6 +219,7 @@ void judge_lapse(struct judge *judge)
     vt_reports_clear(vt_reports(judge->vt));
     judge->marks.reports = vt_reports(judge->vt)->version;
     judge->has_titled = false;
+    judge->lapsed_rule = judge->screen_rule ? judge->screen_rule : judge->lapsed_rule;
     judge->screen_rule = NULL;
 }
 

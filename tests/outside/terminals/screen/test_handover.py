@@ -150,6 +150,8 @@ def test_a_login_completes_with_one_key(box, attach, recorder):
     box.term("kill")
     user = attach("box:shell", env={"BROWSER": str(recorder.path)})
     user.wait_for(r"[#$]$")
+    user.type("PATH=/usr/bin\rtype -ap xdg-open\r")
+    user.wait_for(r"easel-\d+/\w+/bin/xdg-open")
     user.type("python3 login.py\r")
     assert accept(user, recorder).startswith("https://login.test/start?redirect_uri=")
     fetch(f"http://localhost:{port}/back?code=7")

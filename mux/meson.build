@@ -69,6 +69,7 @@ mux_sources = files(
     'modes/inbox.c',
     'modes/lists.c',
     'modes/location_finder.c',
+    'modes/locations.c',
     'modes/menu.c',
     'modes/mode.c',
     'modes/pasted_path.c',

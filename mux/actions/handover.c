@@ -2,11 +2,18 @@
 #include "mux/actions/actions.h"
 #include "mux/modes/drop.h"
 #include "mux/modes/inbox.h"
+#include "mux/modes/locations.h"
 #include "mux/modes/ports.h"
 
 static int choose_waiting(struct ui *ui, const struct action_call *call, struct error *error)
 {
     inbox_show(ui);
+    return 0;
+}
+
+static int choose_file(struct ui *ui, const struct action_call *call, struct error *error)
+{
+    locations_show(ui, layout_pane(ui->layout));
     return 0;
 }
 
@@ -33,6 +40,8 @@ static int paste_image(struct ui *ui, const struct action_call *call, struct err
 
 const struct action handover_actions[] = {
     {"inbox", NULL, "", "", "List everyone who waits", 0, ACTION_WINDOWS, choose_waiting},
+    {"choose-file", NULL, "", "", "Open a path:line of the pane in your editor", 0, ACTION_LAYOUT,
+     choose_file},
     {"choose-port", NULL, "", "", "Open a sandbox's port in the browser", 0, ACTION_ANYTIME,
      choose_port},
     {"open-offer", NULL, "", "", "Open the address that a sandbox offers", 0, ACTION_ANYTIME,

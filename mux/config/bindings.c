@@ -15,6 +15,7 @@ static const struct {
     {"A", "inbox", false},
     {"H", "allow-host", false},
     {"U", "choose-url", false},
+    {"F", "choose-file", false},
     {"P", "choose-port", false},
     {"O", "open-offer", false},
     {"N", "dismiss-offer", false},

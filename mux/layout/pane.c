@@ -272,7 +272,8 @@ static void pass_on_events(struct pane *pane)
         ring(pane);
     pane->bells = screen->bells;
     struct shown *shown = &pane->layout->display->shown;
-    shown_add_screen(shown, screen, &pane->shown_stamp);
+    if (!pane->on_laptop)
+        shown_add_screen(shown, screen, &pane->shown_stamp);
     shown_add(shown, (const char *)screen->title.text.data, screen->title.text.length);
     if (screen->clipboard.count != pane->clipboards) {
         struct buf name = {0};

@@ -8,6 +8,8 @@
 #include "mux/modes/chord.h"
 #include "mux/modes/pasted_path.h"
 
+#define SHELL_SPECIALS " \t\n!\"#$&'()*;<>?[\\]`{|}"
+
 enum answer { ANSWER_PENDING, ANSWER_YES, ANSWER_NO };
 
 struct drop {
@@ -115,8 +117,29 @@ static char *upload(struct task *task, struct drop *drop, const char *name)
     return stored;
 }
 
+/* NULL unless the path lies in that sandbox's own mount. It stays quoted if it needs that. */
+static char *translate(struct task *task, const struct drop *drop)
+{
+    char *mount = drop->ui->layout->mounted_at(task, drop->sandbox);
+    const char *below = mount ? path_below(mount, drop->path) : NULL;
+    const char *root = sandbox_settings(drop->sandbox)->root;
+    char *inside = below ? path_join(root, below) : NULL;
+    struct buf pasted = {0};
+    const bool was_quoted = !strstr(drop->text, drop->path) || strchr("'\"", *drop->text);
+    if (inside && was_quoted && inside[strcspn(inside, SHELL_SPECIALS)])
+        text_append_shell_word(&pasted, inside);
+    else if (inside)
+        buf_append_text(&pasted, inside);
+    free(inside);
+    free(mount);
+    return pasted.length > 0 ? buf_take(&pasted) : NULL;
+}
+
 static char *resolve_paste(struct task *task, struct drop *drop)
 {
+    char *translated = translate(task, drop);
+    if (translated)
+        return translated;
     task_offload(task, open_image, drop);
     if (drop->fd < 0 || !is_wanted(task, drop))
         return mem_string(drop->text);

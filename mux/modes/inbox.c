@@ -76,6 +76,7 @@ static char *preview(struct ui *ui, const struct menu_entry *entry, int rows)
     const struct vt_screen *screen = pane ? terminal_screen(pane->terminal)
                                           : roster_screen(waiter.source->roster, entry->number);
     append_end(screen, rows - 1 - (int)question.count, ui->tty->columns, &text);
+    shown_add(&ui->display->shown, buf_text(&text), text.length);
     strings_free(&question);
     return buf_take(&text);
 }

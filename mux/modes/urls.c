@@ -1,6 +1,7 @@
 #include "mux/modes/urls.h"
 
 #include "client/terminals/scrollback.h"
+#include "mux/display/desktop.h"
 #include "mux/layout/browse.h"
 #include "mux/modes/menu.h"
 #include "mux/modes/mode.h"
@@ -11,7 +12,7 @@
 enum { HISTORY_LINES = 1000 };
 
 struct urls {
-    struct sandbox *sandbox;
+    struct sandbox *sandbox; /* NULL for a pane on the laptop */
     struct scrollback *scrollback;
     uint64_t read_from;
     struct strings found;
@@ -54,7 +55,9 @@ static bool take(struct ui *ui, const struct menu_entry *entry, uint32_t chord)
         return false;
     struct error error;
     if (chord == 'o' || chord == VT_KEY_TAB) {
-        if (browse_open(ui->layout, entry->item, entry->detail, &error) < 0)
+        if (!entry->item)
+            desktop_open(ui->display, entry->detail);
+        else if (browse_open(ui->layout, entry->item, entry->detail, &error) < 0)
             messages_show(ui->display, "%s", error.text);
     } else if (chord == VT_KEY_ENTER || chord == 'y' || chord == 'c') {
         clipboard_copy(ui->display, &(struct buf){.data = (uint8_t *)entry->detail,
@@ -86,7 +89,7 @@ void urls_show(struct ui *ui, struct pane *pane)
     };
     mode_close_all(ui, pane); /* a terminal has one scrollback at a time */
     struct urls *urls = MEM_NEW(struct urls);
-    *urls = (struct urls){.sandbox = pane->sandbox,
+    *urls = (struct urls){.sandbox = pane->on_laptop ? NULL : pane->sandbox,
                           .scrollback = scrollback_open(pane->terminal),
                           .read_from = UINT64_MAX};
     menu_open(ui, &KIND, urls, pane);

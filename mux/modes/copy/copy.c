@@ -207,6 +207,7 @@ static struct tty_cursor draw(struct mode *mode, struct rect area)
              range.screen - SMALLER(copy->top, range.screen), range.screen - range.first);
     uint8_t *marks = mem_alloc((size_t)area.width, 1);
     struct passage passage = {0};
+    struct buf text = {0};
     for (int y = 0; y < area.height; y++) {
         const uint64_t line = copy->top + (uint64_t)y;
         int start = 0;
@@ -219,7 +220,11 @@ static struct tty_cursor draw(struct mode *mode, struct rect area)
         const struct canvas_row row = {scrollback_line(copy->scrollback, line), marks,
                                        y == 0 ? label : NULL};
         canvas_paint_row(&copy->pane->canvas, copy->ui->tty, y, row);
+        if (row.cells)
+            vt_row_append_text(row.cells, 0, row.cells->length, &text);
     }
+    shown_add(&copy->ui->display->shown, buf_text(&text), text.length);
+    buf_free(&text);
     passage_free(&passage);
     free(marks);
     struct tty_cursor cursor = {.x = area.x + SMALLER(copy->cursor.column, area.width - 1),

@@ -197,3 +197,35 @@ def test_a_new_listener_shows_and_its_address_is_forwarded(box, attach, recorder
     assert url.startswith("http://localhost:") and fetch(url).read() == b"inside"
     user.press("P")
     user.wait_for(rf"box:{port} +python3 +at localhost:\d+")
+
+
+def test_a_path_under_the_mount_is_only_translated(world, box, attach):
+    (box.files / "a b.png").write_bytes(screenshot())
+    box.record()
+    world.easel("mount")
+    user = attach("box:t")
+    user.wait_for("ready")
+    path = world.home / "easel/box/a b.png"
+    user.type(pasted(path) + "," + pasted(f"'{path}' "))
+    box.expect(b"/workspace/a b.png,'/workspace/a b.png'")
+    assert not uploads(box)
+
+
+def test_a_place_on_the_screen_opens_in_the_editor(world, box, attach, recorder):
+    (box.files / "src").mkdir()
+    (box.files / "src/-a.c").touch()
+    (world.home / "secret.txt").touch()
+    (box.files / "src/link.txt").symlink_to("../../../secret.txt")
+    box.start("cd src; echo 'in -a.c:12:3, ../../../secret.txt:1 link.txt:1'; exec cat")
+    world.easel("trust", "box")
+    world.easel("mount")
+    wait_for(lambda: world.easel_json("term", "ls")[0]["cwd"] == "/workspace/src")
+    user = attach("box:t", env={"VISUAL": f"{recorder.path} --wait"})
+    user.wait_for("link.txt")
+    for outside in ["link", "secret"]:
+        user.press(f"F/{outside}")
+        user.wait_for(f"filter: {outside}")
+        user.type("\r")
+        user.wait_for_bar("no such file")
+    user.press("F/a.c\r")
+    assert wait_for(recorder.calls) == [["--wait", "+12", f"{world.home}/easel/box/src/-a.c"]]

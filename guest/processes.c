@@ -3,12 +3,15 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/link/guest_name.h"
+#include "guest/folders.h"
 
 #include <dirent.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#define EXCUSE_PREFIX "waiting-"
 
 /* Columns of /proc/PID/stat, numbered as proc(5) does. */
 enum { PARENT = 4, SESSION = 6, FLAGS = 9, USER_TIME = 14, SYSTEM_TIME, CHILD_USER, CHILD_SYSTEM };
@@ -56,19 +59,49 @@ static void visit_all(void (*visit)(void *context, const struct process_stat *st
     closedir(listing);
 }
 
-static void add_ticks(void *context, const struct process_stat *stat)
+/* An empty file of this name is how the daemon tells each link. */
+static char *excuse_path(const char *runtime_dir, pid_t pid)
 {
-    int64_t *ticks = context;
-    *ticks += stat->column[CHILD_USER] + stat->column[CHILD_SYSTEM];
-    if (!stat->is_guest)
-        *ticks += stat->column[USER_TIME] + stat->column[SYSTEM_TIME];
+    return mem_format("%s/" EXCUSE_PREFIX "%d", runtime_dir, pid);
 }
 
-int64_t processes_busy_ms(void)
+void processes_excuse(const char *runtime_dir, pid_t pid, bool is_excused)
 {
-    int64_t ticks = 0;
-    visit_all(add_ticks, &ticks);
-    return ticks * 1000 / sysconf(_SC_CLK_TCK);
+    char *path = excuse_path(runtime_dir, pid);
+    int fd = -1;
+    if (is_excused)
+        file_open_private(path, 0, &fd, NULL);
+    else
+        unlink(path);
+    file_close(&fd);
+    free(path);
+}
+
+void processes_excuse_none(const char *runtime_dir)
+{
+    folders_sweep(runtime_dir, EXCUSE_PREFIX, -1);
+}
+
+struct tally {
+    const char *runtime_dir;
+    int64_t ticks;
+};
+
+static void add_ticks(void *context, const struct process_stat *stat)
+{
+    struct tally *tally = context;
+    char *excuse = excuse_path(tally->runtime_dir, stat->pid);
+    tally->ticks += stat->column[CHILD_USER] + stat->column[CHILD_SYSTEM];
+    if (!stat->is_guest && access(excuse, F_OK) < 0)
+        tally->ticks += stat->column[USER_TIME] + stat->column[SYSTEM_TIME];
+    free(excuse);
+}
+
+int64_t processes_busy_ms(const char *runtime_dir)
+{
+    struct tally tally = {.runtime_dir = runtime_dir};
+    visit_all(add_ticks, &tally);
+    return tally.ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 
 static void add_sockets(void *owners, const struct process_stat *stat)

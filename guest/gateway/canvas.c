@@ -129,7 +129,8 @@ int canvas_await_idle(struct task *task, struct canvas *canvas)
     char *runtime = NULL;
     folders_runtime(canvas->named.sandbox, canvas->named.root, &runtime, NULL);
     struct activity activity = {.work = work_open(runtime ? runtime : canvas->folder),
-                                .root = canvas->named.root};
+                                .root = canvas->named.root,
+                                .runtime_dir = runtime ? runtime : canvas->folder};
     work_note(activity.work);
     while ((result = task_sleep(task, ACTIVITY_SAMPLE_MS)) == 0) {
         activity_sample(task, &activity);

@@ -7,6 +7,7 @@
 #include "core/task/io.h"
 #include "core/task/lock.h"
 #include "core/task/signals.h"
+#include "guest/processes.h"
 #include "guest/terminals/connection.h"
 #include "guest/terminals/hosted.h"
 #include "guest/work.h"
@@ -120,6 +121,7 @@ static int run(struct task *task, void *argument)
     daemon->loop = task_loop(task);
     daemon->epoch = random_u64() | 1;
     daemon->roster_version = 1;
+    processes_excuse_none(daemon->runtime_dir);
     daemon->work = work_open(daemon->runtime_dir);
     daemon->tasks = task_group_new(task_loop(task));
     task_group_spawn(daemon->tasks, follow_signals, start);

@@ -27,6 +27,7 @@ static bool follow(struct foreground *foreground, const struct program *program,
         foreground->group == program->pid && console_status(console)->activity != TERM_IDLE;
     const bool lapses = has_spoken(console) && !is_passed_on;
     foreground->group = group;
+    foreground->is_heir = has_spoken(console) && is_passed_on;
     if (lapses)
         console_lapse(console);
     return lapses;

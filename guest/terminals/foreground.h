@@ -5,9 +5,10 @@
 #include "guest/terminals/program.h"
 
 struct foreground {
-    pid_t group; /* as last seen */
-    int64_t due; /* when to look again */
-    int eager;   /* how many more pieces of output are each followed by a look */
+    pid_t group;  /* as last seen */
+    bool is_heir; /* its status is what the shell said before it began */
+    int64_t due;  /* when to look again */
+    int eager;    /* how many more pieces of output are each followed by a look */
 };
 
 /* console_output, for whichever job wrote it. */

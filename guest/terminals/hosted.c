@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/task/io.h"
 #include "core/term/predictor.h"
+#include "guest/processes.h"
 #include "guest/terminals/connection.h"
 #include "guest/work.h"
 
@@ -34,6 +35,28 @@ static int64_t follow_tty(struct hosted *hosted)
                : CLOCK_NEVER;
 }
 
+static void excuse(struct hosted *hosted, pid_t pid)
+{
+    if (pid != hosted->excused && hosted->excused)
+        processes_excuse(hosted->daemon->runtime_dir, hosted->excused, false);
+    if (pid != hosted->excused && pid)
+        processes_excuse(hosted->daemon->runtime_dir, pid, true);
+    hosted->excused = pid;
+}
+
+/* A program that has stated its status is taken at its word. Returns when to do so again. */
+static int64_t settle_work(struct hosted *hosted)
+{
+    const struct term_status *status = console_status(hosted->console);
+    const bool has_spoken = hosted->pty && status->source >= TERM_SOURCE_RULE;
+    const bool works = has_spoken && status->state == TERM_STATE_WORKING;
+    excuse(hosted,
+           has_spoken && !works && !hosted->foreground.is_heir ? hosted->foreground.group : 0);
+    if (works)
+        work_note(hosted->daemon->work);
+    return works ? clock_ms() + THINKING_MS : CLOCK_NEVER;
+}
+
 void hosted_settle(struct hosted *hosted)
 {
     struct console *console = hosted->console;
@@ -41,11 +64,8 @@ void hosted_settle(struct hosted *hosted)
     int64_t due = console_settle(console, clock_ms());
     due = SMALLER(due, tty_due);
     due = SMALLER(due, SMALLER(hosted->foreground.due, hosted->drained_by));
-    const struct term_status *status = console_status(console);
-    if (term_status_in_turn(status) && status->state == TERM_STATE_WORKING) {
-        work_note(hosted->daemon->work);
-        due = SMALLER(due, clock_ms() + THINKING_MS);
-    }
+    const int64_t work_due = settle_work(hosted);
+    due = SMALLER(due, work_due);
     if (due < hosted->alarm) {
         hosted->alarm = due;
         condition_signal(&hosted->attention);

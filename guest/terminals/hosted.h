@@ -20,6 +20,7 @@ struct hosted {
     bool output_ended;
     int64_t drained_by; /* once reaped: when to stop waiting for more output */
     struct foreground foreground;
+    pid_t excused; /* see processes_excuse; or 0 */
     int64_t typed_at;
     uint64_t listed_version;
     bool killed;

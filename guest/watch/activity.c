@@ -7,18 +7,25 @@
 
 enum { BUSY_PERCENT = 5, SEARCH_MS = 3000 };
 
-static void measure(void *busy_ms)
+struct measurement {
+    const char *runtime_dir;
+    int64_t busy_ms;
+};
+
+static void measure(void *argument)
 {
-    *(int64_t *)busy_ms = processes_busy_ms();
+    struct measurement *measurement = argument;
+    measurement->busy_ms = processes_busy_ms(measurement->runtime_dir);
 }
 
 void activity_sample(struct task *task, struct activity *activity)
 {
     if (activity->is_sampling || clock_ms() - activity->sampled_at < ACTIVITY_SAMPLE_MS)
         return;
-    int64_t busy_ms = 0;
+    struct measurement measurement = {.runtime_dir = activity->runtime_dir};
     activity->is_sampling = true;
-    task_offload(task, measure, &busy_ms);
+    task_offload(task, measure, &measurement);
+    const int64_t busy_ms = measurement.busy_ms;
     activity->is_sampling = false;
     const int64_t now = clock_ms();
     if (activity->sampled_at != 0 &&

@@ -6,10 +6,11 @@
 
 enum { ACTIVITY_SAMPLE_MS = 1000 };
 
-/* A zeroed one, given `work` and `root`, is ready. */
+/* A zeroed one, given `work`, `root` and `runtime_dir`, is ready. */
 struct activity {
     struct work *work;
     const char *root;
+    const char *runtime_dir;
     int64_t sampled_at;
     int64_t busy_ms;
     bool is_sampling;

@@ -42,7 +42,9 @@ int watch_serve(struct task *task, struct guest *guest, struct channel *channel,
                 const struct buf *opening, struct error *error)
 {
     (void)opening;
-    struct sampler sampler = {{.work = guest->work, .root = guest->root}, &guest->heartbeat};
+    struct sampler sampler = {
+        {.work = guest->work, .root = guest->root, .runtime_dir = guest->runtime_dir},
+        &guest->heartbeat};
     struct task_group *sampling = task_group_new(task_loop(task));
     task_group_spawn(sampling, sample_on_heartbeats, &sampler);
     struct buf message = {0};

@@ -55,7 +55,7 @@ void offer_tend(struct layout *layout)
     }
     offer->source = source;
     offer->url = mem_string(url);
-    if (layout->display->bare)
+    if (!layout_has_bar(layout))
         show_as_message(layout);
 }
 

@@ -8,7 +8,8 @@ import pytest
 from support.wait import wait_for
 
 INTERVAL = 3
-BLINK = r"while :; do printf '\033]0;[ ! ] Action Required\a\rAllow?'; sleep 0.3; done"
+BLINK = (r"while :; do printf '\033]0;[ ! ] Action Required\a\rAllow?'; "
+         "i=0; while [ $((i += 1)) -lt 50000 ]; do :; done; sleep 0.3; done")
 
 
 def report(state, message=None, **pairs):
@@ -123,7 +124,7 @@ def test_the_query_is_answered_and_nobody_is_looking(box):
 
 
 def test_a_waiting_agent_sleeps_and_its_answer_wakes_it(world, box):
-    box.start(f"printf '{report('blocked', 'May I?')}'; {BLINK} & cat >got")
+    box.start(f"printf '{report('blocked', 'May I?')}'; exec 3<&0; cat <&3 >got & {BLINK}")
     await_status(box, "blocked")
     let_it_sleep(box)
     world.easel("mount")

@@ -157,7 +157,8 @@ static void the_best_source_decides(void **state)
     console_lapse(rig->console);
     expect_after(rig, "\r\n$ ", "working", "");
     assert_int_equal(rig->status->source, TERM_SOURCE_OUTPUT);
-    expect_after(rig, "Permission required\r\n Allow once  Reject", "blocked", "Permission required");
+    expect_after(rig, "\033[2JPermission required\r\n Allow once  Reject", "blocked",
+                 "Permission required");
 }
 
 static void only_some_output_is_work(void **state)

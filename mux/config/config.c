@@ -69,10 +69,8 @@ int config_set(struct config *config, const char *key, const char *value, struct
         result = set_history(config, value, strchr(key, '-'), error);
     } else if (strcasecmp(key, "mode_keys") == 0 || strcasecmp(key, "mode-keys") == 0) {
         result = set_mode_keys(config, value, error);
-    } else if (strcasecmp(key, "notify_command") == 0) {
-        free(config->notify_command);
-        config->notify_command = *value ? mem_string(value) : NULL;
-    } else {
+    } else if (strcasecmp(key, "notify_command") !=
+               0) { /* notice_send reads that, for mounts too */
         return error_set(error, ENOENT, "[mux] has no setting '%s': use " SETTINGS, key);
     }
     return result < 0 ? error_prefix(error, result, "%s", key) : 0;
@@ -147,7 +145,6 @@ int config_reapply(const struct settings *settings, config_checker *check, struc
 void config_free(struct config *config)
 {
     bindings_free(&config->bindings);
-    free(config->notify_command);
     free(config->tmux_conf);
     options_free(&config->options);
     strings_free(&config->environment);

@@ -13,8 +13,7 @@ struct config {
     bool clipboard; /* panes may set it */
     bool vi_keys;   /* where copy mode's vi and emacs keys clash */
     int history;
-    char *notify_command; /* NULL: the desktop's or the terminal's own way */
-    char *tmux_conf;      /* absolute; or NULL */
+    char *tmux_conf; /* absolute; or NULL */
     struct options options;
     struct strings environment; /* NAME=VALUE, added for shell lines on the laptop */
 };

@@ -89,3 +89,9 @@ def test_a_field_that_is_new_can_be_accepted_and_audit_cannot(world, service):
     assert (world.work / "out/note").read_text() == "kept\n"
     service.edit_sandboxes(lambda sandbox: sandbox["egressPolicy"].update(enforcementMode="Audit"))
     assert "Audit" in world.easel("resume", "box", status=1).stderr
+
+
+def test_a_local_sandbox_s_refusals_are_listed(world):
+    world.easel("new", "box", "--egress", "deny")
+    world.easel("exec", "box", "--", "curl", "-s", "https://refused.test/", status=None)
+    assert world.easel_json("egress", "box") == [{"host": "refused.test", "allowed": False}]

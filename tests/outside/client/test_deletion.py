@@ -38,16 +38,18 @@ def test_a_save_waits_out_a_false_alarm(world, service, guest, alarm):
     assert world.easel_json("conflicts") == []
 
 
-def test_one_answer_is_not_enough_and_a_true_one_is_believed(world, service):
+def test_one_answer_is_not_enough_even_if_a_listing_agrees(world, service):
+    service.configure(dialect="new")
+    service.host.create("box")
+    service.inject("list", faults.reply(200, []), skip=1)
+    service.inject("get", NOT_FOUND)
+    world.easel("suspend", "box")
+
+
+def test_a_true_answer_is_believed(world, service):
     world.easel("new", "box")
     world.easel("mount")
     assert list((world.home / "easel/box").iterdir()) == []
-    service.inject("list", faults.reply(200, []), times=None)
-    once = service.inject("get", NOT_FOUND)
-    service.forget()
-    service.cut_streams()
-    wait_for(lambda: once.fired and service.count("stream", 101), "the link to come back")
-    service.heal()
     service.host.create("other")
     service.host.delete("box")
     wait_for(lambda: "up" not in [each["link"] for each in world.easel_json("status")])

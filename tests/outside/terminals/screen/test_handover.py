@@ -145,7 +145,9 @@ def test_a_login_completes_with_one_key(box, attach, recorder):
     user = attach("box:t", env={"BROWSER": str(recorder.path)})
     user.wait_for_bar(rf"box: open login\.test:443, forward {port}\? \(C-b O\)")
     with socket.create_server(("127.0.0.1", port)):
-        wait_for(lambda: user.press("O") or b"needs port" in user.output)
+        wait_for(lambda: "login.test" not in user.lines()[-1] or user.press("O"))
+        user.press("~")
+        user.wait_for(f"needs port {port}")
     assert not recorder.calls()
     box.term("kill")
     user = attach("box:shell", env={"BROWSER": str(recorder.path)})

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass, field
 from types import ModuleType
 
-from outside.model import one_writer, two_writers
+from outside.model import one_writer, stale_buffers, two_writers
 from outside.model.rig import LINK_FAULTS, RESTARTS, Rig
 
 ALL_FAULTS = (*LINK_FAULTS, *RESTARTS)
@@ -42,6 +42,9 @@ SCENARIOS = {
     "both": Scenario(two_writers, True),
     "both-endpoints": Scenario(two_writers, False),
     "both-faults": Scenario(two_writers, True, {"faults": ALL_FAULTS}),
+    "stale": Scenario(stale_buffers, True),
+    "stale-endpoints": Scenario(stale_buffers, False),
+    "stale-faults": Scenario(stale_buffers, True, {"faults": ALL_FAULTS}),
     "alone-endpoints-cuts": Scenario(one_writer, False, {"links": True, "faults": LINK_FAULTS}),
     "turns-cuts": Scenario(one_writer, True, {"turns": True, "links": True, "faults": LINK_FAULTS}),
     "turns-endpoints-cuts": Scenario(one_writer, False, {"turns": True, "faults": LINK_FAULTS}),

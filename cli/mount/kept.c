@@ -209,7 +209,7 @@ static int put_file(struct task *task, struct files *files, const struct conflic
     free(parent);
     struct file_result outcome = {0};
     struct files_batch batch = {
-        .journal = random_u64(), .operations = save, .count = 1, .results = &outcome};
+        .journal = random_u64(), .floor = 1, .operations = save, .count = 1, .results = &outcome};
     if (result == 0) {
         mounts_excuse(task, version->provider, version->sandbox_id, save->path);
         result = files_apply(task, files, &waking, &batch, error);

@@ -331,7 +331,6 @@ static int enter_rename(struct dentry *from, struct dentry *to, const struct aut
     const int result = pending_add(change, author);
     if (result < 0)
         return result;
-    model_of(node)->pending->any_urgent |= change->urgent;
     save->version.journal = record->journal;
     save->version.number = record->operation.number;
     return 0;

@@ -164,6 +164,7 @@ int pending_add(struct change *change, const struct author *author)
         return result;
     }
     pending_attach(model, change);
+    model->pending->any_urgent |= change->urgent;
     const bool is_withdrawn = earlier && earlier->record.stage == RECORD_TO_WITHDRAW;
     if (is_withdrawn)
         leave_writes(earlier);

@@ -16,7 +16,10 @@ int64_t pacer_next_frame(const struct pacer *pacer)
 {
     bool favoured = pacer->favoured > 0;
     size_t frames = favoured ? PACER_FRAMES_MAX : PACER_FRAMES_MAX / 2;
-    if (pacer->count >= frames || pacer->bytes >= (favoured ? FAVOURED_WINDOW : WINDOW))
+    /* The next frame is likely to be as large as the last, and must fit too. */
+    const bool is_full = favoured ? pacer->bytes >= FAVOURED_WINDOW
+                                  : pacer->count > 0 && pacer->bytes + pacer->last_size >= WINDOW;
+    if (pacer->count >= frames || is_full)
         return CLOCK_NEVER;
     return LARGER(pacer->last_sent + pacer->gap / 2, pacer->not_before);
 }
@@ -44,10 +47,10 @@ void pacer_acknowledged(struct pacer *pacer)
     pacer->count--;
 }
 
+/* The gap says nothing here: frames that fill the window wait for it, and seem to follow a rest. */
 bool pacer_is_flooding(const struct pacer *pacer, int64_t now)
 {
-    return pacer->gap == 2 * GAP_MAX_MS && pacer->last_size >= FLOOD_FRAME &&
-           now - pacer->last_sent <= 4 * GAP_MAX_MS;
+    return pacer->last_size >= FLOOD_FRAME && now - pacer->last_sent <= 4 * GAP_MAX_MS;
 }
 
 void pacer_favour(struct pacer *pacer)
@@ -58,7 +61,7 @@ void pacer_favour(struct pacer *pacer)
 void pacer_typed(struct pacer *pacer, int64_t now)
 {
     /* If this is Ctrl-C, the prompt should not queue behind frames of the flood's last lines. */
-    if (pacer_is_flooding(pacer, now))
+    if (pacer->gap == 2 * GAP_MAX_MS && pacer_is_flooding(pacer, now))
         pacer->not_before = now + FLOOD_END_MS;
     pacer->gap = 0;
     pacer_favour(pacer);

@@ -32,7 +32,7 @@ int64_t pacer_next_frame(const struct pacer *pacer);
 void pacer_sent(struct pacer *pacer, size_t size, int64_t now);
 void pacer_acknowledged(struct pacer *pacer);
 void pacer_typed(struct pacer *pacer, int64_t now);
-/* Whether large frames are following each other as fast as they may. */
+/* Whether the last frame was large, and has only just left. */
 bool pacer_is_flooding(const struct pacer *pacer, int64_t now);
 /* The next frames may pass the window. */
 void pacer_favour(struct pacer *pacer);

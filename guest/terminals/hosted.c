@@ -93,7 +93,6 @@ static void read_output(struct task *task, void *argument)
     while (io_read(task, hosted->pty, &output, READ_MAX, CLOCK_NEVER, NULL) == 0) {
         if (console_awaits_echo(hosted->console) && !program_has_unread(&hosted->program))
             console_input_was_read(hosted->console);
-        console_set_tty(hosted->console, program_tty(&hosted->program));
         if (foreground_output(&hosted->foreground, &hosted->program, hosted->console, &output))
             work_note(hosted->daemon->work);
         buf_truncate(&output, 0);

@@ -52,6 +52,9 @@ static void on_listed(void *context, const struct files_listing *listing)
         return;
     struct freshness *freshness = freshness_of(tree_hold(node));
     const int failure = remote_take_listing(node, &lister->query, listing);
+    if (failure == EOVERFLOW && freshness->failure != failure)
+        client_notice(sandbox_client(volume->sandbox), "%s: /%s has too many names to be listed",
+                      sandbox_title(volume->sandbox), listing->path);
     if (failure) {
         note_failure(node, failure);
     } else {

@@ -103,7 +103,8 @@ static int need_entries(struct call *call)
         return 0;
     const int result = view_check_access(call->kernel, call->node, R_OK);
     const int listed = result < 0 ? result : view_need_listing(call, call->node);
-    return listed == -ESTALE ? -ENOENT : listed;
+    /* GNU ls passes over an entry that gives EOVERFLOW, and would ask again for ever. */
+    return listed == -ESTALE ? -ENOENT : listed == -EOVERFLOW ? -EIO : listed;
 }
 
 static int run_readdir(struct call *call)

@@ -42,7 +42,9 @@ static const char *check_followed(const struct dentry *name)
                           !node->names->next_name && node->links <= 1;
     if (is_alone && node->size != remote->size)
         return "it shows another size than the sandbox has";
-    return is_alone && (node->mode & 0777) != (remote->mode & 0777)
+    /* Without an inode, the mode may have come later through a link that has gone since. */
+    return is_alone && remote->inode && name->source != REPORT_INFERRED &&
+                   (node->mode & 0777) != (remote->mode & 0777)
                ? "it shows another mode than the sandbox has"
                : NULL;
 }

@@ -79,18 +79,29 @@ static void drop_content(struct change *change)
     }
 }
 
+/* The change has not met the file that the mount showed, which its other names may still have. */
+static void doubt_other_names(const struct change *change)
+{
+    change->node->heard = 0;
+    for (struct dentry *name = change->node->names; name; name = name->next_name) {
+        name->news = LARGER(name->news, NEWS_REPORTED);
+        if (name != change->name && !name->claims)
+            watch_doubt(name->parent, DOUBT_WRONG);
+    }
+}
+
 /* The view goes back to the sandbox's last word, which is asked for again. */
 static void drop(struct model *model, struct change *change)
 {
     struct node *node = change->node;
     drop_content(change);
     if (node) {
-        node->heard = 0;
         if (node->directory)
             node->directory->own_time = false;
         else if (change->record.operation.kind == FILE_TOUCH)
             node->stamp = STAMP_OUTDATED;
         model->host->stale(node);
+        doubt_other_names(change);
     }
     watch_doubt(change->name->parent, DOUBT_WRONG);
     if (change->from)
@@ -296,11 +307,9 @@ static void take_outcome(struct model *model, const struct change *change,
     take_stamp(change, result);
     if (name->remote.type == node->type && name->remote.stamp == node->stamp)
         node->heard = LARGER(node->heard, name->heard);
-    /* The sandbox has changed the mode, and this name may be gone before the view can follow it. */
-    if (result->entry.stamp && result->entry.mode != change->record.entry.mode)
-        for (const struct dentry *other = node->names; other; other = other->next_name)
-            if (other != name)
-                watch_doubt(other->parent, DOUBT_WRONG);
+    if (node->stamp == STAMP_OUTDATED ||
+        (result->entry.stamp && result->entry.mode != change->record.entry.mode))
+        doubt_other_names(change);
     /* The echo of our own write. */
     if (name->news == NEWS_WRITTEN && name->remote.stamp == result->entry.stamp &&
         is_among_writes(change) && node->stamp == result->entry.stamp)

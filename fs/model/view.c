@@ -34,6 +34,26 @@ void view_note_new_names(struct node *directory)
     host_of(directory)->stale(directory);
 }
 
+static bool is_overtaken(const struct dentry *name);
+static void take_leaf(struct dentry *name, const struct file_entry *entry);
+
+/*
+ * A linked file has lost a name, where `heir` is now. A write through that name is no longer
+ * reported, but shows in the others. And what the mount did or read there may have met the heir.
+ */
+static void part_from_links(struct node *node, const struct file_entry *heir)
+{
+    if (heir->type == FILE_REGULAR && !heir->inode && !is_busy(node))
+        reading_outdate(node, false);
+    for (struct dentry *name = node->names; name; name = name->next_name) {
+        name->parent->directory->digest = 0;
+        watch_doubt(name->parent, DOUBT_UNWATCHED);
+        if (!name->news && !view_is_held(name) && name->remote.type == node->type &&
+            !is_overtaken(name))
+            take_leaf(name, &name->remote);
+    }
+}
+
 static void remove_one(struct dentry *name)
 {
     struct node *node = name->node;
@@ -46,13 +66,13 @@ static void remove_one(struct dentry *name)
             node->file->lost_path = tree_name_path(name);
         }
     }
-    /* A write through this name is not reported once the name has gone, but shows in the others. */
-    for (const struct dentry *other = node->names; other; other = other->next_name)
-        if (other != name)
-            watch_doubt(other->parent, DOUBT_UNWATCHED);
     host->happened(EVENT_REMOVED, name, NULL);
     host->stale(node);
+    tree_hold(node);
     tree_unbind(name);
+    if (node->names)
+        part_from_links(node, &name->remote);
+    tree_release(node);
 }
 
 static void mark_lost(struct node *node)

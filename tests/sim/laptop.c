@@ -634,19 +634,19 @@ static void start_mount(struct sim *sim)
 }
 
 /* The path and the hash of each file that has a pending save, where the journal alone puts it. */
-static void list_saves(struct sim *sim, struct strings *saves)
+static void list_saves(struct sim *sim, bool is_after, struct strings *saves)
 {
     LIST_EACH (change, &sim->laptop->model.pending->changes, struct change, link) {
         struct node *node = change->node;
         struct text text;
         if (!node || pending_last_save(node) != change || change->from || !node->names ||
-            tree_revision(node) || node->names->next_name || !node->names->placed ||
-            !read_published(node, &text))
+            tree_revision(node) || !node->names->placed || !read_published(node, &text))
             continue;
         char *path = mem_string(change->record.operation.path);
         for (const struct list_link *at = change->link.next; at; at = at->next)
             path = record_follow(&CONTAINER_OF(at, struct change, link)->record, path);
-        if (tree_lookup(node->tree, path) == node->names)
+        const struct dentry *name = tree_lookup(node->tree, path);
+        if (name && name->node == node && (is_after || !node->names->next_name))
             strings_adopt(saves, mem_format("%s %llx", path, (unsigned long long)hash_of(&text)));
         free(path);
     }
@@ -661,7 +661,7 @@ void laptop_restart(struct sim *sim, enum crash crash)
     if (crash == CRASH_NONE)
         laptop_sync(sim);
     struct strings before = {0}, after = {0};
-    list_saves(sim, &before);
+    list_saves(sim, false, &before);
     link_abandon(sim);
     if (crash == CRASH_POWER)
         lose_power(sim);
@@ -670,7 +670,7 @@ void laptop_restart(struct sim *sim, enum crash crash)
     memset(laptop->leases, 0, sizeof laptop->leases);
     model_free(&laptop->model);
     start_mount(sim);
-    list_saves(sim, &after);
+    list_saves(sim, true, &after);
     for (size_t i = 0; crash != CRASH_POWER && i < before.count; i++)
         if (!strings_contain(&after, before.items[i]))
             sim_fail(sim, "the pending save of %s does not show after a restart", before.items[i]);

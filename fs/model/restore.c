@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-/* A directory takes its tombstones and stored children along. */
 static void vacate(struct dentry *name)
 {
     if (!name->node)
@@ -14,18 +13,8 @@ static void vacate(struct dentry *name)
     const struct model_host *host = model_of(node)->host;
     host->stale(node);
     host->stale(name->parent);
-    if (node->directory) {
-        struct dentry **below = NULL;
-        size_t count = 0, capacity = 0;
-        for (struct dentry *at = NULL; (at = tree_walk(node, at, true));) {
-            below = mem_grow(below, &capacity, count + 1, sizeof(void *));
-            below[count++] = at;
-        }
-        while (count-- > 0)
-            if (below[count]->node)
-                tree_unbind(below[count]);
-        free(below);
-    }
+    if (node->directory)
+        tree_unbind_below(node);
     tree_unbind(name);
     tree_release(node);
 }

@@ -208,14 +208,17 @@ void revision_discard(struct node *node)
     node->mtime = revision->mtime_before;
     end(tree_hold(node));
     host->stale(node);
-    for (struct dentry *name = node->names, *next = NULL; name; name = next) {
-        next = name->next_name;
-        if (is_new || !name->placed) {
-            host->happened(EVENT_REMOVED, name, NULL);
-            view_note_new_names(name->parent);
-            tree_unbind(name);
+    size_t count = 0;
+    struct dentry **names = tree_names(node, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (is_new || !names[i]->placed) {
+            host->happened(EVENT_REMOVED, names[i], NULL);
+            view_note_new_names(names[i]->parent);
+            tree_unbind(names[i]);
         }
-        view_resume(name);
     }
+    for (size_t i = 0; i < count; i++)
+        view_resume(names[i]);
+    free(names);
     tree_release(node);
 }

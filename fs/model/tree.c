@@ -334,6 +334,31 @@ struct dentry *tree_next_sibling(const struct dentry *name)
     return LIST_ITEM(name->in_directory.next, struct dentry, in_directory);
 }
 
+struct dentry **tree_names(const struct node *node, size_t *count)
+{
+    size_t capacity = 1;
+    struct dentry **names = mem_alloc(capacity, sizeof(void *));
+    *count = 0;
+    for (struct dentry *name = node->names; name; name = name->next_name) {
+        names = mem_grow(names, &capacity, *count + 1, sizeof(void *));
+        names[(*count)++] = name;
+    }
+    return names;
+}
+
+struct dentry **tree_names_below(const struct node *top, bool into_moving, size_t *count)
+{
+    size_t capacity = 1;
+    struct dentry **names = mem_alloc(capacity, sizeof(void *));
+    *count = 0;
+    for (struct dentry *name = NULL;
+         (name = tree_walk(top, name, into_moving || !name || !name->moves));) {
+        names = mem_grow(names, &capacity, *count + 1, sizeof(void *));
+        names[(*count)++] = name;
+    }
+    return names;
+}
+
 bool tree_is_empty(const struct node *directory)
 {
     const struct dentry *name = first_child(directory);
@@ -374,18 +399,19 @@ struct dentry *tree_walk(const struct node *top, const struct dentry *name, bool
     return name ? tree_next_sibling(name) : NULL;
 }
 
-void tree_clear(struct tree *tree)
+void tree_unbind_below(struct node *top)
 {
-    struct dentry **names = NULL;
-    size_t count = 0, capacity = 0;
-    for (struct dentry *name = NULL; (name = tree_walk(tree->root, name, true));) {
-        names = mem_grow(names, &capacity, count + 1, sizeof(void *));
-        names[count++] = name;
-    }
+    size_t count = 0;
+    struct dentry **names = tree_names_below(top, true, &count);
     while (count-- > 0)
         if (names[count]->node)
             tree_unbind(names[count]);
     free(names);
+}
+
+void tree_clear(struct tree *tree)
+{
+    tree_unbind_below(tree->root);
     tree_sweep(tree, UINT64_MAX);
 }
 

@@ -155,11 +155,18 @@ NEVER_NULL struct dentry *tree_name(struct node *directory, const char *name);
 void tree_bind(struct dentry *name, struct node *node);
 /* A directory must be empty, or have been bound elsewhere. */
 void tree_unbind(struct dentry *name);
+void tree_unbind_below(struct node *top);
 void tree_claim(struct dentry *name);
 void tree_unclaim(struct dentry *name);
 /* Frees the tombstones that were heard of before `order`. */
 void tree_sweep(struct tree *tree, uint64_t order);
 
+/* Its names, to free, for a loop that may change them. */
+NEVER_NULL struct dentry **tree_names(const struct node *node, size_t *count);
+/* All that is below `top`, parents first, to free. Unless `into_moving`, none below a moving name.
+ */
+NEVER_NULL struct dentry **tree_names_below(const struct node *top, bool into_moving,
+                                            size_t *count);
 bool tree_is_empty(const struct node *directory);
 bool tree_contains(const struct node *directory, const struct node *node);
 /* The first dentry after this cookie, or NULL. */

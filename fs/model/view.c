@@ -89,12 +89,8 @@ static void mark_lost(struct node *node)
 /* That a directory is missing speaks for all below it, but for what is yet to be brought there. */
 void view_empty(struct node *directory, uint64_t order)
 {
-    struct dentry **names = NULL;
-    size_t count = 0, capacity = 0;
-    for (struct dentry *name = NULL; (name = tree_walk(directory, name, !name || !name->moves));) {
-        names = mem_grow(names, &capacity, count + 1, sizeof(void *));
-        names[count++] = name;
-    }
+    size_t count = 0;
+    struct dentry **names = tree_names_below(directory, false, &count);
     while (count-- > 0) {
         struct dentry *name = names[count];
         struct node *node = name->node;
@@ -354,14 +350,17 @@ void view_resume(struct dentry *name)
     view_follow(name);
 }
 
-void view_follow_names(struct node *node)
+static void follow_names(struct node *node)
 {
-    tree_hold(node);
-    for (struct dentry *name = node->names, *next = NULL; name; name = next) {
-        next = name->next_name;
-        view_follow(name);
+    if (!node->names || !node->names->next_name) {
+        view_follow(node->names);
+        return;
     }
-    tree_release(node);
+    size_t count = 0;
+    struct dentry **names = tree_names(node, &count);
+    for (size_t i = 0; i < count; i++)
+        view_follow(names[i]);
+    free(names);
 }
 
 void view_claim(struct node *node)
@@ -374,7 +373,7 @@ void view_release(struct node *node)
     if (!node)
         return;
     node->claims--;
-    view_follow_names(node);
+    follow_names(node);
     tree_release(node);
 }
 

@@ -14,7 +14,6 @@ void view_resume(struct dentry *name);
 /* Keeps the node as it is until view_release, which accepts NULL. */
 void view_claim(struct node *node);
 void view_release(struct node *node);
-void view_follow_names(struct node *node);
 
 bool view_is_version(const struct node *node, const struct file_entry *entry);
 /* Shows this version of the node's file now, even if it is claimed. */

@@ -2,10 +2,19 @@
 #include "tests/sim/sim.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { STEPS = 200, STEP_LIMIT = 1500 };
+
+static char last_words[64];
+
+static void name_seed(int signal)
+{
+    _exit(write(STDOUT_FILENO, last_words, strlen(last_words)) < 0 ? 1 : 128 + signal);
+}
 
 /* Whether they are the same but for numbers and paths. */
 static bool is_like(const char *failure, const char *other)
@@ -54,7 +63,12 @@ int main(int count, char **arguments)
     }
     const uint64_t first = strtoull(arguments[1], NULL, 10),
                    runs = strtoull(arguments[2], NULL, 10);
+#ifndef __SANITIZE_ADDRESS__
+    signal(SIGSEGV, name_seed);
+#endif
+    signal(SIGABRT, name_seed);
     for (uint64_t seed = first; seed < first + runs; seed++) {
+        snprintf(last_words, sizeof last_words, "seed %" PRIu64 ", crashes\n", seed);
         char *failure = sim_run(seed, steps, NULL, false);
         if (!failure)
             continue;

@@ -193,6 +193,10 @@ static void drop_name(struct dentry *name)
     node->links -= node->links > 1;
     node->ctime = model_now(model_of(node));
     touch_parent(name);
+    /* Without an inode, what was heard under this name does not speak for the others. */
+    for (struct dentry *other = node->names; other && !node->inode; other = other->next_name)
+        if (other != name && node->claims)
+            other->news = LARGER(other->news, NEWS_REPORTED);
     tree_unbind(name);
 }
 

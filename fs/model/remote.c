@@ -349,8 +349,11 @@ static bool take_other_version(const struct read_query *query, const struct file
     struct node *node = query->node;
     struct dentry *name = tree_lookup(node->tree, query->path);
     if (name->heard < query->asked || entry->ctime > name->remote.ctime) {
+        /* It may have been served before a listing that was asked for first, and began the watch.
+         */
+        const bool is_newer = entry->ctime > name->remote.ctime;
         hear(name, entry, LARGER(name->heard, query->asked), REPORT_INFERRED);
-        if (!watch_holds(name->parent))
+        if (!watch_holds(name->parent) || !is_newer)
             watch_doubt(name->parent, DOUBT_WRONG);
     } else if (!query->awaited) {
         return false;

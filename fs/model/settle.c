@@ -304,7 +304,13 @@ static void take_outcome(struct model *model, const struct change *change,
     }
     if (!node)
         return;
+    const uint64_t inode = node->inode;
     take_stamp(change, result);
+    /* A save replaces the file, and a name that it did not know to link again keeps the old one. */
+    for (struct dentry *other = node->names; other && node->inode != inode;
+         other = other->next_name)
+        if (other != name)
+            other->news = LARGER(other->news, NEWS_REPORTED);
     if (name->remote.type == node->type && name->remote.stamp == node->stamp)
         node->heard = LARGER(node->heard, name->heard);
     if (node->stamp == STAMP_OUTDATED ||

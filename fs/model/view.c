@@ -302,12 +302,13 @@ static void add_name(struct dentry *name, struct node *twin)
     audit_notice(name);
 }
 
-/* Another name of the same file has had later news. */
+/* Another name of the same file has had later news. Without a stamp, that may not show a write. */
 static bool is_overtaken(const struct dentry *name)
 {
     const struct node *node = name->node;
     return node && !node->directory && node->heard > name->heard &&
-           node->type == name->remote.type && node->inode == name->remote.inode;
+           node->type == name->remote.type && node->inode == name->remote.inode &&
+           (node->stamp || name->news != NEWS_WRITTEN);
 }
 
 /* Returns whether the news has been taken. */

@@ -559,6 +559,7 @@ static void lose_power(struct sim *sim)
         else if (fate == 2)
             laptop_remove_body(sim, name);
     }
+    oracle_discard_orphans(sim);
     apply_mark_kept(sim, laptop->model.pending->journal, laptop->synced_number + 1, FATE_DISCARDED);
     map_free(laptop->versions, free);
     laptop->versions = map_new();

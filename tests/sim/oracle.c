@@ -84,6 +84,13 @@ void oracle_discard_version(struct sim *sim, int64_t mtime, bool only_local)
                                                            FATE_DISCARDED);
 }
 
+void oracle_discard_orphans(struct sim *sim)
+{
+    for (uint32_t token = 1; token <= sim->oracle->last_token; token++)
+        if (sim->oracle->fates[token] & FATE_ORPHANED)
+            sim->oracle->fates[token] |= FATE_DISCARDED;
+}
+
 void oracle_reckon(struct sim *sim)
 {
     const struct sandbox *sandbox = sim->sandbox;

@@ -3,6 +3,7 @@
 
 #include "core/base/map.h"
 #include "core/base/path.h"
+#include "core/base/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -246,6 +247,19 @@ static void discard(struct sim *sim, const struct text *old, const struct text *
             oracle_mark(sim, &(struct text){1, {old->lines[i]}}, FATE_DISCARDED);
 }
 
+/* The user has renamed it over another file, so it is that file's save by now. */
+static bool is_saved_elsewhere(struct sim *sim, const char *path)
+{
+    LIST_EACH (change, &laptop_model(sim)->pending->changes, struct change, link) {
+        const struct record *record = &change->record;
+        if (record->operation.kind == FILE_RENAME && record->stage == RECORD_TO_SEND &&
+            record->saved.ours && strcmp(record->operation.other, path) == 0 &&
+            text_ends_with(path, ".new"))
+            return true;
+    }
+    return false;
+}
+
 static void remove_tree(struct sim *sim, const char *path)
 {
     struct sandbox *sandbox = sim->sandbox;
@@ -257,7 +271,8 @@ static void remove_tree(struct sim *sim, const char *path)
             i = 0;
         }
     }
-    oracle_mark(sim, &sandbox_find(sandbox, path)->inode->text, FATE_DISCARDED);
+    const struct text *text = &sandbox_find(sandbox, path)->inode->text;
+    oracle_mark(sim, text, is_saved_elsewhere(sim, path) ? FATE_ORPHANED : FATE_DISCARDED);
     sandbox_remove(sim, path);
 }
 

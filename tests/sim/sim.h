@@ -70,6 +70,7 @@ enum fate {
     FATE_DISCARDED = 4, /* by somebody who could know of it */
     FATE_CONFLICT = 8,
     FATE_PRESENT = 16,
+    FATE_ORPHANED = 32, /* only the laptop's kept saves have it, which a power cut may lose */
 };
 
 struct oracle *oracle_new(void);
@@ -85,6 +86,7 @@ void oracle_note_version(struct sim *sim, int64_t mtime, const struct text *text
 void oracle_carry_version(struct sim *sim, int64_t from, int64_t to);
 /* Discards the tokens of the version with that time, or its local ones. */
 void oracle_discard_version(struct sim *sim, int64_t mtime, bool only_local);
+void oracle_discard_orphans(struct sim *sim);
 void oracle_reckon(struct sim *sim);
 
 /* ---- sandbox.c and apply.c */

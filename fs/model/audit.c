@@ -97,15 +97,26 @@ static bool load_before(struct model *model, const struct history *history,
     return true;
 }
 
+/*
+ * A merge that follows a save counts for both sides: the sandbox may have read the save, which
+ * lacked its own change, and write that back.
+ */
+static bool is_other_side(const struct version *change, const struct succession *next)
+{
+    return version_is_theirs(change) != next->is_theirs ||
+           (change->origin == VERSION_MERGED && change->number);
+}
+
 /* A change that the lost version no longer had was given up earlier, or has been reported. */
 static void find_reverted(struct model *model, const struct history *history,
                           const struct succession *next)
 {
     const struct model_host *host = model->host;
     struct buf before = {0}, after = {0}, lost = {0};
+    /* Earlier removals are passed over, since some editors save by removing the file first. */
     for (const struct version *at = next->lost + 1;
-         at-- > history->versions && at->origin != VERSION_REMOVED;) {
-        if (version_is_theirs(at) == next->is_theirs || !is_recent(at, next->time) ||
+         at-- > history->versions && next->lost->origin != VERSION_REMOVED;) {
+        if (!is_other_side(at, next) || !is_recent(at, next->time) ||
             !load_before(model, history, at, next->displaced, &before) ||
             !history_load(model, history, at, &after) ||
             !host->reverts(&before, &after, next->bytes) ||

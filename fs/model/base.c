@@ -68,8 +68,9 @@ struct base base_for(const struct dentry *name, uint64_t program, enum base_purp
         has_ours |= !version_is_theirs(at);
     }
     const struct version *expected = has_theirs ? own : latest;
-    /* Merged afterwards, another program's save would pass for the sandbox's change. */
-    const bool may_merge = model_of(node)->merges && expected->is_text && !(has_theirs && has_ours);
+    /* Another program's save would pass for the sandbox's change, or hide one that it overlapped.
+     */
+    const bool may_merge = model_of(node)->merges && expected->is_text && !has_ours;
     return (struct base){expected->digest, expected->serial, own->serial, may_merge, has_theirs};
 }
 

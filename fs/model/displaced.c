@@ -47,8 +47,9 @@ static enum displaced_verdict merge_into(struct node *node, const struct change 
             verdict = DISPLACED_SETTLED;
         } else if (save_merged(node, &merged, &(struct author){.session = change->session}) == 0) {
             /* Whoever waits for the save waits for this too. */
-            pending_last_save(node)->order = change->order;
-            save_note_merged(node, &merged);
+            struct change *save = pending_last_save(node);
+            save->order = change->order;
+            save_note_merged(node, &merged, save->record.operation.number);
             verdict = DISPLACED_SETTLED;
         }
     }
@@ -68,6 +69,15 @@ static bool descends_from_save(const struct history *history)
     return false;
 }
 
+/* In place of such a save the file shows what the sandbox had when it was last read. */
+static bool has_damaged_save(const struct node *node)
+{
+    LIST_EACH (change, &model_of(node)->pending->changes, struct change, link)
+        if (change->node == node && change->record.stage == RECORD_DAMAGED)
+            return true;
+    return false;
+}
+
 enum displaced_verdict displaced_judge(struct model *model, const struct change *change,
                                        const struct buf *bytes, uint64_t hash)
 {
@@ -80,7 +90,8 @@ enum displaced_verdict displaced_judge(struct model *model, const struct change 
         return DISPLACED_CONFLICT;
     if (tree_revision(name->node))
         return DISPLACED_NOT_READY;
-    if (name->node->size > FILE_DIGEST_SIZE_MAX || !descends_from_save(history_at(name)))
+    if (name->node->size > FILE_DIGEST_SIZE_MAX || !descends_from_save(history_at(name)) ||
+        has_damaged_save(name->node))
         return DISPLACED_CONFLICT;
     return merge_into(name->node, change, bytes);
 }

@@ -399,7 +399,7 @@ int edit_rename(struct dentry *from, struct dentry *to, const struct author *aut
     if (result == 0)
         move_name(from, to, !alone || to->placed);
     if (save.merges && node->file->digest.hash != save.version.digest.hash)
-        save_note_merged(node, &save.merged);
+        save_note_merged(node, &save.merged, 0);
     buf_free(&save.merged);
     history_commit(model);
     return result;

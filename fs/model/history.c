@@ -7,7 +7,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { PATH_LIMIT = 200000, VERSION_LIMIT = 12, READER_LIMIT = 64, KEPT_DAYS = 7 };
+enum { PATH_LIMIT = 200000, VERSION_LIMIT = 24, READER_LIMIT = 64, KEPT_DAYS = 7 };
 
 struct histories {
     struct map *by_path;

@@ -180,7 +180,7 @@ int revision_publish(struct node *node)
         end(node);
         model->host->remove_body(model, unused);
         if (merges)
-            save_note_merged(node, &merged);
+            save_note_merged(node, &merged, 0);
     }
     history_commit(model);
     buf_free(&bytes);

@@ -94,7 +94,7 @@ struct history *save_note(const struct dentry *name, const struct version *versi
     return history;
 }
 
-void save_note_merged(struct node *node, const struct buf *merged)
+void save_note_merged(struct node *node, const struct buf *merged, uint64_t number)
 {
     struct model *model = model_of(node);
     for (const struct dentry *name = node->names; name; name = name->next_name) {
@@ -102,7 +102,8 @@ void save_note_merged(struct node *node, const struct buf *merged)
         const struct version version = {.origin = VERSION_MERGED,
                                         .parent = before ? before->serial : 0,
                                         .is_text = true,
-                                        .digest = node->file->digest};
+                                        .digest = node->file->digest,
+                                        .number = number};
         struct history *history = save_note(name, &version, 0);
         if (name == node->names) {
             audit_theirs(model, history, merged, NULL);

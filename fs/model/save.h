@@ -24,9 +24,11 @@ int save_enter(struct node *node, const struct save *save, const struct author *
 /* Enters the program's own version in the history of one name, and returns that history. */
 struct history *save_note(const struct dentry *name, const struct version *version,
                           uint64_t program);
-/* The file's content, `merged`, is the latest version in its histories with the sandbox's changes.
+/*
+ * The file's content, `merged`, is the latest version in its histories with the sandbox's changes.
+ * `number` is that of its change if the latest version has been sent as it was, and else 0.
  */
-void save_note_merged(struct node *node, const struct buf *merged);
+void save_note_merged(struct node *node, const struct buf *merged, uint64_t number);
 /* Saves what a merge made of the file's content, of which nobody knows yet. */
 int save_merged(struct node *node, const struct buf *merged, const struct author *author);
 /* Makes the sandbox's `name` a link of the file that it has for `node`. */

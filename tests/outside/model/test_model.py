@@ -3,11 +3,8 @@ import pytest
 
 from outside.model.scenarios import SCENARIOS
 
-# By their timing, `stale` runs still find edits that are kept but not listed as conflicts.
-KINDS = [name for name in SCENARIOS if not name.endswith("-cuts") and not name.startswith("stale")]
 
-
-@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("name", [name for name in SCENARIOS if not name.endswith("-cuts")])
 def test_random_steps(name):
     scenario = SCENARIOS[name]
     scenario.play(scenario.plan(seed=1, length=100))

@@ -1,4 +1,6 @@
 """Old content that is written back, and the saves that are kept against it."""
+import pytest
+
 from support.editor import TEXT, Editor, edited
 
 MINE, THEIRS, BOTH = edited(mine=3), edited(theirs=30), edited(mine=3, theirs=30)
@@ -68,6 +70,35 @@ def test_a_change_of_the_sandboxes_that_a_stale_buffer_undoes_is_a_conflict(box,
     assert box.conflicts() == dict.fromkeys(ways, [THEIRS.encode()])
     world.easel("conflicts", "merge", "in place")
     assert (box.there / "in place").read_text() == BOTH
+
+
+def cross(box, editor, mine, theirs, way):
+    """Each side writes `f` before it can know of the other."""
+    box.service.offline()
+    editor.save("f", mine, way)
+    box.put({"f": theirs})
+    box.service.online()
+    box.sync(status=None)
+    box.sync()
+
+
+def test_so_is_one_that_the_sandbox_undoes_with_the_save_that_it_read_before_the_merge(live):
+    live.put({"f": TEXT})
+    editor = Editor(live.mount())
+    editor.read("f")
+    cross(live, editor, MINE, THEIRS, "in place")
+    assert live.remote("cat f") == BOTH and live.kinds() == {}
+    live.put({"f": edited(mine=3, later=20)})
+    live.sync()
+    assert live.conflicts() == {"f": [BOTH.encode()]}
+
+
+@pytest.mark.parametrize("way", ["in place", "deleted first", "old one renamed away"])
+def test_a_stale_copy_that_crosses_the_next_save_does_not_take_the_first_with_it(live, way):
+    editor = save_and_sync(live, "f", way=way)
+    cross(live, editor, edited(mine=3, second=10), THEIRS, way)
+    kept = b"".join(sum(live.conflicts().values(), [])).decode() + live.remote("cat f")
+    assert {"mine", "second", "theirs"} <= set(kept.split())
 
 
 def test_going_back_to_an_earlier_version_or_editing_their_line_is_no_conflict(live):

@@ -189,15 +189,17 @@ static int unlink_remotely(struct dentry *name, const struct author *author)
 
 static void drop_name(struct dentry *name)
 {
-    struct node *node = name->node;
+    struct node *node = tree_hold(name->node);
     node->links -= node->links > 1;
     node->ctime = model_now(model_of(node));
     touch_parent(name);
-    /* Without an inode, what was heard under this name does not speak for the others. */
-    for (struct dentry *other = node->names; other && !node->inode; other = other->next_name)
-        if (other != name && node->claims)
-            other->news = LARGER(other->news, NEWS_REPORTED);
     tree_unbind(name);
+    /* What was heard under this name may not speak for the others. */
+    for (struct dentry *other = node->names; other; other = other->next_name)
+        other->news = LARGER(other->news, NEWS_REPORTED);
+    view_claim(node);
+    view_release(node);
+    tree_release(node);
 }
 
 int edit_unlink(struct dentry *name, const struct author *author)

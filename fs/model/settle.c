@@ -202,6 +202,11 @@ static bool turn_into_save(struct model *model, struct change *change)
     change->state = CHANGE_QUEUED;
     model->host->write_change(model, change, NULL, false);
     struct file *file = change->node ? tree_file(change->node) : NULL;
+    /* After a restart the node may be as an old listing had it. */
+    if (file && !file->writes.first && !file->revision && change->recovered) {
+        reading_outdate(change->node, false);
+        change->node->size = record->saved.size;
+    }
     if (file)
         list_insert(&file->writes, file->writes.first, &change->in_file);
     return true;

@@ -37,7 +37,9 @@ static int command_prompt(struct ui *ui, const struct action_call *call, struct 
         free(filled);
         return result;
     }
-    char *initial = scope_text(scope_of(ui), call->options['I'] ? call->options['I'] : "");
+    const struct scope scope = scope_of(ui);
+    const struct format_source source = scope_source(&scope);
+    char *initial = format_answer(&source, call->options['I'] ? call->options['I'] : "");
     char *label = call->options['p']
                       ? scope_text(scope_of(ui), call->options['p'])
                       : mem_format("(%.*s)", line ? (int)strcspn(line, " ") : 0, line ? line : "");

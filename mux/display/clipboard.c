@@ -57,10 +57,34 @@ static void run_tool(struct task *task, void *argument)
     clipboard->tool_runs = false;
 }
 
+/* On a paste, terminals drop control characters or put `stand_in` for them. */
+static void note_as_pasted(struct display *display, const struct buf *text, const char *stand_in)
+{
+    struct buf pasted = {0};
+    bool differs = false;
+    for (size_t i = 0; i < text->length; i++) {
+        const uint8_t byte = text->data[i];
+        const bool is_c1 =
+            byte == 0xc2 && i + 1 < text->length && (text->data[i + 1] & 0xe0) == 0x80;
+        if (is_c1 || byte == 0x7f || (byte < ' ' && byte != '\n')) {
+            buf_append_text(&pasted, stand_in);
+            i += is_c1;
+            differs = true;
+        } else {
+            buf_append_byte(&pasted, byte);
+        }
+    }
+    if (differs)
+        shown_add(&display->shown, buf_text(&pasted), pasted.length);
+    buf_free(&pasted);
+}
+
 static void set(struct display *display, const struct buf *text)
 {
     struct clipboard *clipboard = &display->clipboard;
     shown_add(&display->shown, (const char *)text->data, text->length);
+    note_as_pasted(display, text, "");
+    note_as_pasted(display, text, " ");
     tty_set_clipboard(&display->tty, text);
     if (!getenv("WAYLAND_DISPLAY") && !getenv("DISPLAY"))
         return;

@@ -9,7 +9,7 @@
 
 enum { DEPTH_MAX = 32, STEPS_MAX = 10000 };
 
-enum use { AS_TEXT, AS_STYLED, AS_SHELL };
+enum use { AS_TEXT, AS_STYLED, AS_SHELL, AS_ANSWER };
 
 struct expansion {
     const struct format_source *source;
@@ -102,7 +102,9 @@ static void put(struct expansion *expansion, const char *value, bool foreign)
     for (; *value; value++) {
         if (*value == '#' && foreign && expansion->use == AS_STYLED)
             buf_append_byte(&expansion->out, '#');
-        buf_append_byte(&expansion->out, (uint8_t)*value);
+        const bool is_blunted =
+            foreign && expansion->use == AS_ANSWER && strchr(SHELL_SPECIALS, *value);
+        buf_append_byte(&expansion->out, is_blunted ? '_' : (uint8_t)*value);
     }
 }
 
@@ -255,6 +257,11 @@ static char *expand_whole(struct expansion expansion, const char *format)
 char *format_text(const struct format_source *source, const char *format)
 {
     return expand_whole((struct expansion){.source = source, .use = AS_TEXT}, format);
+}
+
+char *format_answer(const struct format_source *source, const char *format)
+{
+    return expand_whole((struct expansion){.source = source, .use = AS_ANSWER}, format);
 }
 
 char *format_styled(const struct format_source *source, const char *format)

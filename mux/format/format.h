@@ -21,6 +21,9 @@ struct format_source {
 };
 
 NEVER_NULL char *format_text(const struct format_source *source, const char *format);
+/* For a prompt, whose answer may become a command: foreign text has _ for each special character.
+ */
+NEVER_NULL char *format_answer(const struct format_source *source, const char *format);
 /* Keeps #[styles] for drawing. Any other # comes out doubled. */
 NEVER_NULL char *format_styled(const struct format_source *source, const char *format);
 /* A shell line in which foreign text is only named. Its values are added to `variables`. */

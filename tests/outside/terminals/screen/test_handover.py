@@ -103,9 +103,11 @@ def test_a_dropped_image_is_uploaded_and_nothing_else_is(world, box, attach, ima
     user.wait_for("uploaded Screen shot.png to box")
 
 
-@pytest.mark.parametrize("suggestion", ["echo '{}'; read x; clear",
-                                        r"printf '\033]52;c;%s\a' $(printf '{}' | base64 -w0)"],
-                         ids=["shown", "clipboard"])
+@pytest.mark.parametrize("suggestion", [
+    "echo '{}'; read x; clear",
+    r"printf '\033]52;c;%s\a' $(printf '{}' | base64 -w0)",
+    r"printf '\033]52;c;%s\a' $(printf '{}' | sed 's/.png$/\x01&/' | base64 -w0)",
+], ids=["shown", "clipboard", "with a control character"])
 def test_a_path_that_a_pane_suggested_asks_first(box, attach, image, suggestion):
     box.start(f"echo go; read x; {suggestion.format(image)}; echo ready; exec cat >got")
     user = attach("box:t", columns=40)

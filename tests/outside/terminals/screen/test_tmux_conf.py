@@ -118,6 +118,18 @@ bind 3 run "sh -c 'echo x #T' >inner; sh -c \"echo x #T\" >>inner; pwd >done"
     assert not (world.home / "pwned").exists()
 
 
+def test_a_title_that_fills_a_prompt_stays_text(world, box, attach, conf):
+    conf("""bind e command-prompt -I '#T' "run-shell 'echo %% >note'"\nset -g status-right '#T'\n""")
+    box.start(r"printf '\033]2;hi;touch pwned\a'; exec cat")
+    user = attach("box:t")
+    user.wait_for_bar("hi;touch pwned")
+    user.press("e")
+    user.type("\r")
+    note = world.home / "note"
+    wait_for(lambda: note.exists() and note.read_text() == "hi_touch pwned\n", "the note")
+    assert not (world.home / "pwned").exists()
+
+
 def test_copy_mode_keys_and_the_text_of_a_pane(world, box, attach, conf):
     conf("""
 setw -g mode-keys vi

@@ -48,6 +48,11 @@ static int run_set(struct task *task, struct invocation *call, struct error *err
         result = read_value(&value, error);
     if (result == 0)
         result = secrets_set(task, provider, name, text_trim(buf_text(&value)), error);
+    const struct client *client = result == 0 ? provider_client(provider) : NULL;
+    if (client && provider != client_provider(client, 0) && !strchr(call->operands.items[0], '@'))
+        client_notice(provider_client(provider),
+                      "%s is stored with provider %s: %s@PROVIDER picks another", name,
+                      provider_name(provider), name);
     buf_free(&value);
     free(name);
     return result;

@@ -107,7 +107,7 @@ int provider_require(const struct provider *provider, enum provider_ability abil
         [PROVIDER_DELETE] = "cannot delete its sandbox: remove its section from the settings",
         [PROVIDER_SUSPEND] = "cannot suspend a sandbox",
         [PROVIDER_SECRETS] =
-            "cannot keep or inject secrets: use a provider of type local or azure-sandboxes",
+            "cannot keep or inject secrets: use a provider of type local, azure-sandboxes or e2b",
         [PROVIDER_FORK] = "cannot fork a sandbox: copy its files with 'easel cp'",
         [PROVIDER_EGRESS] = "has no egress policy",
         [PROVIDER_DECISIONS] = "keeps no record of what it allowed and refused",

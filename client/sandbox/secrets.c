@@ -90,11 +90,12 @@ int secrets_remove(struct task *task, struct provider *provider, const char *nam
                    struct error *error)
 {
     struct strings names = {0};
+    struct error cause;
     int result = egress_check_secret_name(name, error);
-    if (result == 0)
-        result = secrets_list(task, provider, &names, error);
-    if (result == 0)
+    if (result == 0 && secrets_list(task, provider, &names, &cause) == 0)
         result = check_listed(provider, &names, name, error);
+    else if (result == 0 && cause.kind != ERROR_NO_ROUTE)
+        result = error_from(error, &cause);
     if (result == 0)
         result = check_unused(task, provider, name, error);
     strings_free(&names);

@@ -29,13 +29,14 @@ static enum fate fate_of(const struct sandbox *sandbox)
 char *deadline_warning(const struct sandbox *sandbox)
 {
     const enum fate fate = fate_of(sandbox);
-    if (fate == FATE_PAUSED || sandbox_state(sandbox) != SANDBOX_RUNNING)
+    if (fate == FATE_PAUSED || sandbox_state(sandbox) == SANDBOX_GONE)
         return NULL;
-    return mem_format("E2B will destroy it at its deadline, %s autoPause. easel puts that off only "
-                      "while it is connected: 'easel suspend' keeps the sandbox, and 'easel fork' "
-                      "makes a copy that is safe",
-                      fate == FATE_DESTROYED ? "since it was made without"
-                                             : "unless it was made with");
+    return mem_format(
+        "%sE2B will destroy it at its deadline, %s autoPause. easel puts that off only "
+        "while it is connected: 'easel suspend' keeps the sandbox, and 'easel fork' "
+        "makes a copy that is safe",
+        sandbox_state(sandbox) == SANDBOX_RUNNING ? "" : "once it is woken, as a mount may do, ",
+        fate == FATE_DESTROYED ? "since it was made without" : "unless it was made with");
 }
 
 int64_t deadline_seconds_for(int64_t idle_seconds)

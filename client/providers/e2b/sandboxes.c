@@ -176,12 +176,20 @@ static int check(const struct sandbox_plan *plan, struct error *error)
     return 0;
 }
 
+static bool is_cut_off(const struct report *report)
+{
+    return cJSON_IsFalse(json_get(report->own, "allowInternetAccess"));
+}
+
 /* A fork of one without a declaration gets whatever policy that has. */
 static void add_network(cJSON *body, cJSON *metadata, const struct order *order)
 {
     const cJSON *parents = order->parent ? sandbox_report(order->parent)->egress : NULL;
     cJSON *network = order->egress.declared || !parents ? rules_of(&order->egress)
                                                         : cJSON_Duplicate(parents, true);
+    if (order->parent && !order->egress.declared && is_cut_off(sandbox_report(order->parent)))
+        json_set(network, "denyOut",
+                 cJSON_CreateStringArray((const char *[]){RULES_EVERYTHING}, 1));
     char *stamp = network_stamp(network);
     cJSON_AddStringToObject(metadata, NETWORK_LABEL, stamp);
     free(stamp);
@@ -189,6 +197,14 @@ static void add_network(cJSON *body, cJSON *metadata, const struct order *order)
         json_set(body, "network", network);
     else
         cJSON_Delete(network);
+}
+
+/* Whether the parent was made elsewhere, perhaps with a policy that the server does not report. */
+static bool hides_policy(const struct order *order)
+{
+    const struct report *report = order->parent ? sandbox_report(order->parent) : NULL;
+    return report && !order->egress.declared && !report->egress && !*report->nonce &&
+           !is_cut_off(report);
 }
 
 /* Without autoPause the service would destroy it at its deadline. */
@@ -216,6 +232,10 @@ static int create(struct task *task, struct provider *provider, const struct ord
 {
     const int64_t idle =
         order->plan->sets_idle ? order->plan->idle_seconds : LIFECYCLE_IDLE_SECONDS;
+    if (hides_policy(order))
+        client_notice(provider_client(provider),
+                      "%s: E2B reports no egress policy for it, so its fork has open egress",
+                      sandbox_title(order->parent));
     cJSON *body = body_of(order, idle);
     struct strings values = {0};
     order_add_values(order, &values);

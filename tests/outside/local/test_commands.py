@@ -63,7 +63,7 @@ def test_each_preset_signs_its_own_requests(world, local_host, internet):
 def test_a_secret_that_names_no_provider_still_goes_to_the_service(world, service):
     settings = world.config / "easel/config"
     settings.write_text("[provider local]\n" + settings.read_text())
-    world.easel("secret", "set", "anthropic", input="key")
+    assert "provider work" in world.easel("secret", "set", "anthropic", input="key").stderr
     assert world.easel("secret", "ls", "@work").stdout == "anthropic\n"
     assert "anthropic@local" in world.easel("new", "a", "--inject", "anthropic", status=1).stderr
 

@@ -168,7 +168,7 @@ def test_one_that_its_deadline_would_destroy_is_named_and_kept(world, e2b, habit
     assert "destroy" in world.easel("ls").stderr
     assert "autoPause" in inside(world, "true").stderr and seconds_left(e2b) > 3000
     world.easel("suspend", "box")
-    assert world.easel("ls").stderr == ""
+    assert "once it is woken" in world.easel("ls").stderr
     e2b.behave(longest_run=1000)
     world.easel("resume", "box")
     assert seconds_left(e2b) > 500
@@ -222,6 +222,19 @@ def test_egress_and_injection(world, e2b, habits):
     e2b.create("theirs", autoPause=True)
     world.write_settings(e2b.section(egress="deny"))
     assert "reports none" in inside(world, "true", name="theirs", status=125).stderr
+
+
+def test_a_fork_says_when_it_cannot_know_its_parents_policy(world, e2b):
+    e2b.behave(tells_policies=False)
+    e2b.create("box", autoPause=True, network={"denyOut": ["0.0.0.0/0"]})
+    assert "open egress" in world.easel("fork", "box", "copy").stderr
+
+
+def test_a_secret_is_removed_where_secrets_cannot_be_listed(world, e2b):
+    e2b.behave(is_recent=False)
+    world.easel("secret", "set", "github", input="value")
+    world.easel("secret", "rm", "github")
+    assert e2b.control.secrets == {}
 
 
 def test_a_policy_that_was_changed_or_cleared_is_refused(world, e2b):

@@ -119,7 +119,10 @@ bind 3 run "sh -c 'echo x #T' >inner; sh -c \"echo x #T\" >>inner; pwd >done"
 
 
 def test_a_title_that_fills_a_prompt_stays_text(world, box, attach, conf):
-    conf("""bind e command-prompt -I '#T' "run-shell 'echo %% >note'"\nset -g status-right '#T'\n""")
+    conf("""
+bind e command-prompt -I '#T' "run-shell 'echo %% >note'"
+set -g status-right '#T'
+""")
     box.start(r"printf '\033]2;hi;touch pwned\a'; exec cat")
     user = attach("box:t")
     user.wait_for_bar("hi;touch pwned")

@@ -16,7 +16,11 @@ def pytest_collect_file(file_path, parent):
 
 class UnitFile(pytest.File):
     def collect(self):
-        cases = re.findall(r"cmocka_unit_test\w*\(\s*(\w+)", self.path.read_text())
+        # A file may name its cases through a macro of its own.
+        text = self.path.read_text()
+        definition = r"#define (\w+)\(\w+\)[\s\\]+cmocka_unit_test\w*\("
+        macros = "|".join([r"cmocka_unit_test\w*", *re.findall(definition, text)])
+        cases = re.findall(rf"\b(?:{macros})\(\s*(\w+)", re.sub(definition, "", text))
         assert cases, "no cmocka_unit_test in this file"
         return [UnitCase.from_parent(self, name=case) for case in dict.fromkeys(cases)]
 

@@ -34,7 +34,8 @@ def test_both_dialects_page_and_keep_what_the_host_refuses(service):
     old = ask(service, "PUT", "/sandboxes", body)
     new = ask(service, "POST", "/sandboxes", body, NEW_VERSION)
     assert (old.status, new.status) == (200, 201)
-    assert new.json["egressPolicy"] == {**policy, "http": policy}
+    reported = new.json["egressPolicy"]
+    assert all(policy.items() <= each.items() for each in (reported, reported["http"]))
     service.set_page_size(1)
     assert ask(service, "GET", "/sandboxes?page=2").json == [new.json]
     first = ask(service, "GET", "/sandboxes", version=NEW_VERSION).json

@@ -121,6 +121,8 @@ def test_a_wait_ends_with_ctrl_c_or_an_alarm(world, live):
     live.remote(": >f")
     assert Program(world, live.mount().there / "f").takes("flock")
     waiter = Program(world, live.here / "f")
+    # A run in the background hands SIGINT down as ignored.
+    waiter.do(f"bool(__import__('signal').signal({signal.SIGINT:d}, __import__('signal').SIG_DFL))")
     waiter.waits("flock(file, LOCK_EX)")
     waiter.process.send_signal(signal.SIGINT)
     assert waiter.process.wait(20) == -signal.SIGINT

@@ -23,7 +23,7 @@ def test_the_guest_is_installed_once_through_login_noise(world, sshd):
     assert world.easel("exec", "canvas", "--", "cat", input="again").stdout == "again"
     assert (guest.stat().st_ino, guest.stat().st_ctime_ns) == installed
     assert world.easel_json("ls") == [
-        {"name": "canvas", "provider": "canvas", "id": "canvas", "state": "running"}]
+        {"name": "canvas", "provider": "canvas", "id": "canvas", "state": "running", "waiting": 0}]
 
 
 @pytest.mark.parametrize("wrong, words", [

@@ -16,7 +16,14 @@ mkdir -p ~/src/api src project api results bin
 printf 'all test:\\n\\ttrue\\n' | tee Makefile >~/src/api/Makefile
 (cd ~/src/api; git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm one)
 printf '#!/bin/sh\\n' >api/check
-printf '#!/bin/sh\\nwhile printf "> "; read -r line; do echo "$line"; done\\n' >bin/claude
+cat >bin/claude <<'END'
+#!/bin/sh
+while printf "> "; read -r line; do
+    printf '\\033]7501;state=working\\033\\\\%s\\n' "$line"
+    sleep 5
+    printf '\\033]7501;state=done\\033\\\\'
+done
+END
 chmod +x api/check bin/claude
 echo text | tee ~/.vimrc notes.md key.txt src/a project/b results/c
 vim() { echo note >"$1"; }

@@ -68,30 +68,24 @@ struct base base_for(const struct dentry *name, uint64_t program, enum base_purp
         has_ours |= !version_is_theirs(at);
     }
     const struct version *expected = has_theirs ? own : latest;
-    /* Another program's save would pass for the sandbox's change, or hide one that it overlapped.
-     */
-    const bool may_merge = model_of(node)->merges && expected->is_text && !has_ours;
+    /* Merged afterwards, another program's save would pass for the sandbox's change. */
+    const bool may_merge = model_of(node)->merges && expected->is_text && !(has_theirs && has_ours);
     return (struct base){expected->digest, expected->serial, own->serial, may_merge, has_theirs};
 }
 
-enum merge_outcome { MERGE_CLEAN, MERGE_OVERLAPS, MERGE_LACKS_VERSION };
-
 /* Merges the change from `first - 1` to `last` into `merged`. */
-static enum merge_outcome merge_run(struct model *model, const struct history *history,
-                                    const struct version *first, const struct version *last,
-                                    struct buf *merged)
+static bool merge_run(struct model *model, const struct history *history,
+                      const struct version *first, const struct version *last, struct buf *merged)
 {
     struct buf before = {0}, after = {0}, outcome = {0};
-    enum merge_outcome result = MERGE_LACKS_VERSION;
-    if (history_load(model, history, first - 1, &before) &&
-        history_load(model, history, last, &after))
-        result =
-            model->host->merge(&before, merged, &after, &outcome) ? MERGE_CLEAN : MERGE_OVERLAPS;
+    const bool is_clean = history_load(model, history, first - 1, &before) &&
+                          history_load(model, history, last, &after) &&
+                          model->host->merge(&before, merged, &after, &outcome);
     buf_free(&before);
     buf_free(&after);
     buf_free(merged);
     *merged = outcome;
-    return result;
+    return is_clean;
 }
 
 bool base_merge(const struct dentry *name, struct base *base, const struct buf *bytes,
@@ -113,10 +107,7 @@ bool base_merge(const struct dentry *name, struct base *base, const struct buf *
             continue;
         while (at < latest && version_is_theirs(at + 1))
             at++;
-        const enum merge_outcome outcome = merge_run(model, history, first, at, merged);
-        /* It stays a conflict even if another program's save brings the sandbox's lines back. */
-        base->may_merge &= outcome != MERGE_OVERLAPS;
-        if (outcome != MERGE_CLEAN)
+        if (!merge_run(model, history, first, at, merged))
             return false;
     }
     if (name->placed)

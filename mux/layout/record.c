@@ -141,7 +141,8 @@ static struct pane *open_pane(const struct reader *reader, const cJSON *object,
                                    .id = id_in(object, "id"),
                                    .on_laptop =
                                        cJSON_IsTrue(cJSON_GetObjectItem(object, "laptop"))};
-    if (wish->is_news && request.id == 0 && cJSON_HasObjectItem(object, "id"))
+    /* Another screen is still starting that terminal, and will write its id. */
+    if ((wish->is_news || !*name) && request.id == 0 && cJSON_HasObjectItem(object, "id"))
         return NULL;
     if (sandbox == wish->sandbox && text_equals(name, wish->terminal))
         request.id = 0;

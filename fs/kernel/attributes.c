@@ -4,6 +4,7 @@
 #include "fs/driver/content.h"
 #include "fs/driver/writer.h"
 #include "fs/kernel/view.h"
+#include "fs/kernel/worktrees.h"
 #include "fs/model/edit.h"
 
 #include <sys/statvfs.h>
@@ -11,7 +12,9 @@
 
 static int run_getattr(struct call *call)
 {
-    const int result = view_need_node(call);
+    int result = view_need_node(call);
+    if (result == 0)
+        result = worktrees_need_size(call, call->node);
     return result != 0 ? result : view_reply_attributes(call);
 }
 
@@ -41,6 +44,8 @@ static int set_size(struct call *call, const struct author *author)
     int result = may_write ? 0 : view_check_access(call->kernel, node, W_OK);
     if (result == 0)
         result = writer_check_size(node, size);
+    if (result == 0 && size > 0)
+        result = worktrees_need_editable(call);
     if (result == 0)
         result = writer_need(node, &call->demand, author, size);
     return result != 0 ? result : writer_resize(node, size);
@@ -60,6 +65,8 @@ static int set_attributes(struct call *call)
     else if (result == 0 && flags & FUSE_SET_ATTR_MTIME)
         result = edit_touch(node, file_time(call->wanted.st_mtim), &author);
     if (result <= 0 && node->file) {
+        if (tree_revision(node) && node->file->writers == 0)
+            worktrees_finish(call, node);
         writer_finish(node);
         if (!node->file->opens)
             content_close(node);

@@ -9,6 +9,7 @@
 #include "fs/driver/sender.h"
 #include "fs/driver/writer.h"
 #include "fs/kernel/view.h"
+#include "fs/kernel/worktrees.h"
 #include "fs/model/barrier.h"
 #include "fs/model/reading.h"
 #include "fs/model/revision.h"
@@ -61,7 +62,8 @@ static void begin_handle(struct call *call, struct node *node)
     call->file.noflush = !handle->writes && !locks_table(node);
     /* Only a request shows that a handle for both is read from. */
     call->file.keep_cache = content->pages_valid && !may_read;
-    content->pages_valid = true;
+    call->file.direct_io = worktrees_is_link(node);
+    content->pages_valid = !call->file.direct_io;
     if (file->opens++ == 0)
         content->size_told = 0;
     volume_of(node)->handles++;
@@ -80,6 +82,8 @@ static void end_handle(struct call *call, struct node *node)
     volume_of(node)->handles--;
     file->writers -= handle->writes;
     list_remove(&call->kernel->handles, &handle->link);
+    if (handle->writes && file->writers == 0)
+        worktrees_finish(call, node);
     free(handle);
     writer_finish(node);
     locks_close(node, call->file.fh);
@@ -204,6 +208,8 @@ static bool would_be_padded(const struct call *call, size_t size)
 static int run_read(struct call *call)
 {
     struct node *node = call->node;
+    if (worktrees_is_link(node))
+        return worktrees_read(call);
     const size_t size =
         call->offset < node->size ? SMALLER(call->size, node->size - call->offset) : 0;
     const int result = size > 0 ? reader_need_range(node, &call->demand, call->offset, size) : 0;
@@ -232,7 +238,9 @@ static int run_write(struct call *call)
 {
     const bool appends = call->file.flags & O_APPEND && !call->file.writepage;
     const struct author author = call_author(call);
-    int result = appends ? writer_need_append(call->node, &call->demand, &author)
+    int result = worktrees_need_editable(call);
+    if (result == 0)
+        result = appends ? writer_need_append(call->node, &call->demand, &author)
                          : writer_need(call->node, &call->demand, &author, UINT64_MAX);
     if (result == 0)
         result = writer_write(call->node, call->data, call->size, call->offset, appends);
@@ -255,10 +263,13 @@ static int run_fallocate(struct call *call)
     const uint64_t end = call->offset + call->size;
     if (call->flags & ~(uint32_t)FALLOC_FL_KEEP_SIZE)
         return -EOPNOTSUPP;
+    int result = worktrees_need_editable(call);
+    if (result != 0)
+        return result;
     if (call->flags || end <= call->node->size)
         return call_done(call);
     const struct author author = call_author(call);
-    int result = writer_check_size(call->node, end);
+    result = writer_check_size(call->node, end);
     if (result == 0)
         result = writer_need(call->node, &call->demand, &author, UINT64_MAX);
     if (result == 0)
@@ -309,6 +320,7 @@ static int run_fsync(struct call *call)
     if (!volume || !volume_is_active(volume))
         return call_done(call);
     if (!call->again) {
+        worktrees_finish(call, call->node);
         const int result = revision_publish(call->node);
         if (result < 0)
             return result;

@@ -4,6 +4,7 @@
 #include "fs/driver/writer.h"
 #include "fs/kernel/replay.h"
 #include "fs/kernel/view.h"
+#include "fs/kernel/worktrees.h"
 #include "fs/model/edit.h"
 
 #include <stdio.h>
@@ -178,6 +179,8 @@ static int run_rename(struct call *call)
         result = view_need_changeable(call, call->other_node, call->other_name, &to);
     if (result == 0)
         result = check_rename(call, from, to);
+    if (result == 0)
+        result = worktrees_need_renamable(call, from->node);
     if (result == 0 && !(to && to->node == from->node))
         result = move(call, from, tree_name(call->other_node, call->other_name));
     return result != 0 ? result : call_done(call);

@@ -6,6 +6,7 @@
 #include "fs/driver/lifecycle.h"
 #include "fs/driver/listing.h"
 #include "fs/driver/reach.h"
+#include "fs/kernel/worktrees.h"
 #include "fs/model/barrier.h"
 #include "fs/model/contain.h"
 
@@ -98,6 +99,10 @@ struct fuse_entry_param view_entry(const struct kernel *kernel, struct node *nod
     if (freshness_lease(parent ? parent : node->tree->root) && !tree_is_removed(node)) {
         entry.attr_timeout = entry.entry_timeout = LEASE_SECONDS;
         node->leased = true;
+    }
+    if (worktrees_is_link(node)) {
+        entry.attr.st_size = (off_t)worktrees_size(node);
+        entry.attr_timeout = 0;
     }
     /* Whatever is done in a sandbox that has gone fails with ESTALE, and the kernel looks again. */
     if (node->directory && !parent)

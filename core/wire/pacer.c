@@ -8,11 +8,11 @@ void pacer_init(struct pacer *pacer)
     *pacer = (struct pacer){.window = PACER_WINDOW_FIRST, .shortest_ms = UINT32_MAX};
 }
 
-void pacer_observe(struct pacer *pacer, uint64_t round_trip_ms, bool was_full)
+void pacer_observe(struct pacer *pacer, uint64_t round_trip_ms, enum pacer_load load)
 {
-    if (round_trip_ms < pacer->shortest_ms)
+    if (load == PACER_EMPTY || round_trip_ms < pacer->shortest_ms)
         pacer->shortest_ms = round_trip_ms;
-    if (!was_full)
+    if (load != PACER_FULL)
         return;
 
     uint64_t allowed_ms = pacer->shortest_ms / 2 + JITTER_MS;

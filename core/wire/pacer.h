@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,5 +20,8 @@ struct pacer {
 
 void pacer_init(struct pacer *pacer);
 
-/* Takes a measured round trip. `was_full`: the probe went out behind a whole window. */
-void pacer_observe(struct pacer *pacer, uint64_t round_trip_ms, bool was_full);
+/* How much of our own was on the path when a probe went out. */
+enum pacer_load { PACER_EMPTY, PACER_PART, PACER_FULL, PACER_LOADS };
+
+/* Takes a measured round trip. That of an empty path replaces the last, as paths change. */
+void pacer_observe(struct pacer *pacer, uint64_t round_trip_ms, enum pacer_load load);

@@ -6,9 +6,13 @@ enum { LOG_MAX = 4 * PACER_WINDOW_MAX };
 
 static bool receive_pong(struct wire_pipe *pipe, uint64_t number, int64_t now)
 {
-    if (pipe->ping_is_out && number == pipe->pings) {
-        pipe->ping_is_out = false;
-        pacer_observe(&pipe->pacer, (uint64_t)(now - pipe->ping_at), pipe->ping_was_full);
+    /* One pong answers all pings up to its number. */
+    for (enum pacer_load load = PACER_EMPTY; load < PACER_LOADS; load++) {
+        struct wire_probe *probe = &pipe->probes[load];
+        if (probe->number == number && number != 0)
+            pacer_observe(&pipe->pacer, (uint64_t)(now - probe->sent_at), load);
+        if (probe->number <= number)
+            probe->number = 0;
     }
     return number <= pipe->pings;
 }

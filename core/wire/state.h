@@ -55,6 +55,12 @@ struct wire_stream {
     struct list_link in_unaccepted;
 };
 
+/* A ping that is being timed. */
+struct wire_probe {
+    uint64_t number; /* 0 while none is out */
+    int64_t sent_at;
+};
+
 /* The state that begins afresh with each pipe. */
 struct wire_pipe {
     struct pacer pacer;
@@ -63,9 +69,8 @@ struct wire_pipe {
     int64_t heard_at;
     int64_t spoke_at;
     uint64_t pings;
-    int64_t ping_at;
-    bool ping_is_out;
-    bool ping_was_full;
+    struct wire_probe probes[PACER_LOADS];
+    enum { FLOW_FREE, FLOW_EMPTYING, FLOW_MEASURING } flow;
     bool owes_pong;
     uint64_t pong;
 };
@@ -96,6 +101,8 @@ NEVER_NULL struct wire_stream *stream_new(struct wire *wire, const char *service
 void stream_set_id(struct wire_stream *stream, uint64_t id);
 /* Parts it from the wire, for the reason given, and frees it if its owner has let go. */
 void stream_end(struct wire_stream *stream, int code, const char *reason);
+/* Whether it has a whole piece or more to send. */
+bool stream_has_backlog(const struct wire_stream *stream);
 /* Each appends at most one frame to the wire's log. */
 void stream_send_next(struct wire_stream *stream);
 void stream_send_credit(struct wire_stream *stream);

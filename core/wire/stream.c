@@ -163,6 +163,11 @@ void stream_send_next(struct wire_stream *stream)
     list_append(&wire->ready[stream->priority], &stream->in_ready);
 }
 
+bool stream_has_backlog(const struct wire_stream *stream)
+{
+    return stream->out.posted - stream->out.begun >= WIRE_PIECE_MAX;
+}
+
 void stream_send_credit(struct wire_stream *stream)
 {
     struct wire *wire = stream->wire;

@@ -4,6 +4,9 @@
 enum {
     HEARTBEAT_MS = WIRE_SILENCE_MS / 4,
     ACKNOWLEDGE_AFTER = 8 * 1024, /* less waits for the next frame that goes out anyway */
+    MEASUREMENT_LASTS_MS = 100,
+    LONG_TRANSFER_MS = 2000,
+    PAUSE_EVERY_MS = 10000,
 };
 
 static const char lost[] = "the sandbox's end of the link was lost";
@@ -82,22 +85,24 @@ static void put_number_frame(struct buf *out, enum frame_type type, uint64_t num
     frame_end(out, start);
 }
 
-static void put_ping(struct wire_pipe *pipe, struct buf *out, bool is_full, int64_t now)
+static void put_ping(struct wire_pipe *pipe, struct buf *out, enum pacer_load load, int64_t now)
 {
     /* A second ping leaves the measurement to the first, or a long path would never get one. */
-    if (pipe->ping_is_out) {
-        put_number_frame(out, FRAME_PING, 0);
-        return;
-    }
-    put_number_frame(out, FRAME_PING, ++pipe->pings);
-    pipe->ping_at = now;
-    pipe->ping_is_out = true;
-    pipe->ping_was_full = is_full;
+    struct wire_probe *probe = &pipe->probes[load];
+    const bool is_timed = probe->number == 0;
+    if (is_timed)
+        *probe = (struct wire_probe){++pipe->pings, now};
+    put_number_frame(out, FRAME_PING, is_timed ? probe->number : 0);
+}
+
+static bool is_empty(const struct wire *wire)
+{
+    return wire->log.length < ACKNOWLEDGE_AFTER;
 }
 
 static bool is_full(const struct wire *wire)
 {
-    return wire->log.length >= wire->pipe.pacer.window;
+    return wire->log.length >= wire->pipe.pacer.window || wire->pipe.flow != FLOW_FREE;
 }
 
 /* The stream whose turn it is. Interactive ones, bounded by their credit, pass a full window. */
@@ -129,6 +134,31 @@ static void put_numbered(struct wire *wire, struct buf *out, size_t enough)
         buf_append(out, wire->log.data + from, wire->log.length - from);
 }
 
+/*
+ * A longer path looks just like a queue, so the empty one is measured: ahead of each burst, and in
+ * a pause that a long transfer makes. The pauses go by the clock, so that all of a machine's
+ * transfers make theirs at once and none takes another's queue for the path.
+ */
+static void measure_empty_path(struct wire *wire, struct buf *out, int64_t now)
+{
+    struct wire_pipe *pipe = &wire->pipe;
+    const struct wire_probe *probe = &pipe->probes[PACER_EMPTY];
+    if (pipe->flow == FLOW_MEASURING && probe->number == 0)
+        pipe->flow = FLOW_FREE;
+    const bool is_pause = now / PAUSE_EVERY_MS != probe->sent_at / PAUSE_EVERY_MS &&
+                          now - probe->sent_at >= LONG_TRANSFER_MS;
+    if (pipe->flow == FLOW_FREE && is_pause && pipe->probes[PACER_FULL].number != 0)
+        pipe->flow = FLOW_EMPTYING;
+    if (!is_empty(wire) || probe->number != 0)
+        return;
+    const struct wire_stream *next = next_ready(wire);
+    if (pipe->flow == FLOW_EMPTYING ||
+        (next && stream_has_backlog(next) && now - probe->sent_at >= MEASUREMENT_LASTS_MS))
+        put_ping(pipe, out, PACER_EMPTY, now);
+    if (pipe->flow == FLOW_EMPTYING)
+        pipe->flow = FLOW_MEASURING;
+}
+
 void wire_drain(struct wire *wire, struct buf *out, size_t enough, int64_t now)
 {
     struct wire_pipe *pipe = &wire->pipe;
@@ -137,11 +167,13 @@ void wire_drain(struct wire *wire, struct buf *out, size_t enough, int64_t now)
         put_number_frame(out, FRAME_PONG, pipe->pong);
     pipe->owes_pong = false;
     if (pipe->pings == 0 || now >= wire_heartbeat_at(wire))
-        put_ping(pipe, out, false, now);
+        put_ping(pipe, out, is_empty(wire) ? PACER_EMPTY : PACER_PART, now);
+    measure_empty_path(wire, out, now);
 
     put_numbered(wire, out, enough);
-    if (is_full(wire) && !pipe->ping_is_out && out->length > before)
-        put_ping(pipe, out, true, now);
+    if (wire->log.length >= pipe->pacer.window && pipe->probes[PACER_FULL].number == 0 &&
+        out->length > before)
+        put_ping(pipe, out, PACER_FULL, now);
 
     const uint64_t unacknowledged = wire->received - pipe->acknowledged;
     if (unacknowledged >= (out->length > before ? 1 : ACKNOWLEDGE_AFTER)) {

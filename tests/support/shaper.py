@@ -76,6 +76,10 @@ class Shaper:
         """Plugs the cable in again."""
         self._ask("restore")
 
+    def set_round_trip(self, round_trip_ms: float) -> None:
+        """For open connections too."""
+        self._ask("set_delay", round_trip_ms / 2000)
+
     def counts(self) -> dict[Literal["up", "down", "connections", "dropped"], int]:
         """Bytes towards and from the servers, TCP connections and dropped datagrams, so far."""
         return dict(self._ask("counts"))
@@ -101,10 +105,15 @@ class _Wire:
         self.carried = 0
         # About a millisecond's worth, which bounds the error of treating a piece as one packet.
         self.piece = min(max(int(rate / 1000), PACKET), LARGEST_PIECE) if rate else LARGEST_PIECE
-        self.window = int(2 * rate * delay) + queue_bytes + self.piece if rate else UNSHAPED_WINDOW
+        self._queue_bytes = queue_bytes
         self._queue_time = queue_bytes / rate if rate else 0
         self._free_at = 0.0
         self._turn = asyncio.Lock()
+
+    @property
+    def window(self) -> int:
+        in_flight = int(2 * self.rate * self.delay)
+        return in_flight + self._queue_bytes + self.piece if self.rate else UNSHAPED_WINDOW
 
     def is_full(self) -> bool:
         return self._free_at - time.monotonic() > self._queue_time
@@ -200,6 +209,9 @@ class _Relay:
 
     async def restore(self) -> None:
         self._plugged.set()
+
+    async def set_delay(self, delay: float) -> None:
+        self._up.delay = self._down.delay = delay
 
     async def counts(self) -> dict[str, int]:
         carried = {"up": self._up.carried, "down": self._down.carried}

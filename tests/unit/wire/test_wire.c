@@ -254,46 +254,100 @@ static void a_reader_that_stops_holds_back_only_its_own_stream(void **state)
     pair_free(&pair);
 }
 
-/* Returns the share of the path that was used; `queue_ms` is the longest wait in the last half. */
-static size_t run_path(size_t bytes_per_ms, int64_t one_way_ms, size_t *queue_ms)
+enum { SLOTS = 512 };
+
+/* A path of limited speed, and a bulk stream across it. */
+struct path {
+    struct pair pair;
+    struct wire_stream *bulk[2];
+    size_t bytes_per_ms;
+    int64_t one_way_ms;
+    size_t arriving[2][SLOTS];
+    size_t flying[2];
+    size_t queue_ms; /* the longest wait in the last half of a run */
+};
+
+static struct path path_new(size_t bytes_per_ms, int64_t one_way_ms)
 {
-    enum { RUN_MS = 4000, SLOTS = 512 };
-    struct pair pair = pair_new();
-    struct wire_stream *bulk[2] = {wire_open(pair.end[CLIENT], "bulk", WIRE_BULK), NULL};
+    struct path path = {.pair = pair_new(), .bytes_per_ms = bytes_per_ms, .one_way_ms = one_way_ms};
+    connect_stream(&path.pair, WIRE_BULK, path.bulk);
+    attach(&path.pair);
+    return path;
+}
+
+static void path_free(struct path *path)
+{
+    close_both(path->bulk);
+    pair_free(&path->pair);
+}
+
+static void path_carry(struct path *path, int side)
+{
+    struct pair *pair = &path->pair;
+    size_t *arrived = &path->arriving[side][pair->now % SLOTS];
+    assert_int_equal(deliver(pair, side, *arrived), 0);
+    path->flying[side] -= *arrived;
+    *arrived = 0;
+    emit(pair, !side);
+    const size_t sent =
+        SMALLER(path->bytes_per_ms, pair->travelling[side].length - path->flying[side]);
+    path->arriving[side][(pair->now + path->one_way_ms) % SLOTS] += sent;
+    path->flying[side] += sent;
+}
+
+/* Returns the share of the path that was used. */
+static size_t path_run(struct path *path, int64_t run_ms, bool sends)
+{
     struct buf message = {0};
-    size_t sent[2][SLOTS] = {0};
-    size_t flying[2] = {0};
     size_t taken = 0;
-    for (*queue_ms = 0; pair.now < RUN_MS; pair.now++) {
-        while (wire_stream_has_room(bulk[CLIENT]))
-            post_zeros(bulk[CLIENT], 64 * KIB);
-        for (int side = CLIENT; side <= GUEST; side++) {
-            size_t *slot = &sent[side][pair.now % one_way_ms];
-            assert_int_equal(deliver(&pair, side, *slot), 0);
-            flying[side] -= *slot;
-            emit(&pair, !side);
-            *slot = SMALLER(bytes_per_ms, pair.travelling[side].length - flying[side]);
-            flying[side] += *slot;
-        }
-        bulk[GUEST] = bulk[GUEST] ? bulk[GUEST] : wire_accept(pair.end[GUEST]);
-        while (bulk[GUEST] && wire_stream_take(bulk[GUEST], &message))
+    for (int64_t step = 0; step < run_ms; step++, path->pair.now++) {
+        while (sends && wire_stream_has_room(path->bulk[CLIENT]))
+            post_zeros(path->bulk[CLIENT], 64 * KIB);
+        path_carry(path, CLIENT);
+        path_carry(path, GUEST);
+        while (wire_stream_take(path->bulk[GUEST], &message))
             taken += message.length;
-        const size_t queued = (pair.travelling[GUEST].length - flying[GUEST]) / bytes_per_ms;
-        *queue_ms = pair.now > RUN_MS / 2 ? LARGER(*queue_ms, queued) : 0;
+        const size_t queued = path->pair.travelling[GUEST].length - path->flying[GUEST];
+        path->queue_ms =
+            step > run_ms / 2 ? LARGER(path->queue_ms, queued / path->bytes_per_ms) : 0;
     }
     buf_free(&message);
-    close_both(bulk);
-    pair_free(&pair);
-    return taken * 100 / (bytes_per_ms * RUN_MS);
+    return taken * 100 / (path->bytes_per_ms * (size_t)run_ms);
 }
 
 static void bulk_fills_the_path_and_queues_little(void **state)
 {
-    size_t queue_ms = 0;
-    assert_in_range(run_path(12500, 20, &queue_ms), 90, 100);
-    assert_in_range(queue_ms, 0, 60);
-    assert_in_range(run_path(1250, 20, &queue_ms), 90, 100);
-    assert_in_range(queue_ms, 0, 60);
+    for (size_t bytes_per_ms = 1250; bytes_per_ms <= 12500; bytes_per_ms *= 10) {
+        struct path path = path_new(bytes_per_ms, 20);
+        assert_in_range(path_run(&path, 4000, true), 90, 100);
+        assert_in_range(path.queue_ms, 0, 60);
+        path_free(&path);
+    }
+}
+
+static void a_burst_fills_a_path_that_has_just_changed(void **state)
+{
+    for (int64_t former_ms = 5; former_ms <= 80; former_ms *= 16) {
+        struct path path = path_new(12500, former_ms);
+        path_run(&path, 500, false);
+        path.one_way_ms = 20;
+        assert_in_range(path_run(&path, 1000, true), 88, 100);
+        assert_in_range(path.queue_ms, 0, 60);
+        path_free(&path);
+    }
+}
+
+static void a_long_transfer_recovers_when_its_path_grows(void **state)
+{
+    struct path path = path_new(5000, 5);
+    path.pair.now = 7000;
+    attach(&path.pair);
+    path_run(&path, 500, true);
+    path.one_way_ms = 40;
+    path_run(&path, 3500, true);
+    assert_in_range(path_run(&path, 1000, true), 90, 102);
+    assert_in_range(path.queue_ms, 0, 90);
+    path_free(&path);
 }
 
 static void a_restart_ends_only_what_the_peer_had_heard_of(void **state)
@@ -397,6 +451,8 @@ int main(void)
         cmocka_unit_test(a_key_overtakes_bulk),
         cmocka_unit_test(a_reader_that_stops_holds_back_only_its_own_stream),
         cmocka_unit_test(bulk_fills_the_path_and_queues_little),
+        cmocka_unit_test(a_burst_fills_a_path_that_has_just_changed),
+        cmocka_unit_test(a_long_transfer_recovers_when_its_path_grows),
         cmocka_unit_test(a_restart_ends_only_what_the_peer_had_heard_of),
         cmocka_unit_test(an_idle_end_is_heard_well_within_the_silence),
         cmocka_unit_test(a_peer_that_breaks_the_rules_is_stopped),

@@ -3,7 +3,6 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "client/sandbox/directory.h"
-#include "mux/mux.h"
 
 static void to_standard_error(void *context, const char *line)
 {
@@ -15,9 +14,7 @@ int context_client(struct task *task, struct invocation *call, struct client **c
                    struct error *error)
 {
     if (!call->client) {
-        int result = client_open(task_loop(task), &call->client, error);
-        if (result == 0)
-            result = mux_check_settings(client_settings(call->client), error);
+        const int result = client_open(task_loop(task), &call->client, error);
         if (result < 0)
             return result;
         client_on_notice(call->client, to_standard_error, NULL);

@@ -72,6 +72,7 @@ fs_sources = files(
     'kernel/names.c',
     'kernel/replay.c',
     'kernel/replayer.c',
+    'kernel/trash.c',
     'kernel/view.c',
     'kernel/worktrees.c',
     'mount.c',

@@ -1,6 +1,7 @@
 mux_sources = files(
     'landing.c',
     'mux.c',
+    'program.c',
     'actions/actions.c',
     'actions/conf.c',
     'actions/dialogs.c',

@@ -10,6 +10,7 @@
 #include "mux/landing.h"
 #include "mux/layout/attention.h"
 #include "mux/layout/sessions.h"
+#include "mux/program.h"
 
 #include <signal.h>
 
@@ -24,6 +25,7 @@ struct mux {
     struct mouse mouse;
     struct keys keys;
     struct landing landing;
+    struct program program;
     struct signals *signals;
     int status;
 };
@@ -123,6 +125,7 @@ static void assemble(struct mux *mux, struct client *client)
     mux->mouse = (struct mouse){.ui = &mux->ui, .bar = &mux->frame.bar};
     mux->keys = (struct keys){.ui = &mux->ui, .mouse = &mux->mouse};
     mux->landing = (struct landing){.ui = &mux->ui};
+    mux->program = (struct program){.layout = &mux->layout, .request = mux->options.program};
 }
 
 int mux_open(struct client *client, const struct mux_options *options, struct mux **mux,
@@ -179,6 +182,8 @@ static void tend(struct mux *mux)
         if (!pane_tend(pane))
             landing_drop(&mux->landing, pane);
     }
+    if (mux->options.program)
+        program_tend(&mux->program);
     attention_tend(&mux->layout);
     offer_tend(&mux->layout);
     mouse_tend(&mux->ui);
@@ -273,7 +278,9 @@ int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const c
     if (mux->options.takes_log)
         client_on_log(mux->layout.client, take_log, &mux->display);
     read_conf(task, mux);
-    int result = landing_start(task, &mux->landing, sandbox, terminal, error);
+    int result = mux->options.program
+                     ? program_start(&mux->program, sandbox, error)
+                     : landing_start(task, &mux->landing, sandbox, terminal, error);
     task_group_spawn(mux->display.jobs, heed_signals, mux);
     if (!mux->options.bare || mux->layout.covered)
         task_group_spawn(mux->display.jobs, source_follow_known, &mux->layout);
@@ -284,11 +291,13 @@ int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const c
             mux->display.course = DISPLAY_SHOWING;
         }
     }
+    if (result == 0 && mux->options.program)
+        result = program_finish(task, &mux->program, error);
     wind_up(task, mux, farewell);
     client_on_notice(mux->layout.client, NULL, NULL);
     if (mux->options.takes_log)
         client_on_log(mux->layout.client, NULL, NULL);
-    return result < 0 ? result : mux->status;
+    return result < 0 || mux->status == 0 ? result : mux->status;
 }
 
 void mux_set_files(struct mux *mux, uint64_t pending_writes, uint64_t conflicts)

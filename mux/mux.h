@@ -10,10 +10,18 @@ struct mux;
     "an open mount or screen keeps a working sandbox awake; without one, only `easel hold %s "     \
     "--for DURATION` does"
 
+/* The one program of a bare screen, which ends with it. Leaving the screen ends the program. */
+struct mux_program {
+    const char *const *command;
+    int64_t timeout_ms;    /* 0: none. After it mux_run gives ETIME, and sets no error */
+    struct buf transcript; /* gets the text of its history and last screen */
+};
+
 struct mux_options {
-    bool bare;           /* one terminal, no bar and no stored layout */
-    const char *session; /* NULL: the usual one */
-    bool takes_log;      /* the lines of --verbose join the messages */
+    struct mux_program *program; /* or NULL */
+    bool bare;                   /* one terminal, no bar and no stored layout */
+    const char *session;         /* NULL: the usual one */
+    bool takes_log;              /* the lines of --verbose join the messages */
     /* Where all sandboxes are mounted, to greet a user who has no layout yet. May be NULL. */
     const char *mount_point;
     /* Where a running mount shows the sandbox's root, to be freed; or NULL. */
@@ -25,7 +33,7 @@ struct mux_options {
     void *context;
 };
 
-/* Fails on a wrong key or value in the [mux] section, and names its line. */
+/* Fails on a wrong key or value in [mux] or [status], and names its line. */
 int mux_check_settings(const struct settings *settings, struct error *error);
 
 struct mux_conf_report {
@@ -48,8 +56,8 @@ void mux_close(struct task *task, struct mux *mux);
 
 /*
  * Shows the screen until the user leaves, starting at `sandbox` and its `terminal`. Either may be
- * NULL. Returns 0, or 128 + N after signal N, and adds what the user should be told afterwards to
- * `farewell`. Meanwhile it takes the client's notices, which then go nowhere.
+ * NULL. Returns 0 or the program's status, or 128 + N after signal N, and adds what the user should
+ * be told afterwards to `farewell`. Meanwhile it takes the client's notices, which then go nowhere.
  */
 int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const char *terminal,
             struct strings *farewell, struct error *error);

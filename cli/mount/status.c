@@ -10,6 +10,24 @@ static void add_cell(struct strings *cells, const cJSON *entry, const char *key)
     strings_add(cells, text ? text : "-");
 }
 
+static void explain_guards(const cJSON *entries)
+{
+    bool is_any_guarded = false;
+    const cJSON *entry = NULL;
+    cJSON_ArrayForEach (entry, entries) {
+        const char *name = json_text(entry, "sandbox"), *path = json_text(entry, "guarded");
+        is_any_guarded |= cJSON_IsFalse(json_get(entry, "trusted"));
+        if (name && path)
+            output_line("%s: the symlink guard gave \"Permission denied\" for %s, which leads out "
+                        "of the sandbox; run the program there with 'easel exec %s', or lift the "
+                        "guard with 'easel trust %s'",
+                        name, path, name, name);
+    }
+    if (is_any_guarded)
+        output_line("Until 'easel trust NAME', guards keep git from working in a sandbox's "
+                    "folder, and symlinks from leading out of it.");
+}
+
 static void print_table(const cJSON *entries)
 {
     struct strings cells = {0};
@@ -29,6 +47,7 @@ static void print_table(const cJSON *entries)
     cJSON_ArrayForEach (entry, entries)
         if (json_text(entry, "error"))
             output_line("%s", json_text(entry, "error"));
+    explain_guards(entries);
 }
 
 static int run(struct task *task, struct invocation *call, struct error *error)

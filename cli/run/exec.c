@@ -1,14 +1,19 @@
 #include "cli/context.h"
 #include "cli/output.h"
+#include "cli/run/interactive.h"
 #include "client/base/variables.h"
 #include "client/run/run.h"
 #include "core/base/path.h"
+
+#include <unistd.h>
 
 static int check_usage(struct invocation *call, const struct strings *variables,
                        int64_t *timeout_ms, struct error *error)
 {
     if (call->program.count == 0 || call->program.items[0][0] == '\0')
         return invocation_misuse(call, error, "no command to run: put one after --");
+    if (invocation_has(call, "tty") && !(isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)))
+        return invocation_misuse(call, error, "-t needs a terminal: leave it out in a pipe");
     for (size_t i = 0; i < variables->count; i++) {
         struct error why;
         if (variables_check(variables->items[i], &why) < 0)
@@ -36,7 +41,9 @@ static int run_exec(struct task *task, struct invocation *call, struct error *er
         result = path_from_user(sandbox_settings(sandbox)->root, typed, &directory, error);
     if (result == 0) {
         request.directory = directory ? directory : "";
-        result = run_command(task, sandbox, &request, &status, error);
+        result = invocation_has(call, "tty")
+                     ? interactive_run(task, sandbox, &request, &status, error)
+                     : run_command(task, sandbox, &request, &status, error);
     }
     free(directory);
     strings_free(&variables);
@@ -51,9 +58,11 @@ const struct command command_exec = {
     .operands = "NAME -- CMD...",
     .summary = "Run a command in a sandbox",
     .details = "Input, output and signals are passed on, and no shell reads the arguments.\n"
+               "A terminal gets only text, colour and cursor movement; a pipe gets every byte.\n"
                "Exits with the command's status; 124 if it ran out of time; 125 if easel failed.",
     .options =
         (const struct command_option[]){
+            {"tty", NULL, "give it a terminal, for an interactive program", 't'},
             {"timeout", "DURATION", "kill the command and its children after this long", 0},
             {"env", "K=V", "set a variable for the command; may be repeated", 0},
             {"cwd", "DIR", "run in this directory under the sandbox's root", 0},

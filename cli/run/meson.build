@@ -5,5 +5,6 @@ cli_sources += files(
     'forwarders.c',
     'git_remote.c',
     'hold.c',
+    'interactive.c',
     'ports.c',
 )

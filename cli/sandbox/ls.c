@@ -4,6 +4,7 @@
 #include "client/sandbox/directory.h"
 #include "client/sandbox/gate.h"
 #include "client/terminals/glance.h"
+#include "mux/mux.h"
 
 enum { GRACE_MS = 4000, WARNINGS_MAX = 5 };
 
@@ -28,6 +29,17 @@ static bool any_answered(const struct client *client)
     return false;
 }
 
+static void remark_on(const struct settings *settings)
+{
+    struct error fault;
+    if (settings->remark)
+        output_notice("%s", settings->remark);
+    if (settings->hidden)
+        output_notice("%s", settings->hidden);
+    if (mux_check_settings(settings, &fault) < 0)
+        output_notice("%s", fault.text);
+}
+
 int ls_refresh(struct task *task, struct client *client, struct error *error)
 {
     struct progress *progress = progress_start(task_loop(task), "Listing sandboxes");
@@ -37,8 +49,7 @@ int ls_refresh(struct task *task, struct client *client, struct error *error)
         continue;
     directory_await(task, client, clock_ms() + GRACE_MS);
     progress_stop(progress);
-    if (client_settings(client)->remark)
-        output_notice("%s", client_settings(client)->remark);
+    remark_on(client_settings(client));
 
     const struct provider *provider = NULL;
     for (size_t i = 0; (provider = client_provider(client, i)); i++) {
@@ -72,7 +83,8 @@ static void glance_at_all(struct task *task, struct sandbox *const *all,
     task_group_close(task, glances);
 }
 
-static void print(struct sandbox *const *all, const struct provider *only, bool as_json)
+static void print(const struct client *client, struct sandbox *const *all,
+                  const struct provider *only, bool as_json)
 {
     static const char *const keys[] = {"name", "provider", "state", "id"};
     cJSON *entries = cJSON_CreateArray();
@@ -94,7 +106,7 @@ static void print(struct sandbox *const *all, const struct provider *only, bool 
         cJSON_Delete(entries);
     if (!as_json && cells.count > columns)
         output_table(&cells, columns);
-    else if (!as_json)
+    else if (!as_json && !client_settings(client)->hidden)
         output_notice("no sandboxes yet: 'easel new NAME' makes one");
     strings_free(&cells);
 }
@@ -127,7 +139,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
         return result;
     struct sandbox **all = directory_all(client);
     glance_at_all(task, all, only);
-    print(all, only, invocation_has(call, "json"));
+    print(client, all, only, invocation_has(call, "json"));
     warn(task, all, only);
     free(all);
     return 0;

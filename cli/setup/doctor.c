@@ -81,19 +81,30 @@ static void check_tmux_conf(struct task *task, struct checkup *checkup, const st
     free(report.path);
 }
 
+/* Without a client, `error` says why the file could not be read. */
+static void check_settings(struct task *task, struct checkup *checkup, const struct client *client,
+                           struct error *error)
+{
+    const struct settings *settings = client ? client_settings(client) : NULL;
+    int result = settings ? mux_check_settings(settings, error) : error->code;
+    if (settings && settings->remark)
+        result = error_set(error, EINVAL, "%s", settings->remark);
+    char *path = places_path(PLACE_CONFIG, "config");
+    checkup_note(checkup, "settings", result, error, "%s %s", path,
+                 access(path, F_OK) == 0 ? "is in order" : "does not exist, so the defaults apply");
+    free(path);
+    if (!settings)
+        return;
+    checkup_warn("settings", mem_string(settings->hidden));
+    check_tmux_conf(task, checkup, client);
+}
+
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
     struct checkup checkup = {0};
     struct client *client = NULL;
     const int result = context_client(task, call, &client, error);
-    char *path = places_path(PLACE_CONFIG, "config");
-    const char *remark = result == 0 ? client_settings(client)->remark : NULL;
-    checkup_note(&checkup, "settings", remark ? error_set(error, EINVAL, "%s", remark) : result,
-                 error, "%s %s", path,
-                 access(path, F_OK) == 0 ? "is in order" : "does not exist, so the defaults apply");
-    free(path);
-    if (result == 0)
-        check_tmux_conf(task, &checkup, client);
+    check_settings(task, &checkup, result == 0 ? client : NULL, error);
     checkup_machine(task, &checkup, has_local(client));
     if (result == 0)
         checkup_providers(task, &checkup, client);

@@ -53,6 +53,8 @@ int start_run(struct task *task, struct invocation *call, struct error *error)
     struct client *client = NULL;
     int result = context_client(task, call, &client, error);
     if (result == 0)
+        result = mux_check_settings(client_settings(client), error);
+    if (result == 0)
         result = mux_check_terminal(error);
     if (result == 0)
         result = ls_refresh(task, client, error);

@@ -22,20 +22,11 @@ static int fetch_history(struct task *task, struct target *target, struct scroll
     return result;
 }
 
-/* Blank lines at the end are left out. */
 static int print_lines(struct scrollback *picture, uint64_t first, struct error *error)
 {
     struct buf text = {0};
-    for (uint64_t number = first; number < scrollback_range(picture).end; number++) {
-        const struct vt_row *row = scrollback_line(picture, number);
-        int length = vt_row_text_length(row);
-        vt_row_append_text(row, 0, length, &text);
-        buf_append_byte(&text, '\n');
-        if (length > 0) {
-            fwrite(text.data, 1, text.length, stdout);
-            buf_truncate(&text, 0);
-        }
-    }
+    scrollback_append_text(picture, first, &text);
+    fwrite(buf_text(&text), 1, text.length, stdout);
     buf_free(&text);
     return fflush(stdout) == 0 || errno == EPIPE ? 0 : error_errno(error, "cannot write the text");
 }

@@ -51,6 +51,11 @@ static void watch(struct task *task, void *argument)
     waiting->result = target_attach(task, waiting->call, target, &waiting->error);
     if (waiting->result < 0)
         return;
+    const struct error *fault = &client_settings(sandbox_client(target->sandbox))->rules_fault;
+    if (waiting->states && fault->code) {
+        waiting->result = error_from(&waiting->error, fault);
+        return;
+    }
     terminal_set_visible(target->terminal, waiting->finder != NULL);
     while (!is_over(waiting)) {
         if (condition_wait(task, &target->changed, CLOCK_NEVER) < 0) {

@@ -1,19 +1,26 @@
 /* What the two ways of running a command share. Not for use outside this folder. */
 #pragma once
 
+#include "client/run/filter.h"
 #include "client/run/run.h"
 #include "core/task/io.h"
 #include "core/task/signals.h"
 
 enum { JOB_SIGNALLED = 128 }; /* plus the signal's number is a status */
 
+struct job_stream {
+    struct io *io;
+    bool is_terminal;
+    struct filter filter;
+};
+
 struct job {
     struct sandbox *sandbox;
     const struct access *access;
     const struct run_request *request;
     int input;
-    struct io *output;
-    struct io *errors;
+    struct job_stream *output;
+    struct job_stream *errors;
     int status;
 };
 
@@ -22,7 +29,7 @@ NEVER_NULL struct signals *job_catch_signals(uv_loop_t *loop);
 /* When the command's time is up, if it starts now. */
 int64_t job_deadline(const struct job *job);
 /* Writes to one of our streams. With nobody reading that it sets the status, and gives EPIPE. */
-int job_write(struct task *task, struct job *job, struct io *stream, const void *bytes,
+int job_write(struct task *task, struct job *job, struct job_stream *stream, const void *bytes,
               size_t length, int64_t deadline, struct error *error);
 
 /* Each returns EPIPE, with the status set, where it ended without the command's own. */

@@ -1,4 +1,5 @@
 client_sources += files(
+    'filter.c',
     'on_link.c',
     'on_stream.c',
     'run.c',

@@ -23,13 +23,36 @@ int64_t job_deadline(const struct job *job)
     return job->request->timeout_ms > 0 ? clock_ms() + job->request->timeout_ms : CLOCK_NEVER;
 }
 
-int job_write(struct task *task, struct job *job, struct io *stream, const void *bytes,
+int job_write(struct task *task, struct job *job, struct job_stream *stream, const void *bytes,
               size_t length, int64_t deadline, struct error *error)
 {
-    const int result = io_write(task, stream, bytes, length, deadline, error);
+    struct buf safe = {0};
+    if (stream->is_terminal)
+        filter_feed(&stream->filter, bytes, length, &safe);
+    const int result =
+        stream->is_terminal
+            ? io_write(task, stream->io, buf_text(&safe), safe.length, deadline, error)
+            : io_write(task, stream->io, bytes, length, deadline, error);
+    buf_free(&safe);
     if (result == -EPIPE)
         job->status = JOB_SIGNALLED + SIGPIPE;
     return result == -ETIMEDOUT ? RUN_TIMED_OUT : result;
+}
+
+static struct job_stream open_stream(struct task *task, int fd)
+{
+    return (struct job_stream){.io = io_borrow(task_loop(task), fd), .is_terminal = isatty(fd)};
+}
+
+static void close_stream(struct task *task, struct job_stream *stream)
+{
+    enum { PATIENCE_MS = 1000 };
+    struct buf last = {0};
+    filter_finish(&stream->filter, &last);
+    if (last.length > 0)
+        io_write(task, stream->io, last.data, last.length, clock_ms() + PATIENCE_MS, NULL);
+    buf_free(&last);
+    io_close(stream->io);
 }
 
 int run_command(struct task *task, struct sandbox *sandbox, const struct run_request *request,
@@ -38,19 +61,21 @@ int run_command(struct task *task, struct sandbox *sandbox, const struct run_req
     const struct access access = {ACCESS_WAKES, "easel exec"};
     static const int ours[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
     const int *streams = request->streams ? request->streams : ours;
+    struct job_stream output = open_stream(task, streams[STDOUT_FILENO]);
+    struct job_stream errors = open_stream(task, streams[STDERR_FILENO]);
     struct job job = {
         .sandbox = sandbox,
         .access = &access,
         .request = request,
         .input = streams[STDIN_FILENO],
-        .output = io_borrow(task_loop(task), streams[STDOUT_FILENO]),
-        .errors = io_borrow(task_loop(task), streams[STDERR_FILENO]),
+        .output = &output,
+        .errors = &errors,
     };
     int result = job_run_on_link(task, &job, error);
     if (result == -ENOTSUP && provider_can(sandbox_provider(sandbox), PROVIDER_ENDPOINTS))
         result = job_run_on_stream(task, &job, error);
-    io_close(job.output);
-    io_close(job.errors);
+    close_stream(task, &output);
+    close_stream(task, &errors);
     *status = job.status;
     if (result == RUN_TIMED_OUT)
         return error_set(error, result, "the command in %s ran out of time",

@@ -15,6 +15,7 @@ struct run_request {
 
 /*
  * Sets `*status` as a shell would. Signals sent to this process go to the command meanwhile.
+ * A stream that is a terminal gets only what filter.h passes.
  * RUN_TIMED_OUT: its time was up, and it and its children have been killed.
  */
 int run_command(struct task *task, struct sandbox *sandbox, const struct run_request *request,

@@ -85,6 +85,10 @@ static int explain_absence(const struct search *search, struct error *error)
             return error_set(error, sandbox_is_trouble(problem->code) ? problem->code : -EIO,
                              "cannot look for %s: %s", search->name, problem->text);
     }
+    const char *hidden = client_settings(search->client)->hidden;
+    if (hidden && !search->only)
+        return error_set(error, ENOENT, "there is no sandbox '%s' in sight: %s", search->name,
+                         hidden);
     return error_set(error, ENOENT,
                      "there is no sandbox '%s': 'easel ls' lists them and 'easel new' makes one",
                      search->name);

@@ -26,6 +26,7 @@ struct implied_provider {
     const char *name; /* NULL: none of this type */
     const char *source;
     int (*is_set_up)(bool *is_set_up, struct error *error); /* NULL: always */
+    bool (*has_sandboxes)(void); /* NULL where only asking a service would tell */
 };
 
 struct provider_type {

@@ -131,6 +131,16 @@ static int on_section(void *context, char *title, uint32_t line, struct error *e
                      title);
 }
 
+static void add_rule(struct settings *settings, const char *key, const char *value, uint32_t line)
+{
+    struct error fault;
+    const int result = rules_parse(&settings->rules, key, value, &fault);
+    if (result < 0 && !settings->rules_fault.code) {
+        settings_blame(settings, line, result, &fault);
+        settings->rules_fault = fault;
+    }
+}
+
 static int on_entry(void *context, const char *key, const char *value, uint32_t line,
                     struct error *error)
 {
@@ -138,8 +148,10 @@ static int on_entry(void *context, const char *key, const char *value, uint32_t 
     if (reader->place == IN_NOTHING)
         return error_set(error, EINVAL, "'%s' must come after a line [provider NAME] or [mux]",
                          key);
-    if (reader->place == IN_STATUS)
-        return rules_parse(&reader->settings->rules, key, value, error);
+    if (reader->place == IN_STATUS) {
+        add_rule(reader->settings, key, value, line);
+        return 0;
+    }
     const struct settings_entry *earlier = find_entry(reader, key);
     if (earlier)
         return error_set(error, EINVAL, "'%s' is set on line %u too: remove one", key,
@@ -181,6 +193,28 @@ static void add_implied_providers(struct settings *settings)
     }
 }
 
+static bool has_type(const struct settings *settings, const struct provider_type *type)
+{
+    for (size_t i = 0; i < settings->provider_count; i++) {
+        if (settings->providers[i].type == type)
+            return true;
+    }
+    return false;
+}
+
+static void note_hidden(struct settings *settings)
+{
+    for (size_t i = 0; provider_types[i] && !settings->hidden; i++) {
+        const struct implied_provider *implied = &provider_types[i]->implied;
+        if (implied->has_sandboxes && !has_type(settings, provider_types[i]) &&
+            implied->has_sandboxes())
+            settings->hidden = mem_format(
+                "your %s sandboxes are hidden, since %s names other providers: add a line "
+                "[provider %s] to it",
+                implied->name, settings->path, implied->name);
+    }
+}
+
 int settings_parse(const char *path, const char *text, size_t length, struct settings **settings,
                    struct error *error)
 {
@@ -196,6 +230,8 @@ int settings_parse(const char *path, const char *text, size_t length, struct set
                        error);
     else if (reader.settings->provider_count == 0)
         add_implied_providers(reader.settings);
+    else
+        note_hidden(reader.settings);
     free_entries(&reader.entries, &reader.entry_count);
     if (result < 0)
         settings_free(reader.settings);
@@ -227,6 +263,7 @@ void settings_free(struct settings *settings)
     rules_free(&settings->rules);
     free(settings->providers);
     free(settings->remark);
+    free(settings->hidden);
     free(settings->path);
     free(settings);
 }

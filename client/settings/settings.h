@@ -40,13 +40,15 @@ struct settings_entry {
 struct settings {
     char *path;
     char *remark; /* why a default provider is missing; or NULL */
+    char *hidden; /* says that the file's providers hide existing sandboxes; or NULL */
     struct provider_settings *providers;
     size_t provider_count;
     struct settings_entry *mux; /* the [mux] section, in order */
     size_t mux_count;
     struct settings_entry *defaults; /* the [new] section, in order */
     size_t defaults_count;
-    struct rules rules; /* the [status] section */
+    struct rules rules;       /* the [status] section */
+    struct error rules_fault; /* its first wrong line, which stops only what needs the rules */
 };
 
 /* From the user's file, which may be missing. */

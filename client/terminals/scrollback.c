@@ -150,3 +150,17 @@ const struct vt_row *scrollback_line(struct scrollback *scrollback, uint64_t num
     }
     return &scrollback->row;
 }
+
+void scrollback_append_text(struct scrollback *scrollback, uint64_t first, struct buf *text)
+{
+    size_t end = text->length;
+    for (uint64_t number = first; number < scrollback_range(scrollback).end; number++) {
+        const struct vt_row *row = scrollback_line(scrollback, number);
+        const int length = vt_row_text_length(row);
+        vt_row_append_text(row, 0, length, text);
+        buf_append_byte(text, '\n');
+        if (length > 0)
+            end = text->length;
+    }
+    buf_truncate(text, end);
+}

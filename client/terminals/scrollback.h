@@ -34,3 +34,5 @@ const struct vt_row *scrollback_line(struct scrollback *scrollback, uint64_t num
  * readable, but no more will: open a new one.
  */
 bool scrollback_is_stale(const struct scrollback *scrollback);
+/* Appends the lines from `first` on, which must have come, without the blank ones at the end. */
+void scrollback_append_text(struct scrollback *scrollback, uint64_t first, struct buf *text);

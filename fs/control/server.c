@@ -109,6 +109,8 @@ static void describe_volume(const struct control_server *server, const struct vo
     cJSON_AddNumberToObject(entry, "pending", (double)pending_count(&volume->model));
     cJSON_AddNumberToObject(entry, "merges", (double)volume->merges);
     add_text(entry, "merged", volume->merged_path);
+    cJSON_AddBoolToObject(entry, "trusted", volume->trusted);
+    add_text(entry, "guarded", volume->trusted ? NULL : volume->guarded_path);
     add_text(entry, "woken_by", sandbox_woken_by(sandbox));
     add_text(entry, "error", problem || !unlisted ? problem : unlisted->text);
 }

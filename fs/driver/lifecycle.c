@@ -90,6 +90,7 @@ void volume_free(struct task *task, struct volume *volume)
     model_free(&volume->model);
     close_stores(volume);
     free(volume->merged_path);
+    free(volume->guarded_path);
     free(volume);
 }
 

@@ -92,6 +92,7 @@ struct volume {
 
     uint64_t merges;
     char *merged_path;
+    char *guarded_path;      /* the last symlink that was not followed for want of trust */
     struct node *last_large; /* held: the likeliest source for a delta */
 };
 

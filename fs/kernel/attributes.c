@@ -3,6 +3,7 @@
 #include "core/base/places.h"
 #include "fs/driver/content.h"
 #include "fs/driver/writer.h"
+#include "fs/kernel/trash.h"
 #include "fs/kernel/view.h"
 #include "fs/kernel/worktrees.h"
 #include "fs/model/edit.h"
@@ -21,7 +22,8 @@ static int run_getattr(struct call *call)
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
     (void)file;
-    call_start(request, id, &(struct call){.run = run_getattr});
+    if (!trash_getattr(request, id))
+        call_start(request, id, &(struct call){.run = run_getattr});
 }
 
 /* Owners are not shown and cannot be set. Only root may pretend to, as tar and rsync have it do. */
@@ -107,7 +109,19 @@ static int run_access(struct call *call)
 
 static void on_access(fuse_req_t request, fuse_ino_t id, int wanted)
 {
-    call_start(request, id, &(struct call){.run = run_access, .flags = (uint32_t)wanted});
+    if (trash_owns(id))
+        fuse_reply_err(request, 0);
+    else
+        call_start(request, id, &(struct call){.run = run_access, .flags = (uint32_t)wanted});
+}
+
+/* The program gets only an errno, so `easel status` has to tell the rest. */
+static void note_guarded(const struct call *call)
+{
+    if (call->replay || !call->node->names)
+        return;
+    free(call->volume->guarded_path);
+    call->volume->guarded_path = tree_path(call->node);
 }
 
 static int run_readlink(struct call *call)
@@ -116,8 +130,10 @@ static int run_readlink(struct call *call)
     if (result != 0)
         return result;
     char *target = view_target(call->node);
-    if (!target)
+    if (!target) {
+        note_guarded(call);
         return -EACCES;
+    }
     fuse_reply_readlink(call->request, target);
     free(target);
     return 0;
@@ -125,7 +141,8 @@ static int run_readlink(struct call *call)
 
 static void on_readlink(fuse_req_t request, fuse_ino_t id)
 {
-    call_start(request, id, &(struct call){.run = run_readlink});
+    if (!trash_readlink(request, id))
+        call_start(request, id, &(struct call){.run = run_readlink});
 }
 
 /* Every write passes through the journal, so its disk is the one that a program can fill. */
@@ -142,7 +159,7 @@ static void on_statfs(fuse_req_t request, fuse_ino_t id)
 
 static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups)
 {
-    if (id != FUSE_ROOT_ID)
+    if (id != FUSE_ROOT_ID && !trash_owns(id))
         tree_forget(call_node(request, id), lookups);
     fuse_reply_none(request);
 }

@@ -4,6 +4,7 @@
 #include "fs/driver/barrier.h"
 #include "fs/kernel/authors.h"
 #include "fs/kernel/replay.h"
+#include "fs/kernel/trash.h"
 #include "fs/model/remote.h"
 
 #include <signal.h>
@@ -19,7 +20,7 @@ struct node *call_node(fuse_req_t request, fuse_ino_t id)
 {
     const struct kernel *kernel = fuse_req_userdata(request);
     if (id != FUSE_ROOT_ID)
-        return (struct node *)(uintptr_t)id;
+        return trash_owns(id) ? NULL : (struct node *)(uintptr_t)id;
     return kernel->top->only ? kernel->top->only->model.tree.root : NULL;
 }
 

@@ -28,6 +28,7 @@ struct kernel {
     struct list handles;
     struct list lock_waiters; /* calls that wait for an fcntl lock */
     struct list replays;
+    uint32_t trashed;
     bool replays_off;
     bool stopping; /* no request may wait any more */
 };
@@ -75,7 +76,7 @@ struct handle {
     uint64_t generation;  /* of the content that it has read */
 };
 
-/* NULL for the mount's top. */
+/* NULL for the mount's top, and for the parts of trash.h. */
 struct node *call_node(fuse_req_t request, fuse_ino_t id);
 fuse_ino_t call_node_id(const struct kernel *kernel, const struct node *node);
 /* Runs it now and, if it has to wait, again later from a copy. */

@@ -2,6 +2,7 @@
 #include "fs/driver/freshness.h"
 #include "fs/driver/list_ahead.h"
 #include "fs/kernel/replay.h"
+#include "fs/kernel/trash.h"
 #include "fs/kernel/view.h"
 
 #include <unistd.h>
@@ -49,7 +50,8 @@ static int run_lookup(struct call *call)
 
 static void on_lookup(fuse_req_t request, fuse_ino_t id, const char *name)
 {
-    call_start(request, id, &(struct call){.run = run_lookup, .name = name});
+    if (!trash_lookup(request, id, name))
+        call_start(request, id, &(struct call){.run = run_lookup, .name = name});
 }
 
 /* Without a node the entry is only a name. Returns whether there was room. */
@@ -130,21 +132,28 @@ static int run_readdir(struct call *call)
     return 0;
 }
 
+static void start_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, bool plus)
+{
+    struct call call = {
+        .run = run_readdir, .size = size, .offset = (uint64_t)offset, .flags = plus};
+    if (trash_owns(id))
+        fuse_reply_buf(request, NULL, 0);
+    else
+        call_start(request, id, &call);
+}
+
 static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                        struct fuse_file_info *file)
 {
     (void)file;
-    call_start(request, id,
-               &(struct call){.run = run_readdir, .size = size, .offset = (uint64_t)offset});
+    start_readdir(request, id, size, offset, false);
 }
 
 static void on_readdirplus(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                            struct fuse_file_info *file)
 {
     (void)file;
-    call_start(
-        request, id,
-        &(struct call){.run = run_readdir, .size = size, .offset = (uint64_t)offset, .flags = 1});
+    start_readdir(request, id, size, offset, true);
 }
 
 /* This tells the kernel never to ask again, which saves two requests for each directory read. */

@@ -3,6 +3,7 @@
 #include "fs/driver/reader.h"
 #include "fs/driver/writer.h"
 #include "fs/kernel/replay.h"
+#include "fs/kernel/trash.h"
 #include "fs/kernel/view.h"
 #include "fs/kernel/worktrees.h"
 #include "fs/model/edit.h"
@@ -186,11 +187,29 @@ static int run_rename(struct call *call)
     return result != 0 ? result : call_done(call);
 }
 
+static int run_trash(struct call *call)
+{
+    if (call->replay || !call->node || call->flags & ~(uint32_t)RENAME_NOREPLACE)
+        return -EPERM;
+    struct dentry *from = NULL, *to = NULL;
+    int result = view_need_changeable(call, call->node, call->name, &from);
+    if (result != 0 || !from)
+        return result != 0 ? result : -ESTALE;
+    if ((result = trash_need_place(call, &to)) != 0)
+        return result;
+    result = tree_contains(from->node, to->parent) ? -EINVAL : move(call, from, to);
+    if (result != 0)
+        return result;
+    volume_stale(to->parent);
+    trash_note_taken(call);
+    return call_done(call);
+}
+
 static void on_rename(fuse_req_t request, fuse_ino_t id, const char *name, fuse_ino_t new_id,
                       const char *new_name, unsigned flags)
 {
     struct call call = {
-        .run = run_rename,
+        .run = trash_takes(new_id) ? run_trash : run_rename,
         .name = name,
         .other_node = call_node(request, new_id),
         .other_name = new_name,

@@ -124,6 +124,8 @@ int config_load(const struct settings *settings, config_checker *check, struct c
         .history = VT_HISTORY_DEFAULT,
     };
     bindings_add_defaults(&config->bindings);
+    if (settings->rules_fault.code)
+        return error_from(error, &settings->rules_fault);
     return config_reapply(settings, check, config, error);
 }
 

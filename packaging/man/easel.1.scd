@@ -75,8 +75,8 @@ request, without tokens, values or contents.
 *term new*|*ls*|*kill*|*send*|*capture*|*wait*
 	Start, drive and read terminals from scripts.
 
-*exec* _NAME_ [*--timeout* _DURATION_] [*--env* _K_=_V_]... [*--cwd* _DIR_] *--* _CMD_...
-	Run a command.
+*exec* _NAME_ [*-t*|*--tty*] [*--timeout* _DURATION_] [*--env* _K_=_V_]... [*--cwd* _DIR_] *--* _CMD_...
+	Run a command; with *-t* on a terminal, for an interactive program.
 
 *ports* _NAME_ [*--json*]
 	List what listens in a sandbox.

@@ -89,7 +89,7 @@ const struct provider_kind local_kind = {
                  (const struct key[]){KEYS_OF_SANDBOXES, KEY("ca_file", form_file, ca_file), {0}},
              .own_size = sizeof(struct azure_settings),
              .can_lack_guest = true,
-             .implied = {.name = "local"}},
+             .implied = {.name = "local", .has_sandboxes = local_host_has_sandboxes}},
     .traits = 1U << PROVIDER_IS_HERE,
     .address = address,
     .service = &service,

@@ -99,3 +99,15 @@ def test_sandboxes_of_the_first_release_open_unchanged(world):
     assert world.easel("exec", "closed", "--", "sh", "-c", "cat file; grep -c : /proc/net/dev"
                        ).stdout == "kept\n1\n"
     assert records == {path: path.read_bytes() for path in records}
+
+
+def test_sandboxes_that_a_first_provider_section_hides_are_pointed_out(world):
+    world.easel("new", "box", "--egress", "deny")
+    other = "[provider other]\ntype = command\ncommand = sh -c\n"
+    world.write_settings(other)
+    for said in (world.easel("exec", "box", "--", "true", status=125).stderr,
+                 world.easel("ls").stderr, world.easel("doctor", status=None).stdout):
+        assert "add a line [provider local]" in said and "easel new" not in said
+    world.write_settings(other + "[provider local]\n[mux]\nunknown = 1\n")
+    assert world.easel("exec", "box", "--", "true").stderr == ""
+    assert "no setting 'unknown'" in world.easel("doctor", status=1).stdout

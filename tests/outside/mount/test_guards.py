@@ -109,3 +109,14 @@ def test_a_service_that_lies_about_one_sandbox_harms_nothing_else(plain, world):
             os.listdir(at / str(index))
     assert plain.sh("echo fine >f; sync f; cat f") == "fine\n"
     assert list(world.top.glob("*/escaped")) == []
+
+
+def test_status_names_the_guard_that_a_program_ran_into(live, world):
+    live.service.configure(trust="no")
+    live.mount()
+    assert "easel trust NAME" in world.easel("status").stdout
+    live.sh("/usr/bin/python3 -m venv env", status=1)
+    assert live.status()["guarded"].startswith("env/bin/python")
+    assert "symlink guard" in world.easel("status").stdout
+    world.easel("trust", "box")
+    assert "guard" not in world.easel("status").stdout

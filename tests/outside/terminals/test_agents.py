@@ -89,8 +89,11 @@ def test_the_settings_add_rules(world, box):
     await_status(box, "blocked")
     box.term("send", "--enter")
     await_status(box, "error")
-    world.write_settings("[status]\nbusy = x\n")
-    assert "line 2: 'busy' is not a status" in world.easel("ls", status=1).stderr
+    world.write_settings("[status]\nbusy = x\n" + box.service.section())
+    world.easel("exec", "box", "--", "true")
+    wait = world.easel("term", "wait", "box:t", "--status", "error", status=1)
+    for done in (world.easel("ls"), wait):
+        assert "line 2: 'busy' is not a status" in done.stderr
 
 
 def test_waiting_for_a_status_ends_as_documented(box):

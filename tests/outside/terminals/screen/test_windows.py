@@ -195,10 +195,10 @@ def test_inside_tmux_the_prefix_is_another(box, attach):
     ("bind x = explode", "unknown command 'explode'"),
     ("bind x = split-window -Q", "usage: split-window"),
 ])
-def test_every_command_names_a_wrong_setting(world, line, cause):
+def test_a_wrong_setting_is_named_and_stops_only_the_screen(world, line, cause):
     world.write_settings(f"[mux]\n\n{line}\n")
-    complaint = world.easel("ls", status=1).stderr
-    assert re.fullmatch(f"easel: .*config, line 3: .*{cause}.*\n", complaint)
+    for done in (world.easel("ls", "--json"), world.easel("attach", status=1)):
+        assert re.fullmatch(f"easel: .*config, line 3: .*{cause}.*\n", done.stderr)
 
 
 def test_a_lost_terminal_takes_no_keys_from_another_pane(world, box, attach):

@@ -3,7 +3,7 @@
 #include "client/net/multi.h"
 #include "client/sandbox/state.h"
 #include "core/base/text.h"
-#include "core/net/hub.h"
+#include "core/net/tls.h"
 
 #include <string.h>
 
@@ -36,8 +36,7 @@ void client_close(struct task *task, struct client *client)
     sandbox_close_parts(task, client);
     task_group_close(task, client->background);
     multi_close(client->multi);
-    if (client->hub)
-        hub_close(task, client->hub);
+    tls_cache_free(client->tls);
     for (size_t i = 0; i < client->settings->provider_count; i++)
         provider_close(&client->providers[i]);
     free(client->providers);
@@ -72,11 +71,11 @@ struct multi *client_multi(struct client *client)
     return client->multi;
 }
 
-struct hub *client_hub(struct client *client)
+struct tls_cache *client_tls(struct client *client)
 {
-    if (!client->hub)
-        client->hub = hub_new(client->loop);
-    return client->hub;
+    if (!client->tls)
+        client->tls = tls_cache_new();
+    return client->tls;
 }
 
 void client_on_notice(struct client *client, client_speaker *speaker, void *context)

@@ -15,9 +15,8 @@ local_sources = files(
     'egress/address.c',
     'egress/decisions.c',
     'egress/destination.c',
-    'egress/head.c',
+    'egress/head_route.c',
     'egress/policy.c',
-    'egress/reader.c',
     'egress/secrets.c',
     'host/check.c',
     'host/claim.c',
@@ -43,7 +42,6 @@ local_sources = files(
     'proxy/authority.c',
     'proxy/dial.c',
     'proxy/exchange.c',
-    'proxy/peer.c',
     'proxy/proxy.c',
     'proxy/session.c',
     'proxy/uplink.c',
@@ -56,8 +54,6 @@ local_sources = files(
     'sandbox/store.c',
 )
 
-local_uses = [net_dep, dependency('libcjson'), dependency('libmicrohttpd'), dependency('libutf8proc'),
-              dependency('nettle'), dependency('openssl', version: '>= 3.0'),
-              cc.find_library('http_parser'), cc.find_library('wslay')]
+local_uses = [net_dep, dependency('libcjson'), dependency('libmicrohttpd'), dependency('libutf8proc')]
 local_lib = static_library('local', local_sources, node_proxy, dependencies: local_uses)
 local_dep = declare_dependency(link_with: local_lib, dependencies: local_uses)

@@ -4,7 +4,6 @@
 #include "core/base/file.h"
 #include "core/base/places.h"
 #include "core/base/text.h"
-#include "core/net/hub.h"
 #include "core/task/process.h"
 
 #include <fcntl.h>
@@ -71,8 +70,4 @@ void checkup_machine(struct task *task, struct checkup *checkup, bool has_local)
     check_guest(checkup, "x86_64"); /* what the service's sandboxes are */
     if (!text_equals(own.machine, "x86_64"))
         check_guest(checkup, own.machine);
-
-    struct hub *hub = hub_new(task_loop(task));
-    checkup_note(checkup, "WebSockets", hub_start(hub, &error), &error, "the library works");
-    hub_close(task, hub);
 }

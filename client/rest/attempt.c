@@ -4,6 +4,7 @@
 #include "client/sandbox/state.h"
 #include "core/base/text.h"
 #include "core/net/proxy.h"
+#include "core/net/websocket_dial.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,7 +45,7 @@ static int upgrade(struct task *task, struct provider *provider, const struct ro
 {
     struct websocket_answer answer;
     const int result =
-        websocket_dial(task, client_hub(provider->client), route, socket, &answer, error);
+        websocket_dial(task, client_tls(provider->client), route, socket, &answer, error);
     reply->status = answer.status;
     reply->retry_after_ms = answer.retry_after_ms;
     return result;

@@ -16,7 +16,7 @@ struct client {
     struct speaker notices;
     struct speaker log;
     struct multi *multi;
-    struct hub *hub;
+    struct tls_cache *tls;
     struct task_group *background; /* work that callers share, so that none of them can cancel it */
     struct list parts;
     struct condition changed;
@@ -79,7 +79,7 @@ void provider_open(struct provider *provider, struct client *client,
                    const struct provider_settings *settings);
 void provider_close(struct provider *provider);
 NEVER_NULL struct multi *client_multi(struct client *client);
-NEVER_NULL struct hub *client_hub(struct client *client);
+NEVER_NULL struct tls_cache *client_tls(struct client *client);
 /* The path of one of this provider's local files in that place; nothing is made. */
 NEVER_NULL char *provider_path(const struct provider *provider, enum place place, const char *name);
 /* Makes the private directory for those files, if it is missing. */

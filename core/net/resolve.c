@@ -64,3 +64,11 @@ int resolve_host(struct task *task, const char *host, int64_t deadline, struct s
         return error_set(error, ROUTE_NOT_SENT, "cannot look up %s: %s", host, uv_strerror(status));
     return 0;
 }
+
+int resolve_numeric(const char *address, uint16_t port, union resolve_address *resolved)
+{
+    *resolved = (union resolve_address){.v6 = {0}};
+    return uv_ip4_addr(address, port, &resolved->v4) == 0
+               ? 0
+               : uv_ip6_addr(address, port, &resolved->v6);
+}

@@ -1,23 +1,56 @@
+/* wslay reads and writes the frames. It works on memory alone, and this file moves the bytes. */
 #include "core/net/websocket.h"
 
-#include "core/net/websocket_state.h"
+#include "core/base/random.h"
+#include "core/net/peer.h"
 
-#include <fcntl.h>
 #include <netinet/tcp.h>
+#include <string.h>
+#include <wslay/wslay.h>
 
 enum {
     UNREAD_LIMIT = 1024 * 1024, /* past it the socket is not read, which holds the sender back */
     MESSAGE_OVERHEAD = 64,      /* so that empty messages count too */
     UNSENT_LIMIT = 32 * 1024,   /* in the kernel, where a key cannot overtake it */
+    BATCH = 64 * 1024,          /* of frames, for one system call */
+    UNANSWERED_PING_LIMIT = 1024,
 };
 
 struct message {
     struct list_link link;
-    struct buf bytes; /* outgoing ones start with LWS_PRE bytes of room */
+    struct buf bytes;
     bool is_text;
 };
 
-static void push(struct websocket_queue *queue, struct buf *bytes, bool is_text)
+struct queue {
+    struct list messages;
+    size_t size;
+};
+
+struct websocket {
+    uv_poll_t poll;
+    int watched; /* the events that `poll` waits for */
+    struct transport transport;
+    wslay_event_context_ptr wslay;
+    struct error failure; /* set once it has closed */
+    bool is_mute;         /* sending has failed, but what the peer sent before is still read */
+    struct condition changed;
+
+    bool in_control_frame;
+    struct buf arriving;
+    size_t message_limit;
+    struct queue incoming;
+    bool paused;
+
+    struct queue outgoing;
+    struct buf frames;
+
+    int64_t patience_ms;
+    int64_t heard_at;
+    int64_t pinged_at; /* 0: no ping since it was last heard */
+};
+
+static void push(struct queue *queue, struct buf *bytes, bool is_text)
 {
     struct message *message = MEM_NEW(struct message);
     *message = (struct message){.bytes = *bytes, .is_text = is_text};
@@ -27,7 +60,7 @@ static void push(struct websocket_queue *queue, struct buf *bytes, bool is_text)
 }
 
 /* Replaces `bytes`; returns whether it is text. */
-static bool pop(struct websocket_queue *queue, struct buf *bytes)
+static bool pop(struct queue *queue, struct buf *bytes)
 {
     struct message *message = CONTAINER_OF(list_shift(&queue->messages), struct message, link);
     const bool is_text = message->is_text;
@@ -38,125 +71,226 @@ static bool pop(struct websocket_queue *queue, struct buf *bytes)
     return is_text;
 }
 
+static void clear(struct queue *queue)
+{
+    struct buf bytes = {0};
+    while (queue->messages.first)
+        pop(queue, &bytes);
+    buf_free(&bytes);
+}
+
+static bool is_open(const struct websocket *socket)
+{
+    return socket->failure.code == 0;
+}
+
+static void fail(struct websocket *socket, const char *reason)
+{
+    if (is_open(socket))
+        error_format(&socket->failure, ECONNRESET, "%s", reason);
+}
+
 static void note_heard(struct websocket *socket)
 {
     socket->heard_at = clock_ms();
     socket->pinged_at = 0;
 }
 
-void websocket_note_closed(struct websocket *socket, int code, const char *reason)
-{
-    if (socket->failure.code == 0)
-        error_format(&socket->failure, code, "%s", reason);
-    websocket_unguard_reset(socket);
-    if (socket->wsi)
-        lws_set_opaque_user_data(socket->wsi, NULL);
-    socket->wsi = NULL;
-    condition_signal(&socket->changed);
-}
+/* ---- wslay's callbacks */
 
-static int on_piece(struct websocket *socket, const void *bytes, size_t length)
+static ssize_t give_input(wslay_event_context_ptr wslay, uint8_t *bytes, size_t size, int flags,
+                          void *argument)
 {
-    note_heard(socket);
-    if (socket->arriving.length + length > socket->message_limit) {
-        websocket_note_closed(socket, -ECONNRESET, "a WebSocket message is too long");
+    (void)flags;
+    struct websocket *socket = argument;
+    struct buf *input = &socket->transport.input;
+    const size_t length = is_open(socket) ? SMALLER(size, input->length) : 0;
+    if (length == 0) {
+        wslay_event_set_error(wslay, WSLAY_ERR_WOULDBLOCK);
         return -1;
     }
-    buf_append(&socket->arriving, bytes, length);
-    if (!lws_is_final_fragment(socket->wsi) || lws_remaining_packet_payload(socket->wsi) > 0)
-        return 0;
-    push(&socket->incoming, &socket->arriving, false);
-    condition_signal(&socket->changed);
-    if (socket->incoming.size > UNREAD_LIMIT && !socket->paused) {
-        socket->paused = true;
-        lws_rx_flow_control(socket->wsi, 0);
+    note_heard(socket);
+    memcpy(bytes, input->data, length);
+    buf_consume(input, length);
+    return (ssize_t)length;
+}
+
+static ssize_t take_output(wslay_event_context_ptr wslay, const uint8_t *bytes, size_t length,
+                           int flags, void *argument)
+{
+    (void)flags;
+    struct websocket *socket = argument;
+    if (socket->frames.length > BATCH) {
+        wslay_event_set_error(wslay, WSLAY_ERR_WOULDBLOCK);
+        return -1;
     }
+    buf_append(&socket->frames, bytes, length);
+    return (ssize_t)length;
+}
+
+static int make_mask(wslay_event_context_ptr wslay, uint8_t *mask, size_t size, void *argument)
+{
+    (void)wslay, (void)argument;
+    const uint64_t bits = random_u64();
+    memcpy(mask, &bits, SMALLER(size, sizeof bits));
     return 0;
 }
 
-static int on_writable(struct websocket *socket)
+static void on_frame(wslay_event_context_ptr wslay,
+                     const struct wslay_event_on_frame_recv_start_arg *frame, void *argument)
+{
+    (void)wslay;
+    struct websocket *socket = argument;
+    socket->in_control_frame = wslay_is_ctrl_frame(frame->opcode);
+    if (!socket->in_control_frame &&
+        frame->payload_length > socket->message_limit - socket->arriving.length)
+        fail(socket, "a WebSocket message is too long");
+}
+
+static void on_piece(wslay_event_context_ptr wslay,
+                     const struct wslay_event_on_frame_recv_chunk_arg *piece, void *argument)
+{
+    (void)wslay;
+    struct websocket *socket = argument;
+    if (is_open(socket) && !socket->in_control_frame)
+        buf_append(&socket->arriving, piece->data, piece->data_length);
+}
+
+static void on_message(wslay_event_context_ptr wslay,
+                       const struct wslay_event_on_msg_recv_arg *message, void *argument)
+{
+    struct websocket *socket = argument;
+    if (wslay_event_get_queued_msg_count(wslay) > UNANSWERED_PING_LIMIT)
+        fail(socket, "the other end sends nothing but pings");
+    if (!is_open(socket) || wslay_is_ctrl_frame(message->opcode))
+        return;
+    push(&socket->incoming, &socket->arriving, false);
+    socket->paused |= socket->incoming.size > UNREAD_LIMIT;
+}
+
+/* ---- Moving the bytes */
+
+static void read_frames(struct websocket *socket)
+{
+    const int result = transport_read(&socket->transport);
+    if (wslay_event_recv(socket->wslay) != 0 || result < 0 || !wslay_event_want_read(socket->wslay))
+        fail(socket, "the connection closed");
+}
+
+/* wslay gets one message at a time, so that all else in its queue is pongs. */
+static void make_frames(struct websocket *socket)
 {
     struct buf bytes = {0};
-    int written = 0;
-    if (socket->owes_ping) {
-        socket->owes_ping = false;
-        written =
-            lws_write(socket->wsi, buf_reserve(&bytes, LWS_PRE + 1) + LWS_PRE, 0, LWS_WRITE_PING);
-    }
-    while (written >= 0 && socket->outgoing.messages.first && !lws_send_pipe_choked(socket->wsi)) {
-        const bool is_text = pop(&socket->outgoing, &bytes);
-        written = lws_write(socket->wsi, bytes.data + LWS_PRE, bytes.length - LWS_PRE,
-                            is_text ? LWS_WRITE_TEXT : LWS_WRITE_BINARY);
+    while (wslay_event_send(socket->wslay) == 0 && !wslay_event_want_write(socket->wslay) &&
+           socket->outgoing.messages.first) {
+        const uint8_t opcode =
+            pop(&socket->outgoing, &bytes) ? WSLAY_TEXT_FRAME : WSLAY_BINARY_FRAME;
+        wslay_event_queue_msg(socket->wslay,
+                              &(struct wslay_event_msg){opcode, bytes.data, bytes.length});
     }
     buf_free(&bytes);
-    if (socket->outgoing.messages.first)
-        lws_callback_on_writable(socket->wsi);
-    condition_signal(&socket->changed);
-    return written < 0 ? -1 : 0;
 }
 
-void websocket_note_open(struct websocket *socket)
+static void write_frames(struct websocket *socket)
 {
-    const int fd = lws_get_socket_fd(socket->wsi);
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_LIMIT}, sizeof(int));
-    fcntl(fd, F_SETFD, FD_CLOEXEC);
-    websocket_guard_reset(socket);
-    socket->status = 101;
-    note_heard(socket);
-    condition_signal(&socket->changed);
-}
-
-int websocket_on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
-                       size_t length)
-{
-    (void)user;
-    if (reason == LWS_CALLBACK_WSI_DESTROY)
-        hub_release(wsi);
-    struct websocket *socket = wsi ? lws_get_opaque_user_data(wsi) : NULL;
-    if (!socket)
-        return websocket_server_event(wsi, reason);
-    switch (reason) {
-    case LWS_CALLBACK_RECEIVE:
-    case LWS_CALLBACK_CLIENT_RECEIVE:
-        return on_piece(socket, in, length);
-    case LWS_CALLBACK_RECEIVE_PONG:
-    case LWS_CALLBACK_CLIENT_RECEIVE_PONG:
-        note_heard(socket);
-        return 0;
-    case LWS_CALLBACK_SERVER_WRITEABLE:
-    case LWS_CALLBACK_CLIENT_WRITEABLE:
-        return on_writable(socket);
-    case LWS_CALLBACK_CLOSED:
-    case LWS_CALLBACK_CLIENT_CLOSED:
-    case LWS_CALLBACK_WSI_DESTROY:
-        websocket_note_closed(socket, socket->status ? -ECONNRESET : ROUTE_NOT_SENT,
-                              "the connection closed");
-        return 0;
-    default:
-        return websocket_dial_event(socket, wsi, reason, in, length);
+    int result = 0;
+    while (!socket->is_mute && (result = transport_flush(&socket->transport)) == 0) {
+        make_frames(socket);
+        if (socket->frames.length == 0)
+            break;
+        transport_queue(&socket->transport, socket->frames.data, socket->frames.length);
+        buf_truncate(&socket->frames, 0);
+    }
+    socket->is_mute |= result == -EPIPE;
+    if (socket->is_mute) {
+        clear(&socket->outgoing);
+        buf_free(&socket->transport.unsent);
     }
 }
 
-void websocket_hang_up(struct websocket *socket, int code, const char *reason)
+static void on_poll(uv_poll_t *poll, int status, int events);
+
+/* Sends what can be sent, and then waits for what is missing or lets go of the connection. */
+static void advance(struct websocket *socket)
 {
-    struct lws *wsi = socket->wsi;
-    websocket_note_closed(socket, code, reason);
-    if (wsi)
-        lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+    if (socket->transport.fd < 0)
+        return;
+    write_frames(socket);
+    const int wanted = (socket->paused ? 0 : UV_READABLE) |
+                       (socket->transport.unsent.length > 0 ? UV_WRITABLE : 0);
+    if (!is_open(socket)) {
+        uv_poll_stop(&socket->poll);
+        transport_close(&socket->transport);
+    } else if (wanted != socket->watched) {
+        uv_poll_start(&socket->poll, wanted, on_poll);
+    }
+    if (!is_open(socket) || socket->watched & UV_WRITABLE)
+        condition_signal(&socket->changed);
+    socket->watched = wanted;
+}
+
+/* A reset is reported at once, while what came before it can still be read. */
+static void on_poll(uv_poll_t *poll, int status, int events)
+{
+    struct websocket *socket = CONTAINER_OF(poll, struct websocket, poll);
+    if (status < 0)
+        socket->watched = 0; /* libuv has stopped */
+    if ((status < 0 || events & UV_READABLE) && !socket->paused)
+        read_frames(socket);
+    advance(socket);
+    condition_signal(&socket->changed);
+}
+
+struct websocket *websocket_adopt(uv_loop_t *loop, struct peer *peer, bool is_client,
+                                  int64_t patience_ms)
+{
+    static const struct wslay_event_callbacks callbacks = {
+        .recv_callback = give_input,
+        .send_callback = take_output,
+        .genmask_callback = make_mask,
+        .on_frame_recv_start_callback = on_frame,
+        .on_frame_recv_chunk_callback = on_piece,
+        .on_msg_recv_callback = on_message,
+    };
+    struct websocket *socket = MEM_NEW(struct websocket);
+    socket->transport = peer_release(peer);
+    socket->message_limit = is_client ? WEBSOCKET_MESSAGE_LIMIT : WEBSOCKET_STRANGER_LIMIT;
+    socket->patience_ms = patience_ms;
+    setsockopt(socket->transport.fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_LIMIT},
+               sizeof(int));
+    if (uv_poll_init(loop, &socket->poll, socket->transport.fd) < 0 ||
+        (is_client ? wslay_event_context_client_init
+                   : wslay_event_context_server_init)(&socket->wslay, &callbacks, socket) != 0)
+        mem_exhausted();
+    wslay_event_config_set_no_buffering(socket->wslay, true);
+    note_heard(socket);
+    /* Frames may have come with the upgrade. */
+    on_poll(&socket->poll, 0, UV_READABLE);
+    return socket;
+}
+
+void websocket_admit(struct websocket *socket)
+{
+    socket->message_limit = WEBSOCKET_MESSAGE_LIMIT;
+}
+
+static void free_socket(uv_handle_t *poll)
+{
+    free(CONTAINER_OF((uv_poll_t *)poll, struct websocket, poll));
 }
 
 void websocket_close(struct websocket *socket)
 {
     if (!socket)
         return;
-    websocket_hang_up(socket, -ECONNRESET, "closed");
-    while (socket->incoming.messages.first)
-        pop(&socket->incoming, &socket->arriving);
-    while (socket->outgoing.messages.first)
-        pop(&socket->outgoing, &socket->arriving);
+    fail(socket, "closed");
+    advance(socket);
+    wslay_event_context_free(socket->wslay);
+    clear(&socket->incoming);
+    clear(&socket->outgoing);
     buf_free(&socket->arriving);
-    free(socket);
+    buf_free(&socket->frames);
+    uv_close((uv_handle_t *)&socket->poll, free_socket);
 }
 
 /* Pings a quiet peer and drops one that stays quiet. Returns when to look again. */
@@ -168,11 +302,11 @@ static int64_t check_silence(struct websocket *socket)
         return quiet_until;
     if (socket->pinged_at == 0) {
         socket->pinged_at = now;
-        socket->owes_ping = true;
-        lws_callback_on_writable(socket->wsi);
+        wslay_event_queue_msg(socket->wslay, &(struct wslay_event_msg){.opcode = WSLAY_PING});
     }
     if (now >= socket->pinged_at + socket->patience_ms)
-        websocket_hang_up(socket, -ECONNRESET, "the connection went silent");
+        fail(socket, "the connection went silent");
+    advance(socket);
     return socket->pinged_at + socket->patience_ms;
 }
 
@@ -180,8 +314,8 @@ int websocket_receive(struct task *task, struct websocket *socket, int64_t deadl
                       struct buf *message, struct error *error)
 {
     while (!socket->incoming.messages.first) {
-        const int64_t next_check = socket->wsi ? check_silence(socket) : 0;
-        if (!socket->wsi)
+        const int64_t next_check = is_open(socket) ? check_silence(socket) : 0;
+        if (!is_open(socket))
             return error_from(error, &socket->failure);
         const int waited = condition_wait(task, &socket->changed, SMALLER(deadline, next_check));
         if (waited == -ECANCELED)
@@ -190,33 +324,40 @@ int websocket_receive(struct task *task, struct websocket *socket, int64_t deadl
             return error_set(error, ETIMEDOUT, "nothing arrived in time");
     }
     pop(&socket->incoming, message);
-    if (socket->paused && socket->wsi && socket->incoming.size <= UNREAD_LIMIT / 2) {
+    if (socket->paused && socket->incoming.size <= UNREAD_LIMIT / 2) {
         socket->paused = false;
         note_heard(socket);
-        lws_rx_flow_control(socket->wsi, 1);
+        advance(socket);
     }
     return 0;
 }
 
 void websocket_send(struct websocket *socket, const void *bytes, size_t length, bool is_text)
 {
-    if (!socket->wsi)
+    if (!is_open(socket))
         return;
-    struct buf padded = {0};
-    buf_reserve(&padded, LWS_PRE + length);
-    buf_commit(&padded, LWS_PRE);
-    buf_append(&padded, bytes, length);
-    push(&socket->outgoing, &padded, is_text);
-    lws_callback_on_writable(socket->wsi);
+    struct buf copy = {0};
+    buf_append(&copy, bytes, length);
+    push(&socket->outgoing, &copy, is_text);
+    if (!(socket->watched & UV_WRITABLE))
+        advance(socket);
+}
+
+static size_t backlog_of(struct websocket *socket)
+{
+    return socket->outgoing.size + wslay_event_get_queued_msg_length(socket->wslay) +
+           socket->transport.unsent.length;
 }
 
 int websocket_drain(struct task *task, struct websocket *socket, size_t backlog, int64_t deadline,
                     struct error *error)
 {
-    while (socket->wsi && socket->outgoing.size > backlog) {
+    while (is_open(socket) && !socket->is_mute && backlog_of(socket) > backlog) {
         const int waited = condition_wait(task, &socket->changed, deadline);
         if (waited < 0)
             return error_set(error, waited, "the connection takes no more");
     }
-    return socket->wsi ? 0 : error_from(error, &socket->failure);
+    if (!is_open(socket))
+        return error_from(error, &socket->failure);
+    return socket->is_mute ? error_set(error, ECONNRESET, "the connection closed") : 0;
 }

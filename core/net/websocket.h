@@ -3,28 +3,24 @@
 
 #include "core/base/buf.h"
 #include "core/base/error.h"
-#include "core/net/route.h"
 #include "core/task/task.h"
 
-enum { WEBSOCKET_MESSAGE_LIMIT = 16 * 1024 * 1024 };
+enum { WEBSOCKET_MESSAGE_LIMIT = 16 * 1024 * 1024, WEBSOCKET_STRANGER_LIMIT = 64 * 1024 };
 
-struct hub;
+struct peer;
 struct websocket;
 
-struct websocket_answer {
-    int status;
-    int64_t retry_after_ms;
-};
-
-/* 0 with the status 101 and a socket, or with the status of a refusal. Else a ROUTE_ code. */
-int websocket_dial(struct task *task, struct hub *hub, const struct route *route,
-                   struct websocket **socket, struct websocket_answer *answer, struct error *error);
+/* Takes over a connection that has been upgraded. */
+NEVER_NULL struct websocket *websocket_adopt(uv_loop_t *loop, struct peer *peer, bool is_client,
+                                             int64_t patience_ms);
+/* Until this, a server's peer is a stranger, who may send only short messages. */
+void websocket_admit(struct websocket *socket);
 /* No task may be using it. NULL is allowed. */
 void websocket_close(struct websocket *socket);
 
 /*
  * Replaces `message` with the next one. ETIMEDOUT at `deadline`; ECONNRESET once the socket has
- * closed, or has answered no ping within the route's patience.
+ * closed, or has answered no ping within its patience.
  */
 int websocket_receive(struct task *task, struct websocket *socket, int64_t deadline,
                       struct buf *message, struct error *error);

@@ -1,119 +1,173 @@
-/* The client's side of the upgrade. */
-#include "core/net/websocket_state.h"
+#include "core/net/websocket_dial.h"
 
+#include "core/base/base64.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/net/peer.h"
+#include "core/net/resolve.h"
+#include "core/net/upgrade.h"
+#include "core/net/url.h"
 
 #include <string.h>
 
-enum { URL_LIMIT = 2000 }; /* the library cuts a longer one */
+struct dial {
+    const struct route *route;
+    struct url url;
+    int64_t deadline;
+    struct peer *peer;
+};
 
-static int add_bearer(const struct websocket *socket, struct lws *wsi, uint8_t **at, size_t room)
+static int connect_to(struct task *task, struct dial *dial, const struct url *url,
+                      struct error *error)
 {
-    if (!socket->bearer)
-        return 0;
-    char *value = mem_format("Bearer %s", socket->bearer);
-    const int failed =
-        lws_add_http_header_by_name(wsi, (const uint8_t *)"Authorization:", (const uint8_t *)value,
-                                    (int)strlen(value), at, *at + room);
-    free(value);
-    return failed;
-}
-
-static void on_refused(struct websocket *socket, struct lws *wsi, const char *reason)
-{
-    const int status = (int)lws_http_client_http_response(wsi);
-    if (status >= 300)
-        socket->status = status;
-    char pause[16];
-    int64_t seconds = 0;
-    if (status >= 300 && lws_hdr_copy(wsi, pause, sizeof pause, WSI_TOKEN_HTTP_RETRY_AFTER) > 0)
-        units_parse_count(pause, 0, INT32_MAX, &seconds, NULL);
-    socket->retry_after_ms = seconds * 1000;
-    reason = reason ? reason : "the connection failed";
-    websocket_note_closed(socket, ROUTE_NOT_SENT, reason);
-}
-
-int websocket_dial_event(struct websocket *socket, struct lws *wsi,
-                         enum lws_callback_reasons reason, void *in, size_t length)
-{
-    if (reason == LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER)
-        return add_bearer(socket, wsi, in, length);
-    /* The library then refuses it, without saying why. `length` is OpenSSL's verdict. */
-    if (reason == LWS_CALLBACK_OPENSSL_PERFORM_SERVER_CERT_VERIFICATION && length == 0)
-        error_format(&socket->failure, ROUTE_UNTRUSTED,
-                     "the certificate is for another name, or from an unknown authority");
-    if (reason == LWS_CALLBACK_CLIENT_ESTABLISHED)
-        websocket_note_open(socket);
-    if (reason == LWS_CALLBACK_CLIENT_CONNECTION_ERROR)
-        on_refused(socket, wsi, in);
-    return 0;
-}
-
-static void try_address(struct task *task, struct websocket *socket,
-                        struct lws_client_connect_info *info, int64_t deadline)
-{
-    socket->failure.code = 0;
-    info->opaque_user_data = socket;
-    struct lws *wsi = lws_client_connect_via_info(info);
-    if (!wsi)
-        websocket_note_closed(socket, ROUTE_NOT_SENT, "cannot connect");
-    socket->wsi = socket->failure.code == 0 ? wsi : NULL;
-    while (socket->wsi && socket->status == 0) {
-        const int waited = condition_wait(task, &socket->changed, deadline);
-        if (waited == -ECANCELED)
-            websocket_hang_up(socket, waited, "interrupted");
-        else if (waited < 0)
-            websocket_hang_up(socket, ROUTE_SILENT, "the connection timed out");
-    }
-}
-
-static int dial(struct task *task, struct hub *hub, const struct route *route,
-                const struct url *url, struct websocket *socket, struct error *error)
-{
-    const bool secure = text_equals(url->scheme, "https");
-    char *authority = url_authority(url);
-    struct lws_client_connect_info info = {
-        .address = url->host,
-        .port = url->port,
-        .path = url->target,
-        .host = secure && url->port == 443 ? url->host : authority,
-        .ssl_connection = LCCSCF_HTTP_NO_FOLLOW_REDIRECT | (secure ? LCCSCF_USE_SSL : 0),
-        .alpn = "http/1.1",
-    };
     struct strings addresses = {0};
-    int result = hub_prepare(task, hub, route, &info, &addresses, error);
-    const int64_t deadline = clock_ms() + route->patience_ms;
-    for (size_t i = 0; result == 0 && socket->status == 0; i++) {
-        info.address = addresses.items[i];
-        try_address(task, socket, &info, deadline);
-        if (socket->status == 0 &&
-            (socket->failure.code != ROUTE_NOT_SENT || i + 1 == addresses.count))
-            result = error_from(error, &socket->failure);
+    int result =
+        resolve_host(task, url->host, clock_ms() + dial->route->patience_ms, &addresses, error);
+    dial->deadline = clock_ms() + dial->route->patience_ms;
+    for (size_t i = 0; i < addresses.count && !dial->peer && !task_is_cancelled(task); i++) {
+        /* One that does not answer leaves the others their share of the time. */
+        const int64_t share = (dial->deadline - clock_ms()) / (int64_t)(addresses.count - i);
+        result = peer_connect(task, addresses.items[i], url->port, clock_ms() + share, &dial->peer);
+        if (result < 0)
+            error_format(error, result, "cannot connect: %s", strerror(-result));
     }
     strings_free(&addresses);
+    return result;
+}
+
+/* Ends the request, sends it and reads the head of the response. */
+static int exchange(struct task *task, struct dial *dial, struct buf *request,
+                    struct reader *response, struct error *error)
+{
+    buf_append_text(request, "\r\n");
+    peer_write(task, dial->peer, request->data, request->length);
+    buf_free(request);
+    return peer_read_until(task, dial->peer, response, READER_AT_END, dial->deadline, error);
+}
+
+static int open_tunnel(struct task *task, struct dial *dial, const struct url *proxy,
+                       struct error *error)
+{
+    char *authority = url_authority(&dial->url);
+    struct buf request = {0};
+    buf_printf(&request, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n", authority, authority);
+    if (proxy->credentials) {
+        buf_append_text(&request, "Proxy-Authorization: Basic ");
+        base64_encode(&request, proxy->credentials, strlen(proxy->credentials));
+        buf_append_text(&request, "\r\n");
+    }
+    struct reader *response = reader_new(READER_BODILESS_RESPONSE);
+    int result = exchange(task, dial, &request, response, error);
+    if (result == 0 && reader_head(response)->status / 100 != 2)
+        result = error_set(error, EIO, "the proxy answered %u", reader_head(response)->status);
+    reader_free(response);
     free(authority);
     return result;
 }
 
-int websocket_dial(struct task *task, struct hub *hub, const struct route *route,
+static int connect_through_proxy(struct task *task, struct dial *dial, struct error *error)
+{
+    struct url proxy;
+    int result = url_parse(dial->route->proxy, &proxy, NULL);
+    if (result < 0 || !text_equals(proxy.scheme, "http"))
+        result = error_set(error, EPROTONOSUPPORT,
+                           "terminals need an http:// proxy: change https_proxy or set no_proxy");
+    if (result == 0)
+        result = connect_to(task, dial, &proxy, error);
+    if (result == 0)
+        result = open_tunnel(task, dial, &proxy, error);
+    url_free(&proxy);
+    return result;
+}
+
+static bool is_secure(const struct dial *dial)
+{
+    return text_equals(dial->url.scheme, "https");
+}
+
+static int secure(struct task *task, struct dial *dial, struct tls_cache *cache,
+                  struct error *error)
+{
+    SSL *tls = NULL;
+    const int result = tls_new_client(cache, dial->route->ca_file, dial->url.host, &tls, error);
+    return result < 0 ? ROUTE_UNTRUSTED
+                      : peer_start_tls(task, dial->peer, tls, dial->deadline, error);
+}
+
+static void write_request(const struct dial *dial, const char *key, struct buf *request)
+{
+    char *host = url_authority(&dial->url);
+    if (dial->url.port == (is_secure(dial) ? 443 : 80))
+        *strrchr(host, ':') = '\0';
+    buf_printf(request,
+               "GET %s HTTP/1.1\r\nHost: %s\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+               "Sec-WebSocket-Key: %s\r\nSec-WebSocket-Version: 13\r\n",
+               dial->url.target, host, key);
+    if (dial->route->bearer)
+        buf_printf(request, "Authorization: Bearer %s\r\n", dial->route->bearer);
+    free(host);
+}
+
+static int upgrade(struct task *task, struct dial *dial, struct websocket_answer *answer,
+                   struct error *error)
+{
+    const char *bearer = dial->route->bearer;
+    if (bearer && !head_is_value(bearer, strlen(bearer)))
+        return error_set(error, EINVAL, "the token has a control character");
+    char *key = upgrade_new_key();
+    struct buf request = {0};
+    write_request(dial, key, &request);
+    struct reader *response = reader_new(READER_BODILESS_RESPONSE);
+    int result = exchange(task, dial, &request, response, error);
+    const struct head *head = reader_head(response);
+    if (result == 0 && head->status < 300 && !upgrade_is_granted(head, key))
+        result = error_set(error, EPROTO, "the answer, %u, opens no WebSocket", head->status);
+    int64_t seconds = 0;
+    if (head_get(head, "Retry-After"))
+        units_parse_count(head_get(head, "Retry-After"), 0, INT32_MAX, &seconds, NULL);
+    if (result == 0)
+        *answer = (struct websocket_answer){(int)head->status, seconds * 1000};
+    reader_free(response);
+    free(key);
+    return result;
+}
+
+/* Nothing has been started at the other end, whatever the failure. */
+static int judge(const struct task *task, const struct dial *dial, int code, struct error *error)
+{
+    if (task_is_cancelled(task))
+        return error_set(error, ECANCELED, "interrupted");
+    if (code != ROUTE_UNTRUSTED && dial->deadline && clock_ms() >= dial->deadline &&
+        code != ROUTE_NOT_SENT)
+        return error_set(error, ROUTE_SILENT, "the connection timed out");
+    if (code != ROUTE_UNTRUSTED && code != -EPROTONOSUPPORT)
+        code = ROUTE_NOT_SENT;
+    if (error)
+        error->code = code;
+    return code;
+}
+
+int websocket_dial(struct task *task, struct tls_cache *cache, const struct route *route,
                    struct websocket **socket, struct websocket_answer *answer, struct error *error)
 {
-    struct websocket *dialed = MEM_NEW(struct websocket);
-    dialed->bearer = route->bearer;
-    dialed->message_limit = WEBSOCKET_MESSAGE_LIMIT;
-    dialed->patience_ms = route->patience_ms;
-    struct url url;
-    int result = url_parse(route->url, &url, error);
-    if (result == 0 && strlen(url.target) > URL_LIMIT)
-        result = error_set(error, ENAMETOOLONG, "a WebSocket's URL may have %d bytes", URL_LIMIT);
+    struct dial dial = {.route = route};
+    *answer = (struct websocket_answer){0};
+    *socket = NULL;
+    int result = url_parse(route->url, &dial.url, error);
+    if (result < 0) {
+        url_free(&dial.url);
+        return result;
+    }
+    result = route->proxy ? connect_through_proxy(task, &dial, error)
+                          : connect_to(task, &dial, &dial.url, error);
+    if (result == 0 && is_secure(&dial))
+        result = secure(task, &dial, cache, error);
     if (result == 0)
-        result = dial(task, hub, route, &url, dialed, error);
-    url_free(&url);
-    dialed->bearer = NULL;
-    *answer = (struct websocket_answer){dialed->status, dialed->retry_after_ms};
-    *socket = result == 0 && answer->status == 101 ? dialed : NULL;
-    if (!*socket)
-        websocket_close(dialed);
-    return result;
+        result = upgrade(task, &dial, answer, error);
+    if (answer->status == 101)
+        *socket = websocket_adopt(task_loop(task), dial.peer, true, route->patience_ms);
+    else
+        peer_free(dial.peer);
+    url_free(&dial.url);
+    return result < 0 ? judge(task, &dial, result, error) : 0;
 }

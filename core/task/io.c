@@ -91,17 +91,21 @@ static void free_io(uv_handle_t *poll)
     free(CONTAINER_OF(poll, struct io, poll));
 }
 
-void io_close(struct io *io)
+int io_release(struct io *io)
 {
-    if (!io)
-        return;
     assert(!io->readable.waiters.first && !io->writable.waiters.first);
     const int fd = io->fd;
     if (io->polled)
         uv_close((uv_handle_t *)&io->poll, free_io);
     else
         free(io);
-    close(fd);
+    return fd;
+}
+
+void io_close(struct io *io)
+{
+    if (io)
+        close(io_release(io));
 }
 
 int io_fd(const struct io *io)

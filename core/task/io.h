@@ -16,6 +16,8 @@ NEVER_NULL struct io *io_adopt(uv_loop_t *loop, int fd);
 NEVER_NULL struct io *io_borrow(uv_loop_t *loop, int fd);
 /* No task may be waiting on it. NULL is allowed. */
 void io_close(struct io *io);
+/* The same, but the descriptor stays open and is returned. */
+int io_release(struct io *io);
 int io_fd(const struct io *io);
 
 int io_wait_readable(struct task *task, struct io *io, int64_t deadline);

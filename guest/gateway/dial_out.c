@@ -2,9 +2,10 @@
 
 #include "core/base/places.h"
 #include "core/base/text.h"
-#include "core/net/hub.h"
 #include "core/net/pairing.h"
 #include "core/net/proxy.h"
+#include "core/net/url.h"
+#include "core/net/websocket_dial.h"
 #include "guest/gateway/canvas.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@
 enum { PATIENCE_MS = 10000, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 2000 };
 
 struct caller {
-    struct hub *hub;
+    struct tls_cache *tls;
     struct route route;
     struct pairing pairing;
     struct canvas *canvas;
@@ -28,7 +29,7 @@ static int stand_ready(struct task *task, struct caller *caller, struct error *e
     struct websocket *socket = NULL;
     struct buf summons = {0};
     struct websocket_answer answer;
-    int result = websocket_dial(task, caller->hub, &caller->route, &socket, &answer, error);
+    int result = websocket_dial(task, caller->tls, &caller->route, &socket, &answer, error);
     if (result == 0 && !socket)
         result = error_set(error, EPROTO, "the listener answered %d", answer.status);
     if (result == 0)
@@ -85,7 +86,7 @@ static int find_key(const char *url, char **path, struct error *error)
 int dial_out_run(struct task *task, const char *url, const char *ca_file, const char *code,
                  struct error *error)
 {
-    struct caller caller = {.hub = hub_new(task_loop(task))};
+    struct caller caller = {.tls = tls_cache_new()};
     char *http = NULL;
     char *key_path = NULL;
     int result = as_http(url, &http, error);
@@ -104,7 +105,7 @@ int dial_out_run(struct task *task, const char *url, const char *ca_file, const 
     if (result == 0)
         result = keep_calling(task, &caller, error);
     canvas_close(task, caller.canvas);
-    hub_close(task, caller.hub);
+    tls_cache_free(caller.tls);
     free(proxy);
     free(key_path);
     free(http);

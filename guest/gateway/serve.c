@@ -35,7 +35,7 @@ int serve_run(struct task *task, const char *address, struct error *error)
     struct serving serving = {.tasks = task_group_new(task_loop(task))};
     int result = canvas_open(task_loop(task), true, &serving.canvas, error);
     if (result == 0)
-        result = websocket_server_open(task, &(struct hub_door){.address = address},
+        result = websocket_server_open(task, &(struct websocket_door){.address = address},
                                        &serving.server, error);
     if (result == 0) {
         fprintf(stderr, "easel-gateway: listening on port %u\n",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "local/common/json.h"
-#include "local/egress/head.h"
+#include "local/egress/head_route.h"
 
 NEVER_NULL cJSON *decisions_new(void);
 /* `rule` may be NULL. */

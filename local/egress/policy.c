@@ -1,7 +1,7 @@
 #include "local/egress/policy.h"
 
 #include "core/base/text.h"
-#include "local/egress/head.h"
+#include "local/egress/head_route.h"
 
 #include <string.h>
 #include <strings.h>

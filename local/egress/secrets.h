@@ -2,7 +2,7 @@
 #pragma once
 
 #include "local/common/json.h"
-#include "local/egress/head.h"
+#include "local/egress/head_route.h"
 
 /* `values` maps keys to texts. As on the service, the case of an id does not count. */
 int secrets_put(const char *folder, const char *id, const cJSON *values, struct error *error);

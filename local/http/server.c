@@ -1,5 +1,6 @@
 #include "local/http/server.h"
 
+#include "core/net/upgrade.h"
 #include "core/task/io.h"
 
 #include <arpa/inet.h>
@@ -80,7 +81,7 @@ static void on_upgrade(void *loop, struct MHD_Connection *connection, void *stat
 
 static void switch_protocols(uv_loop_t *loop, struct request *request)
 {
-    char *accept = websocket_accept(request_header(request, MHD_HTTP_HEADER_SEC_WEBSOCKET_KEY));
+    char *accept = upgrade_accept(request_header(request, MHD_HTTP_HEADER_SEC_WEBSOCKET_KEY));
     request->status = MHD_HTTP_SWITCHING_PROTOCOLS;
     request->response = mem_require(MHD_create_response_for_upgrade(on_upgrade, loop));
     MHD_add_response_header(request->response, MHD_HTTP_HEADER_UPGRADE, "websocket");

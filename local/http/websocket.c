@@ -1,8 +1,5 @@
 #include "local/http/websocket.h"
 
-#include "core/base/base64.h"
-
-#include <nettle/sha1.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <wslay/wslay.h>
@@ -18,20 +15,6 @@ struct websocket {
     struct buf messages; /* each ends with a NUL */
     size_t handed_out;
 };
-
-char *websocket_accept(const char *key)
-{
-    char *salted = mem_format("%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
-    struct sha1_ctx hash;
-    uint8_t digest[SHA1_DIGEST_SIZE];
-    sha1_init(&hash);
-    sha1_update(&hash, strlen(salted), (const uint8_t *)salted);
-    sha1_digest(&hash, sizeof digest, digest);
-    free(salted);
-    struct buf text = {0};
-    base64_encode(&text, digest, sizeof digest);
-    return buf_take(&text);
-}
 
 static ssize_t give_input(wslay_event_context_ptr wslay, uint8_t *bytes, size_t size, int flags,
                           void *argument)

@@ -7,8 +7,6 @@ enum { WEBSOCKET_MESSAGE_LIMIT = 1024 * 1024 };
 
 struct websocket;
 
-/* The Sec-WebSocket-Accept value for a key. */
-NEVER_NULL char *websocket_accept(const char *key);
 /* Takes over `io`. `early` is what arrived together with the handshake. */
 NEVER_NULL struct websocket *websocket_new(struct io *io, const void *early, size_t early_size);
 /* Says goodbye ("going away" if the task is cancelled) and frees it. */

@@ -4,34 +4,10 @@
 #include "local/egress/address.h"
 
 #include <string.h>
-#include <sys/socket.h>
 
 enum { PATIENCE_MS = 30000, PATIENCE_PER_ADDRESS_MS = 10000 };
 
 enum trust { ANY_ADDRESS, NAMED_HOST, UNNAMED_HOST };
-
-static int connect_to(struct task *task, const char *address, uint16_t port, struct peer **peer)
-{
-    union {
-        struct sockaddr any;
-        struct sockaddr_in v4;
-        struct sockaddr_in6 v6;
-    } to;
-    if (uv_ip4_addr(address, port, &to.v4) < 0 && uv_ip6_addr(address, port, &to.v6) < 0)
-        return -EINVAL;
-    const int fd = socket(to.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0)
-        return -errno;
-    struct peer *made = peer_new(task_loop(task), fd);
-    int result = connect(fd, &to.any, sizeof to) == 0 ? 0 : -errno;
-    if (result == -EINPROGRESS)
-        result = peer_await_connection(task, made, clock_ms() + PATIENCE_PER_ADDRESS_MS);
-    if (result == 0)
-        *peer = made;
-    else
-        peer_free(made);
-    return result;
-}
 
 static int refuse_address(const char *host, struct error *error)
 {
@@ -53,7 +29,8 @@ static int reach(struct task *task, const struct destination *destination, enum 
     for (size_t i = 0; i < addresses.count && result < 0 && clock_ms() < deadline; i++) {
         if (trust != ANY_ADDRESS && !address_is_permitted(addresses.items[i], trust == NAMED_HOST))
             continue;
-        if ((result = connect_to(task, addresses.items[i], destination->port, peer)) < 0)
+        if ((result = peer_connect(task, addresses.items[i], destination->port,
+                                   clock_ms() + PATIENCE_PER_ADDRESS_MS, peer)) < 0)
             result = error_set(error, EHOSTUNREACH, "cannot connect to %s: %s", destination->host,
                                strerror(-result));
     }

@@ -1,7 +1,7 @@
 /* Opening the proxy's connection to a server. EPERM where its address is not permitted. */
 #pragma once
 
-#include "local/proxy/peer.h"
+#include "core/net/peer.h"
 #include "local/proxy/uplink.h"
 
 /* A zeroed one is closed. */

@@ -1,6 +1,7 @@
 #include "local/proxy/exchange.h"
 
 #include "core/base/text.h"
+#include "local/egress/head_route.h"
 
 #include <string.h>
 

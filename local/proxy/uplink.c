@@ -3,14 +3,14 @@
 #include "core/base/base64.h"
 #include "core/base/text.h"
 #include "core/net/proxy_variables.h"
+#include "core/net/tls.h"
 
 #include <microhttpd.h>
-#include <openssl/ssl.h>
 #include <string.h>
 
 struct uplink {
     cJSON *settings;
-    SSL_CTX *context; /* made when it is first needed, since loading authorities takes a while */
+    struct tls_cache *tls; /* made when it is first needed */
 };
 
 static const char *const variables[][2] = {
@@ -33,7 +33,7 @@ struct uplink *uplink_new(void)
 void uplink_free(struct uplink *uplink)
 {
     cJSON_Delete(uplink->settings);
-    SSL_CTX_free(uplink->context);
+    tls_cache_free(uplink->tls);
     free(uplink);
 }
 
@@ -42,8 +42,8 @@ void uplink_set(struct uplink *uplink, const cJSON *settings)
     if (!settings)
         return;
     if (uplink_ca_file(uplink) || json_text(settings, "ca_file")) {
-        SSL_CTX_free(uplink->context);
-        uplink->context = NULL;
+        tls_cache_free(uplink->tls);
+        uplink->tls = NULL;
     }
     json_set_copy(uplink->settings, "ca_file", json_member(settings, "ca_file"));
     bool has_variables = false;
@@ -93,33 +93,11 @@ int uplink_relay(const struct uplink *uplink, const struct destination *destinat
     return parse_relay(url, relay, error);
 }
 
-static int load_authorities(struct uplink *uplink, struct error *error)
-{
-    const char *file = uplink_ca_file(uplink);
-    SSL_CTX *context = mem_require(SSL_CTX_new(TLS_client_method()));
-    if (!(file ? SSL_CTX_load_verify_file(context, file)
-               : SSL_CTX_set_default_verify_paths(context))) {
-        SSL_CTX_free(context);
-        return error_set(error, EIO, "no certificate can be read from the provider's ca_file");
-    }
-    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
-    uplink->context = context;
-    return 0;
-}
-
 int uplink_new_tls(struct uplink *uplink, const char *host, SSL **tls, struct error *error)
 {
-    const int result = uplink->context ? 0 : load_authorities(uplink, error);
-    if (result < 0)
-        return result;
-    *tls = mem_require(SSL_new(uplink->context));
-    X509_VERIFY_PARAM *expected = SSL_get0_param(*tls);
-    if (!X509_VERIFY_PARAM_set1_ip_asc(expected, host) &&
-        !(X509_VERIFY_PARAM_set1_host(expected, host, 0) && SSL_set_tlsext_host_name(*tls, host)))
-        mem_exhausted();
-    SSL_set_connect_state(*tls);
-    return 0;
+    if (!uplink->tls)
+        uplink->tls = tls_cache_new();
+    return tls_new_client(uplink->tls, uplink_ca_file(uplink), host, tls, error);
 }
 
 void uplink_export(const struct uplink *uplink, struct strings *environment)

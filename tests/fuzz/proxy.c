@@ -2,8 +2,9 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "core/base/text.h"
+#include "core/net/reader.h"
 #include "local/egress/address.h"
-#include "local/egress/reader.h"
+#include "local/egress/head_route.h"
 
 #include <assert.h>
 #include <string.h>

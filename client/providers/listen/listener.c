@@ -188,7 +188,7 @@ int listener_open(struct task *task, struct provider *provider, char code[PAIRIN
         return error_set(error, ENOTSUP, "provider %s has type %s: name one of type listen",
                          settings->name, settings->type->name);
     const struct listen_settings *where = settings->own;
-    const struct hub_door door = {where->address, where->cert_file, where->key_file};
+    const struct websocket_door door = {where->address, where->cert_file, where->key_file};
     int result = open_local(task, own, error);
     if (result == 0)
         result = open_pairing(own, error);

@@ -1,8 +1,9 @@
 #include "tests/unit/unit.h"
 
+#include "core/net/reader.h"
 #include "local/egress/address.h"
+#include "local/egress/head_route.h"
 #include "local/egress/policy.h"
-#include "local/egress/reader.h"
 
 #include <string.h>
 

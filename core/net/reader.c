@@ -1,4 +1,4 @@
-#include "local/egress/reader.h"
+#include "core/net/reader.h"
 
 #include "core/base/text.h"
 

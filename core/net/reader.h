@@ -1,7 +1,9 @@
 /* Reads one HTTP/1 message from bytes as they come. Its head holds 80 KiB and 1,000 headers. */
 #pragma once
 
-#include "local/egress/head.h"
+#include "core/base/buf.h"
+#include "core/base/error.h"
+#include "core/net/head.h"
 
 enum reader_kind {
     READER_REQUEST,

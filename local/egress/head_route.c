@@ -1,4 +1,4 @@
-#include "local/egress/head.h"
+#include "local/egress/head_route.h"
 
 #include "core/base/text.h"
 
@@ -6,46 +6,12 @@
 #include <string.h>
 #include <strings.h>
 
-void head_free(struct head *head)
-{
-    free(head->target);
-    strings_free(&head->names);
-    strings_free(&head->values);
-    *head = (struct head){0};
-}
-
-const char *head_get(const struct head *head, const char *name)
-{
-    for (size_t i = 0; i < head->names.count; i++)
-        if (strcasecmp(head->names.items[i], name) == 0)
-            return head->values.items[i];
-    return NULL;
-}
-
 static size_t count_of(const struct head *head, const char *name)
 {
     size_t count = 0;
     for (size_t i = 0; i < head->names.count; i++)
         count += strcasecmp(head->names.items[i], name) == 0;
     return count;
-}
-
-void head_add(struct head *head, const char *name, const char *value)
-{
-    strings_add(&head->names, name);
-    strings_add(&head->values, value);
-}
-
-void head_remove(struct head *head, const char *name)
-{
-    struct strings names = head->names;
-    struct strings values = head->values;
-    head->names = head->values = (struct strings){0};
-    for (size_t i = 0; i < names.count; i++)
-        if (strcasecmp(names.items[i], name) != 0)
-            head_add(head, names.items[i], values.items[i]);
-    strings_free(&names);
-    strings_free(&values);
 }
 
 static bool is_token(const char *text)
@@ -64,14 +30,6 @@ bool head_may_change(const char *name)
         if (strcasecmp(name, fixed[i]) == 0)
             return false;
     return is_token(name);
-}
-
-bool head_is_value(const char *value, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        if (iscntrl((unsigned char)value[i]) && value[i] != '\t')
-            return false;
-    return true;
 }
 
 static int check_framing(const struct head *head, struct error *error)

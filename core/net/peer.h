@@ -1,8 +1,9 @@
-/* One end of a proxied connection, plain or under TLS. One task may read while another writes. */
+/* One end of a TCP connection, plain or under TLS. One task may read while another writes. */
 #pragma once
 
+#include "core/net/reader.h"
+#include "core/net/transport.h"
 #include "core/task/io.h"
-#include "local/egress/reader.h"
 
 #include <openssl/types.h>
 
@@ -12,8 +13,11 @@ struct peer;
 NEVER_NULL struct peer *peer_new(uv_loop_t *loop, int fd);
 /* NULL is allowed. */
 void peer_free(struct peer *peer);
-/* Waits for the outcome of a connect that is under way. */
-int peer_await_connection(struct task *task, struct peer *peer, int64_t deadline);
+/* Frees it, and hands its connection and input on. */
+struct transport peer_release(struct peer *peer);
+/* `address` is numeric. */
+int peer_connect(struct task *task, const char *address, uint16_t port, int64_t deadline,
+                 struct peer **peer);
 /* Takes over `tls` and shakes hands, starting with any input that waits. */
 int peer_start_tls(struct task *task, struct peer *peer, SSL *tls, int64_t deadline,
                    struct error *error);

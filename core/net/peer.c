@@ -1,4 +1,6 @@
-#include "local/proxy/peer.h"
+#include "core/net/peer.h"
+
+#include "core/net/resolve.h"
 
 #include <netinet/tcp.h>
 #include <openssl/err.h>
@@ -33,12 +35,42 @@ void peer_free(struct peer *peer)
     free(peer);
 }
 
-int peer_await_connection(struct task *task, struct peer *peer, int64_t deadline)
+struct transport peer_release(struct peer *peer)
+{
+    const struct transport transport = {
+        .fd = io_release(peer->io), .tls = peer->tls, .input = peer->input};
+    if (transport.tls)
+        SSL_set0_wbio(transport.tls, mem_require(BIO_new(BIO_s_mem())));
+    free(peer);
+    return transport;
+}
+
+static int await_connection(struct task *task, struct peer *peer, int64_t deadline)
 {
     int code = 0;
     const int waited = io_wait_writable(task, peer->io, deadline);
     getsockopt(io_fd(peer->io), SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code});
     return waited < 0 ? waited : -code;
+}
+
+int peer_connect(struct task *task, const char *address, uint16_t port, int64_t deadline,
+                 struct peer **peer)
+{
+    union resolve_address to;
+    if (resolve_numeric(address, port, &to) < 0)
+        return -EINVAL;
+    const int fd = socket(to.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return -errno;
+    struct peer *made = peer_new(task_loop(task), fd);
+    int result = connect(fd, &to.any, sizeof to) == 0 ? 0 : -errno;
+    if (result == -EINPROGRESS)
+        result = await_connection(task, made, deadline);
+    if (result == 0)
+        *peer = made;
+    else
+        peer_free(made);
+    return result;
 }
 
 /* Makes room only once there is something to read, so that a quiet connection holds none. */

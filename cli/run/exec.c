@@ -13,7 +13,7 @@ static int check_usage(struct invocation *call, const struct strings *variables,
     if (call->program.count == 0 || call->program.items[0][0] == '\0')
         return invocation_misuse(call, error, "no command to run: put one after --");
     if (invocation_has(call, "tty") && !(isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)))
-        return invocation_misuse(call, error, "-t needs a terminal: leave it out in a pipe");
+        return error_set(error, ENOTTY, "-t needs a terminal: leave it out in a pipe");
     for (size_t i = 0; i < variables->count; i++) {
         struct error why;
         if (variables_check(variables->items[i], &why) < 0)

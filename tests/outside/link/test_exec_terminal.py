@@ -44,4 +44,4 @@ def test_an_interactive_program_ends_as_documented(world, box):
                 user.type(keys)
             assert user.process.wait(60) == status, user.text()
     assert world.easel_json("term", "ls") == [] and not (box / "made").exists()
-    assert "needs a terminal" in world.easel("exec", "-t", "box", "--", "sh", status=None).stderr
+    assert "needs a terminal" in world.easel("exec", "-t", "box", "--", "sh", status=125).stderr

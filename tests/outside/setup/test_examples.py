@@ -9,7 +9,8 @@ from support.build import SOURCE
 PAGES = {page.name: page for page in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md")]}
 
 # These install easel, take the terminal or never return. Each has tests of its own.
-NOT_RUN = re.compile(r"packaging/|tests/|sudo |export PATH|easel( attach| forward| *(#|$))")
+NOT_RUN = re.compile(r"packaging/|tests/|sudo |export PATH|"
+                     r"easel( attach| forward| exec -t| *(#|$))")
 
 PROJECT = """
 mkdir -p ~/src/api src project api results bin
@@ -18,7 +19,7 @@ printf 'all test:\\n\\ttrue\\n' | tee Makefile >~/src/api/Makefile
 printf '#!/bin/sh\\n' >api/check
 cat >bin/claude <<'END'
 #!/bin/sh
-while printf "> "; read -r line; do
+while printf "❯ "; read -r line; do
     printf '\\033]7501;state=working\\033\\\\%s\\n' "$line"
     sleep 5
     printf '\\033]7501;state=done\\033\\\\'
@@ -35,7 +36,8 @@ GIVEN = {
     "azure.md": "",
     "commands.md": "",
     "emulator.md": "easel new box --copy . --env PATH=/workspace/bin:/usr/bin:/bin",
-    "filesystem.md": "easel new dev; git init -q",
+    "filesystem.md": "git init -q; git -c user.name=a -c user.email=a@b commit -qm one "
+                     "--allow-empty; easel new dev --copy .",
     "link.md": "easel new box --copy .; easel new other",
     "security.md": "",
 }

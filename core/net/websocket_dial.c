@@ -24,7 +24,7 @@ static int connect_to(struct task *task, struct dial *dial, const struct url *ur
     int result =
         resolve_host(task, url->host, clock_ms() + dial->route->patience_ms, &addresses, error);
     dial->deadline = clock_ms() + dial->route->patience_ms;
-    for (size_t i = 0; i < addresses.count && !dial->peer && !task_is_cancelled(task); i++) {
+    for (size_t i = 0; i < addresses.count && !dial->peer; i++) {
         /* One that does not answer leaves the others their share of the time. */
         const int64_t share = (dial->deadline - clock_ms()) / (int64_t)(addresses.count - i);
         result = peer_connect(task, addresses.items[i], url->port, clock_ms() + share, &dial->peer);

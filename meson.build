@@ -15,6 +15,9 @@ add_project_arguments(
 add_project_link_arguments('-Wl,--gc-sections', language: 'c')
 if get_option('fuzz')
     add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+elif sanitized and cc.get_id() == 'gcc'
+    # The tests start some 15,000 of these programs, and each start costs a quarter less this way.
+    add_project_link_arguments('-no-pie', '-static-libasan', '-static-libubsan', language: 'c')
 endif
 
 # Helpers are found relative to the easel program, so an installed tree can be moved.

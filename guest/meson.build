@@ -27,13 +27,19 @@ guest_sources = files(
 subdir('files')
 
 # The guest needs nothing from a sandbox's image, except under the sanitizers, which cannot be static.
+is_static = get_option('static_guest') and not sanitized
 guest_libraries = [
-    dependency(sanitized ? 'libuv' : 'libuv-static', static: not sanitized),
-    dependency('libxxhash', static: not sanitized),
-    dependency('libutf8proc', static: not sanitized),
-    dependency('libzstd', static: not sanitized),
+    is_static ? dependency('libuv-static', 'libuv', static: true) : dependency('libuv'),
+    dependency('libxxhash', static: is_static),
+    dependency('libutf8proc', static: is_static),
+    dependency('libzstd', static: is_static),
 ]
-guest_link_args = sanitized ? ['-Wl,--strip-debug'] : ['-static', '-s', '-Wl,--wrap=getpwuid_r']
+if is_static and not cc.links('int main(void) { return 0; }', args: '-static',
+                              dependencies: guest_libraries, name: 'a static guest')
+    error('the guest needs static builds of the C library, libuv, xxHash, utf8proc and zstd. ' +
+          'Install them, or see "Other ways to install" in README.md')
+endif
+guest_link_args = is_static ? ['-static', '-s', '-Wl,--wrap=getpwuid_r'] : ['-Wl,--strip-debug']
 # Linking with core_lib itself would bring in its shared libraries.
 guest_lib = static_library('guest', guest_sources, include_directories: top,
                            objects: core_lib.extract_all_objects(recursive: false),

@@ -18,8 +18,8 @@ static const struct {
     {"/proc/sys/kernel/unprivileged_userns_clone", "0",
      "user namespaces are for root only: run 'sudo sysctl kernel.unprivileged_userns_clone=1'"},
     {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1",
-     "AppArmor restricts user namespaces: give /usr/bin/bwrap a profile with the rule 'userns,' "
-     "(docs/local.md has one)"},
+     "AppArmor restricts user namespaces: copy easel's share/easel/apparmor-profile to "
+     "/etc/apparmor.d/easel-local and run 'sudo systemctl reload apparmor'"},
 };
 
 static const char *last_words(int output, char text[COMPLAINT_SIZE])

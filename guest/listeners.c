@@ -22,7 +22,7 @@ struct socket {
     uint64_t port;
 };
 
-struct scan {
+struct port_watch {
     uint64_t counted;   /* see count_sockets */
     int64_t read_by;    /* when to read the tables whatever that says */
     struct buf sockets; /* of struct socket, by port */
@@ -94,52 +94,52 @@ static uint64_t count_sockets(const char *path, const char *label)
 }
 
 /* The kernel takes milliseconds to print even empty tables, and next to nothing to count them. */
-static bool may_have_changed(struct scan *scan)
+static bool may_have_changed(struct port_watch *watch)
 {
     const uint64_t counted = count_sockets("/proc/net/sockstat", "TCP: inuse") << 32 |
                              count_sockets("/proc/net/sockstat6", "TCP6: inuse");
-    if (counted == scan->counted && clock_ms() < scan->read_by)
+    if (counted == watch->counted && clock_ms() < watch->read_by)
         return false;
-    scan->counted = counted;
-    scan->read_by = clock_ms() + READ_ANYWAY_MS;
+    watch->counted = counted;
+    watch->read_by = clock_ms() + READ_ANYWAY_MS;
     return true;
 }
 
 /* Finding the owners costs far more than the tables, so it is done only after a change. */
 static void look(void *argument)
 {
-    struct scan *scan = argument;
+    struct port_watch *watch = argument;
     struct buf found = {0};
     read_table("/proc/net/tcp", &found);
     read_table("/proc/net/tcp6", &found);
     struct socket *sockets = (void *)buf_text(&found);
     const size_t count = found.length / sizeof(*sockets);
     qsort(sockets, count, sizeof(*sockets), compare_ports);
-    if (found.length != scan->sockets.length ||
-        memcmp(sockets, buf_text(&scan->sockets), found.length) != 0) {
-        describe(sockets, count, &scan->message);
-        scan->is_due = true;
+    if (found.length != watch->sockets.length ||
+        memcmp(sockets, buf_text(&watch->sockets), found.length) != 0) {
+        describe(sockets, count, &watch->message);
+        watch->is_due = true;
     }
-    buf_free(&scan->sockets);
-    scan->sockets = found;
+    buf_free(&watch->sockets);
+    watch->sockets = found;
 }
 
 int listeners_serve(struct task *task, struct guest *guest, struct channel *channel,
                     const struct buf *opening, struct error *error)
 {
     (void)opening;
-    struct scan scan = {.is_due = true};
+    struct port_watch watch = {.is_due = true};
     int result = 0;
     while (result == 0 && !channel_has_ended(channel) && !task_is_cancelled(task)) {
-        if (may_have_changed(&scan))
-            task_offload(task, look, &scan);
-        if (scan.is_due)
-            result = channel_send(task, channel, scan.message.data, scan.message.length,
+        if (may_have_changed(&watch))
+            task_offload(task, look, &watch);
+        if (watch.is_due)
+            result = channel_send(task, channel, watch.message.data, watch.message.length,
                                   CLOCK_NEVER, error);
-        scan.is_due = false;
+        watch.is_due = false;
         condition_wait(task, &guest->heartbeat, clock_ms() + SESSION_BEAT_OVERDUE_MS);
     }
-    buf_free(&scan.sockets);
-    buf_free(&scan.message);
+    buf_free(&watch.sockets);
+    buf_free(&watch.message);
     return result;
 }

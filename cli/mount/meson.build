@@ -3,11 +3,11 @@ cli_sources += files(
     'chosen.c',
     'conflicts.c',
     'kept.c',
-    'lookout.c',
     'mount.c',
     'mounts.c',
     'reconcile.c',
     'status.c',
     'sync.c',
+    'terminal_watch.c',
     'unmount.c',
 )

@@ -2,8 +2,8 @@
 
 #include "cli/context.h"
 #include "cli/mount/background.h"
-#include "cli/mount/lookout.h"
 #include "cli/mount/mounts.h"
+#include "cli/mount/terminal_watch.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "client/sandbox/directory.h"
@@ -19,7 +19,7 @@ struct launch {
     struct client *client;
     struct mount_options options;
     struct background *background; /* NULL in the foreground */
-    struct task_group *lookout;
+    struct task_group *terminal_watch;
 };
 
 static bool shows_anything(const struct client *client)
@@ -106,14 +106,14 @@ static void give_cautions(const struct launch *launch)
 static void look_out(struct task *task, void *argument)
 {
     const struct launch *launch = argument;
-    lookout_run(task, launch->client, launch->options.sandbox);
+    terminal_watch_run(task, launch->client, launch->options.sandbox);
 }
 
 static void on_ready(void *context)
 {
     struct launch *launch = context;
     if (launch->options.use_guest)
-        task_group_spawn(launch->lookout, look_out, launch);
+        task_group_spawn(launch->terminal_watch, look_out, launch);
     tell_of_guards(launch);
     give_cautions(launch);
     if (launch->background)
@@ -142,10 +142,10 @@ static int serve(struct task *task, struct invocation *call, const char *point,
     const char *name = invocation_value(call, "sandbox");
     result = name ? find_sandbox(task, launch.client, name, &launch.options.sandbox, error)
                   : list_providers(task, launch.client, error);
-    launch.lookout = task_group_new(task_loop(task));
+    launch.terminal_watch = task_group_new(task_loop(task));
     if (result == 0)
         result = mount_run(task, launch.client, &launch.options, error);
-    task_group_close(task, launch.lookout);
+    task_group_close(task, launch.terminal_watch);
     client_on_notice(launch.client, NULL, NULL);
     client_on_log(launch.client, NULL, NULL);
     return result;

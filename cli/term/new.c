@@ -1,4 +1,4 @@
-#include "cli/mount/lookout.h"
+#include "cli/mount/terminal_watch.h"
 #include "cli/output.h"
 #include "cli/term/target.h"
 #include "cli/term/term.h"
@@ -43,7 +43,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
 {
     struct target target = {0};
     int result = target_find(task, call, false, &target, error);
-    const bool was_watched = result == 0 && lookout_is_needed(target.sandbox);
+    const bool was_watched = result == 0 && terminal_watch_is_needed(target.sandbox);
     if (result == 0)
         result = create(task, &target, call->program.items, error);
     if (result == 0) {

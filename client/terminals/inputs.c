@@ -1,5 +1,5 @@
 /* Input is numbered and kept until its host confirms it; the host ignores a repeat. */
-#include "client/terminals/state.h"
+#include "client/terminals/terminal_internal.h"
 #include "core/vt/unicode.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* A console in this process, for a terminal that no daemon holds. */
 #pragma once
 
-#include "client/terminals/state.h"
+#include "client/terminals/terminal_internal.h"
 #include "core/term/console.h"
 
 struct own_host {

@@ -1,7 +1,7 @@
 /* A terminal that the guest's daemon holds. */
 #include "client/terminals/daemon_channel.h"
 #include "client/terminals/recall.h"
-#include "client/terminals/state.h"
+#include "client/terminals/terminal_internal.h"
 
 enum { MESSAGE_KEPT = 256 * 1024 };
 

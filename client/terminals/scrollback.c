@@ -1,4 +1,4 @@
-#include "client/terminals/state.h"
+#include "client/terminals/terminal_internal.h"
 #include "core/vt/row_codec.h"
 
 enum { READ_AHEAD_LINES = 200, LINE_OVERHEAD = 8, REPLIES_MAX = 64 * 1024 };

@@ -1,4 +1,4 @@
-#include "client/terminals/state.h"
+#include "client/terminals/terminal_internal.h"
 #include "core/base/random.h"
 #include "core/term/pacer.h"
 #include "core/term/sync.h"

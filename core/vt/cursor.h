@@ -1,7 +1,7 @@
 /* Moving the cursor, and the scrolling that this causes. */
 #pragma once
 
-#include "core/vt/state.h"
+#include "core/vt/vt_internal.h"
 
 /* Clamps to the screen. `y` counts from the top of the screen. */
 void vt_cursor_set(struct vt *vt, int x, int y);

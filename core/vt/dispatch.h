@@ -1,7 +1,7 @@
 /* What each kind of sequence means. */
 #pragma once
 
-#include "core/vt/state.h"
+#include "core/vt/vt_internal.h"
 
 /* escape.c */
 void vt_dispatch_control(struct vt *vt, uint8_t byte);

@@ -1,7 +1,7 @@
 /* Erasing, inserting, deleting and scrolling. New blanks take the pen's background. */
 #pragma once
 
-#include "core/vt/state.h"
+#include "core/vt/vt_internal.h"
 
 /* From column `start` up to `end` of the cursor's row. */
 void vt_edit_erase_cells(struct vt *vt, int start, int end);

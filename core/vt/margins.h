@@ -1,7 +1,7 @@
 /* Moving cells between the left and the right margin, which whole rows cannot do. */
 #pragma once
 
-#include "core/vt/state.h"
+#include "core/vt/vt_internal.h"
 
 /* The rows from `top` to the region's bottom: up by `count`, or down if it is negative. */
 void vt_margins_scroll(struct vt *vt, int top, int count, uint32_t background);

@@ -1,7 +1,7 @@
 /* Putting text on the screen at the cursor. */
 #pragma once
 
-#include "core/vt/state.h"
+#include "core/vt/vt_internal.h"
 
 /* Prints some of the printable ASCII that `text` starts with, and returns how much: at least 1. */
 size_t vt_print_ascii(struct vt *vt, const uint8_t *text, size_t size);

@@ -48,8 +48,10 @@ static fuse_ino_t find(const struct kernel *kernel, fuse_ino_t parent, const cha
         return ID_FILES + kernel->trashed % FILES_IDS;
     if (parent == ID_CHUTE)
         return text_equals(name, "info") ? ID_INFO : 0;
-    /* In the root of one trusted sandbox the desktop can make a trash of its own. */
-    if (parent != FUSE_ROOT_ID || (kernel->top->only && kernel->top->only->trusted))
+    /* In the root of one trusted sandbox the desktop can make a trash of its own, which stays. */
+    const struct volume *only = kernel->top->only;
+    if (parent != FUSE_ROOT_ID ||
+        (only && (only->trusted || tree_child(only->model.tree.root, name))))
         return 0;
     char chute[32];
     snprintf(chute, sizeof chute, ".Trash-%u", kernel->user);

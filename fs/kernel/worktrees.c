@@ -159,7 +159,7 @@ static int translate_back(struct call *call, struct node *node, const char *pref
 /* A write that fails spoils the revision, which then goes to the conflicts. */
 void worktrees_finish(struct call *call, struct node *node)
 {
-    if (worktrees_is_link(node))
+    if (worktrees_is_link(node) && !call->kernel->host->read_only)
         translate_back(call, node, prefix_of(node));
 }
 

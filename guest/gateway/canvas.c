@@ -6,8 +6,8 @@
 #include "core/base/text.h"
 #include "core/link/bridge.h"
 #include "core/link/guest_name.h"
+#include "core/link/link_request.h"
 #include "core/link/program_pipe.h"
-#include "core/link/summons.h"
 #include "core/net/websocket_pipe.h"
 #include "guest/folders.h"
 #include "guest/watch/activity.h"
@@ -20,14 +20,14 @@ struct canvas {
     char *guest;
     char *folder; /* private, for the guests' record of the sandbox's name */
     char *record;
-    struct summons named; /* by the first link */
+    struct link_request named; /* by the first link */
     struct condition was_named;
 };
 
 struct visit {
     struct canvas *canvas;
     struct websocket *socket;
-    struct buf summons;
+    struct buf request;
 };
 
 static int make_folder(struct canvas *canvas, struct error *error)
@@ -67,7 +67,7 @@ void canvas_close(struct task *task, struct canvas *canvas)
     task_group_close(task, canvas->links);
     if (canvas->folder)
         file_remove_tree(canvas->folder, NULL);
-    summons_free(&canvas->named);
+    link_request_free(&canvas->named);
     free(canvas->record);
     free(canvas->folder);
     free(canvas->guest);
@@ -77,16 +77,16 @@ void canvas_close(struct task *task, struct canvas *canvas)
 /* A link that names another sandbox changes nothing here, and its guest refuses it. */
 static int heed(struct canvas *canvas, const struct buf *message, struct error *error)
 {
-    struct summons summons;
-    const int result = summons_unpack(message, &summons, error);
+    struct link_request request;
+    const int result = link_request_unpack(message, &request, error);
     if (result == 0 && !canvas->named.sandbox) {
-        canvas->named = summons;
+        canvas->named = request;
         condition_signal(&canvas->was_named);
         return 0;
     }
-    if (result == 0 && text_equals(summons.sandbox, canvas->named.sandbox))
-        canvas->named.idle_ms = summons.idle_ms;
-    summons_free(&summons);
+    if (result == 0 && text_equals(request.sandbox, canvas->named.sandbox))
+        canvas->named.idle_ms = request.idle_ms;
+    link_request_free(&request);
     return result;
 }
 
@@ -97,7 +97,7 @@ static void serve_visit(struct task *task, void *argument)
     struct byte_pipe *client = websocket_pipe(visit->socket, NULL);
     struct byte_pipe *guest = NULL;
     struct error error;
-    if (heed(visit->canvas, &visit->summons, &error) == 0 &&
+    if (heed(visit->canvas, &visit->request, &error) == 0 &&
         program_pipe_open(task_loop(task), argv, NULL, &guest, &error) == 0)
         bridge_run(task, client, guest);
     else
@@ -107,16 +107,16 @@ static void serve_visit(struct task *task, void *argument)
     client->close(task, client);
     if (guest)
         guest->close(task, guest);
-    buf_free(&visit->summons);
+    buf_free(&visit->request);
     free(visit);
 }
 
-void canvas_serve(struct canvas *canvas, struct websocket *socket, const struct buf *summons)
+void canvas_serve(struct canvas *canvas, struct websocket *socket, const struct buf *request)
 {
     struct visit *visit = MEM_NEW(struct visit);
     visit->canvas = canvas;
     visit->socket = socket;
-    buf_append(&visit->summons, summons->data, summons->length);
+    buf_append(&visit->request, request->data, request->length);
     task_group_spawn(canvas->links, serve_visit, visit);
 }
 

@@ -23,11 +23,11 @@ struct caller {
     bool is_connected;
 };
 
-/* One connection always stands ready. A summons turns it into a link, and another is dialled. */
+/* One connection always stands ready. A request turns it into a link, and another is dialled. */
 static int stand_ready(struct task *task, struct caller *caller, struct error *error)
 {
     struct websocket *socket = NULL;
-    struct buf summons = {0};
+    struct buf request = {0};
     struct websocket_answer answer;
     int result = websocket_dial(task, caller->tls, &caller->route, &socket, &answer, error);
     if (result == 0 && !socket)
@@ -38,12 +38,12 @@ static int stand_ready(struct task *task, struct caller *caller, struct error *e
         fputs("easel-gateway: connected\n", stderr);
     caller->is_connected = result == 0;
     if (result == 0)
-        result = websocket_receive(task, socket, CLOCK_NEVER, &summons, error);
+        result = websocket_receive(task, socket, CLOCK_NEVER, &request, error);
     if (result == 0)
-        canvas_serve(caller->canvas, socket, &summons);
+        canvas_serve(caller->canvas, socket, &request);
     else
         websocket_close(socket);
-    buf_free(&summons);
+    buf_free(&request);
     return result;
 }
 

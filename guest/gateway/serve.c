@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { SUMMONS_MS = 30000 };
+enum { REQUEST_MS = 30000 };
 
 struct serving {
     struct websocket_server *server;
@@ -22,12 +22,12 @@ static void take_visitor(struct task *task, void *argument)
         return;
     task_group_spawn(serving->tasks, take_visitor, serving);
     websocket_admit(socket);
-    struct buf summons = {0};
-    if (websocket_receive(task, socket, clock_ms() + SUMMONS_MS, &summons, NULL) == 0)
-        canvas_serve(serving->canvas, socket, &summons);
+    struct buf request = {0};
+    if (websocket_receive(task, socket, clock_ms() + REQUEST_MS, &request, NULL) == 0)
+        canvas_serve(serving->canvas, socket, &request);
     else
         websocket_close(socket);
-    buf_free(&summons);
+    buf_free(&request);
 }
 
 int serve_run(struct task *task, const char *address, struct error *error)

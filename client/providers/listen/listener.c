@@ -5,7 +5,7 @@
 #include "core/base/file.h"
 #include "core/base/unix_socket.h"
 #include "core/link/bridge.h"
-#include "core/link/summons.h"
+#include "core/link/link_request.h"
 #include "core/net/websocket_pipe.h"
 #include "core/net/websocket_server.h"
 #include "core/task/io.h"
@@ -120,10 +120,10 @@ static void join(struct task *task, struct listener *listener, struct websocket 
                  struct byte_pipe *link)
 {
     const struct provider_settings *settings = listener->provider->settings;
-    struct buf summons = {0};
-    summons_pack(&summons, &(struct summons){settings->name, settings->root, 0});
-    websocket_send(socket, summons.data, summons.length, false);
-    buf_free(&summons);
+    struct buf request = {0};
+    link_request_pack(&request, &(struct link_request){settings->name, settings->root, 0});
+    websocket_send(socket, request.data, request.length, false);
+    buf_free(&request);
     struct byte_pipe *gateway = websocket_pipe(socket, NULL);
     bridge_run(task, link, gateway);
     gateway->close(task, gateway);

@@ -9,8 +9,8 @@
 #include "client/sandbox/gate.h"
 #include "core/base/pack.h"
 #include "core/base/text.h"
+#include "core/link/link_request.h"
 #include "core/link/services.h"
-#include "core/link/summons.h"
 #include "core/net/websocket_pipe.h"
 
 #include <string.h>
@@ -168,8 +168,8 @@ static int stop(struct task *task, struct sandbox *sandbox, struct error *error)
     return result == SANDBOX_IS_GONE ? 0 : result;
 }
 
-static int summon(struct task *task, struct sandbox *sandbox, bool allocates,
-                  struct dialled *dialled, struct error *error)
+static int request_link(struct task *task, struct sandbox *sandbox, bool allocates,
+                        struct dialled *dialled, struct error *error)
 {
     const struct provider_settings *settings = sandbox_settings(sandbox);
     /* The one version with which an upgrade is known to pass. */
@@ -187,7 +187,8 @@ static int summon(struct task *task, struct sandbox *sandbox, bool allocates,
         return error_prefix(error, result, "%s%s", sandbox_title(sandbox),
                             call.status == 429 ? ": its pool is full" : "");
     struct buf message = {0};
-    summons_pack(&message, &(struct summons){(char *)sandbox_id(sandbox), settings->root,
+    link_request_pack(&message,
+                      &(struct link_request){(char *)sandbox_id(sandbox), settings->root,
                                              pool_of(sandbox_provider(sandbox))->idle_ms});
     websocket_send(socket, message.data, message.length, false);
     buf_free(&message);
@@ -212,7 +213,7 @@ static int dial(struct task *task, struct sandbox *sandbox, const struct access 
         client_notice(sandbox_client(sandbox),
                       "%s starts as a new, empty session; " SESSIONS_WARNING,
                       sandbox_title(sandbox));
-    result = summon(task, sandbox, allocates, dialled, error);
+    result = request_link(task, sandbox, allocates, dialled, error);
     if (result == 0 && allocates) {
         container->goodbye_at = 0;
         gate_note_woken(task, sandbox, access);

@@ -1,5 +1,5 @@
 /* Copy mode's actions by the names that send-keys -X has for them. */
-#include "mux/modes/copy/state.h"
+#include "mux/modes/copy/copy_internal.h"
 
 #include "core/base/text.h"
 #include "mux/modes/chord.h"

@@ -1,5 +1,5 @@
 /* Copy mode's keys. vi's and emacs's both work; `mode_keys` settles the few that clash. */
-#include "mux/modes/copy/state.h"
+#include "mux/modes/copy/copy_internal.h"
 
 #include "mux/modes/chord.h"
 

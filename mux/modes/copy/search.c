@@ -1,4 +1,4 @@
-#include "mux/modes/copy/state.h"
+#include "mux/modes/copy/copy_internal.h"
 
 #include "mux/modes/chord.h"
 #include "mux/modes/prompt.h"

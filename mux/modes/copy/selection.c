@@ -1,4 +1,4 @@
-#include "mux/modes/copy/state.h"
+#include "mux/modes/copy/copy_internal.h"
 
 static void ends_of(const struct copy *copy, struct spot *first, struct spot *last)
 {

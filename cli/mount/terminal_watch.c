@@ -1,4 +1,4 @@
-#include "cli/mount/lookout.h"
+#include "cli/mount/terminal_watch.h"
 
 #include "client/sandbox/directory.h"
 #include "client/terminals/glance.h"
@@ -6,7 +6,7 @@
 #include "client/terminals/roster.h"
 #include "core/base/map.h"
 
-bool lookout_is_needed(const struct sandbox *sandbox)
+bool terminal_watch_is_needed(const struct sandbox *sandbox)
 {
     return glance_has_programs(sandbox);
 }
@@ -56,7 +56,7 @@ static void watch(struct task *task, void *sandbox)
     notice_log_free(&log);
 }
 
-void lookout_run(struct task *task, struct client *client, const struct sandbox *only)
+void terminal_watch_run(struct task *task, struct client *client, const struct sandbox *only)
 {
     struct task_group *watches = task_group_new(task_loop(task));
     struct map *watched = map_new();
@@ -65,7 +65,7 @@ void lookout_run(struct task *task, struct client *client, const struct sandbox 
         for (size_t i = 0; all[i]; i++) {
             const uintptr_t key = (uintptr_t)all[i];
             if ((!only || all[i] == only) && !map_get(watched, &key, sizeof(key)) &&
-                lookout_is_needed(all[i])) {
+                terminal_watch_is_needed(all[i])) {
                 map_put(watched, &key, sizeof(key), all[i]);
                 task_group_spawn(watches, watch, all[i]);
             }

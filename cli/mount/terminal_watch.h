@@ -8,7 +8,7 @@
 #include "client/sandbox/sandbox.h"
 
 /* Whether a terminal of this user's ran there when last seen. */
-bool lookout_is_needed(const struct sandbox *sandbox);
+bool terminal_watch_is_needed(const struct sandbox *sandbox);
 
 /* Looks again after each listing, until it is cancelled. It wakes nothing. `only` may be NULL. */
-void lookout_run(struct task *task, struct client *client, const struct sandbox *only);
+void terminal_watch_run(struct task *task, struct client *client, const struct sandbox *only);

@@ -13,6 +13,9 @@
     each(mount) each(sync) each(unmount) each(status) each(conflicts) \
     each(mount_in_background) each(replay_events) \
     \
+    /* history */ \
+    each(log) each(diff) each(undo) \
+    \
     /* terminals */ \
     each(attach) each(inbox) each(term) \
     \

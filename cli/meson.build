@@ -7,6 +7,7 @@ cli_sources = files(
     'progress.c',
     'scratch.c',
 )
+subdir('history')
 subdir('mount')
 subdir('run')
 subdir('sandbox')

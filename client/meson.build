@@ -3,6 +3,7 @@ subdir('base')
 subdir('copy')
 subdir('egress')
 subdir('files')
+subdir('history')
 subdir('link')
 subdir('net')
 subdir('providers')
@@ -12,6 +13,6 @@ subdir('sandbox')
 subdir('settings')
 subdir('terminals')
 
-client_uses = [core_dep, net_dep, dependency('libcjson')]
+client_uses = [core_dep, net_dep, dependency('libcjson'), dependency('libgit2')]
 client_lib = static_library('client', client_sources, dependencies: client_uses)
 client_dep = declare_dependency(link_with: client_lib, dependencies: client_uses)

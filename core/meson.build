@@ -1,6 +1,7 @@
 core_sources = []
 subdir('base')
 subdir('files')
+subdir('history')
 subdir('task')
 subdir('wire')
 subdir('link')

@@ -2,6 +2,7 @@
 #include "core/base/mem.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "guest/history/daemon.h"
 #include "guest/install.h"
 #include "guest/link/front.h"
 #include "guest/opener.h"
@@ -41,6 +42,7 @@ static const struct {
 } commands[] = {
     {"link", front_main, "serve a link on the standard input and output"},
     {"terminals", terminals_main, "hold terminals, in the background"},
+    {"history", history_main, "record what changes under the root, in the background"},
     {"install", install_main, "check this upload and give it its final name"},
 };
 

@@ -19,12 +19,14 @@ guest_sources = files(
     'terminals/lookup.c',
     'terminals/program.c',
     'terminals/service.c',
+    'terminals/turns.c',
     'uploads.c',
     'watch/activity.c',
     'watch/watch.c',
     'work.c',
 )
 subdir('files')
+subdir('history')
 
 # The guest needs nothing from a sandbox's image, except under the sanitizers, which cannot be static.
 is_static = get_option('static_guest') and not sanitized

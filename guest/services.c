@@ -1,10 +1,12 @@
 #include "core/link/services.h"
 #include "core/base/text.h"
 #include "core/files/messages.h"
+#include "core/history/timeline.h"
 #include "core/link/session.h"
 #include "guest/exec/exec.h"
 #include "guest/files/services.h"
 #include "guest/forward.h"
+#include "guest/history/service.h"
 #include "guest/listeners.h"
 #include "guest/service.h"
 #include "guest/terminals/service.h"
@@ -23,6 +25,8 @@ static const struct {
     {SERVICE_TERMINALS, terminals_serve},
     {SERVICE_WATCH, watch_serve},
     {SERVICE_HOLD, watch_serve_hold},
+    {SERVICE_HISTORY, history_serve},
+    {SERVICE_HISTORY_SWITCH, history_serve_switch},
     {SERVICE_FILES_LIST, files_serve_list},
     {SERVICE_FILES_FETCH, files_serve_fetch},
     {SERVICE_FILES_READ, files_serve_read},

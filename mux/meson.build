@@ -78,6 +78,8 @@ mux_sources = files(
     'modes/popup.c',
     'modes/ports.c',
     'modes/prompt.c',
+    'modes/review.c',
+    'modes/review_feed.c',
     'modes/table.c',
     'modes/tree.c',
     'modes/url_finder.c',

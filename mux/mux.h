@@ -26,8 +26,11 @@ struct mux_options {
     const char *mount_point;
     /* Where a running mount shows the sandbox's root, to be freed; or NULL. */
     char *(*mounted_at)(struct task *task, const struct sandbox *sandbox);
-    /* Called before the user's suspend is sent. May be NULL. */
-    void (*before_suspend)(struct task *task, const struct sandbox *sandbox);
+    /* Gives the mounts a while to send the user's saves. */
+    void (*await_saves)(struct task *task, const struct sandbox *sandbox);
+    /* Tells them that an undo is about to rewrite these. */
+    void (*before_rewriting)(struct task *task, const struct sandbox *sandbox,
+                             const struct strings *paths);
     /* Called after the user has created, deleted, suspended or resumed one. May be NULL. */
     void (*sandboxes_changed)(void *context);
     void *context;

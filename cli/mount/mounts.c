@@ -89,8 +89,8 @@ void mounts_name_conflict(const struct conflict *conflict)
                   conflict->id);
 }
 
-void mounts_excuse(struct task *task, const char *provider, const char *sandbox_id,
-                   const char *path)
+static void excuse(struct task *task, const char *provider, const char *sandbox_id,
+                   const char *const *paths, size_t count)
 {
     struct strings addresses = {0};
     control_find_all(&addresses);
@@ -98,11 +98,26 @@ void mounts_excuse(struct task *task, const char *provider, const char *sandbox_
         cJSON *request = control_request("excuse");
         cJSON_AddStringToObject(request, "provider", provider);
         cJSON_AddStringToObject(request, "id", sandbox_id);
-        cJSON_AddStringToObject(request, "path", path);
+        cJSON_AddItemToObject(request, "paths", cJSON_CreateStringArray(paths, (int)count));
         control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_PATIENCE_MS, NULL,
                     NULL);
     }
     strings_free(&addresses);
+}
+
+void mounts_excuse(struct task *task, const char *provider, const char *sandbox_id,
+                   const char *path)
+{
+    excuse(task, provider, sandbox_id, &path, 1);
+}
+
+void mounts_excuse_all(struct task *task, const struct sandbox *sandbox,
+                       const struct strings *paths)
+{
+    enum { AT_ONCE = 500 };
+    for (size_t at = 0; at < paths->count; at += AT_ONCE)
+        excuse(task, provider_name(sandbox_provider(sandbox)), sandbox_id(sandbox),
+               (const char *const *)paths->items + at, SMALLER(paths->count - at, (size_t)AT_ONCE));
 }
 
 size_t mounts_count_pending(struct task *task, const struct sandbox *sandbox)

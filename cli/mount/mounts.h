@@ -19,6 +19,8 @@ void mounts_name_conflict(const struct conflict *conflict);
 /* Tells the mounts that easel itself is about to rewrite a file, so that this is no stale copy. */
 void mounts_excuse(struct task *task, const char *provider, const char *sandbox_id,
                    const char *path);
+void mounts_excuse_all(struct task *task, const struct sandbox *sandbox,
+                       const struct strings *paths);
 
 /* Writes that the running mounts have yet to send to this sandbox (NULL: to any). */
 size_t mounts_count_pending(struct task *task, const struct sandbox *sandbox);

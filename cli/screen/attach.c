@@ -23,7 +23,8 @@ int attach_run(struct task *task, struct invocation *call, const char *mount_poi
         .mounted_at = mounts_locate,
         .takes_log = invocation_has(call, "verbose") && isatty(STDERR_FILENO),
         .mount_point = mount_point,
-        .before_suspend = mounts_await_sent,
+        .await_saves = mounts_await_sent,
+        .before_rewriting = mounts_excuse_all,
         .sandboxes_changed = mount_news_tell,
         .context = &news,
     };

@@ -3,6 +3,7 @@
 #include "client/sandbox/kind.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/history/timeline.h"
 #include "core/wire/greeting.h"
 
 static void put_opening(const struct link *link, uint64_t new_id, struct buf *out)
@@ -34,11 +35,23 @@ static int await_welcome(struct task *task, struct link *link, struct dialled *d
     return result;
 }
 
+/* It goes ahead of all else in a session, so that the first command is recorded too. */
+static void switch_history(struct link *link)
+{
+    struct channel *channel = NULL;
+    if (session_open(link->session, SERVICE_HISTORY_SWITCH, WIRE_INTERACTIVE, &channel, NULL) < 0)
+        return;
+    const uint8_t is_on = sandbox_settings(link->sandbox)->undo;
+    channel_post(channel, &is_on, sizeof is_on);
+    channel_close(channel);
+}
+
 /* With nothing to resume, channels open behind the opening frame and save a round trip. */
 static int begin_session(struct task *task, struct link *link, struct dialled *dialled,
                          uint64_t new_id, const struct buf *opening, struct error *error)
 {
     link->session_id = new_id;
+    switch_history(link);
     const int result = session_attach(link->session, dialled->pipe, 0, opening, error);
     if (result < 0)
         return result;
@@ -62,6 +75,7 @@ static int resume_session(struct task *task, struct link *link, struct dialled *
     if (welcome.kind == WELCOME_NEW) {
         wire_restart(session_wire(link->session));
         link->session_id = new_id;
+        switch_history(link);
     }
     return session_attach(link->session, pipe, welcome.received, &(struct buf){0}, error);
 }

@@ -10,6 +10,7 @@ static const struct key common_keys[] = {
     KEY("trust", form_switch, trust),
     KEY("wake", form_wake, wake_on_access),
     KEY("merge", form_switch, merge),
+    KEY("undo", form_switch, undo),
     KEY("requests_per_minute", form_rate, requests_per_minute),
     KEY("timeout", form_duration, timeout_ms),
 };
@@ -78,6 +79,7 @@ void keys_start(struct provider_settings *provider, const struct provider_type *
     provider->guest = true;
     provider->wake_on_access = true;
     provider->merge = true;
+    provider->undo = true;
     provider->timeout_ms = INT64_C(30) * 1000;
     if (type->start)
         type->start(provider);

@@ -21,6 +21,7 @@ struct provider_settings {
     bool trust;
     bool wake_on_access; /* false: only on a cache miss */
     bool merge;          /* a save takes in what the sandbox changed meanwhile */
+    bool undo;           /* the guest records a history */
     char *egress;
     struct strings egress_accept; /* fields of a reported policy that the user vouches for */
     int64_t requests_per_minute;  /* 0: no limit */

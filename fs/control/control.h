@@ -6,7 +6,7 @@
  *   sync      "give_up"
  *   unmount   "force"
  *   refresh   "provider"
- *   excuse    "provider", "id", "path"   easel is about to rewrite it, which is no stale copy
+ *   excuse    "provider", "id", "paths"  easel is about to rewrite them, which is no stale copy
  *
  * An answer with "error" is a failure.
  */

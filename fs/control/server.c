@@ -168,9 +168,8 @@ static void answer_refresh(struct task *task, struct top *top, const char *name)
     top_follow(top);
 }
 
-static void answer_excuse(const struct top *top, const cJSON *request)
+static void excuse(const struct top *top, const cJSON *request, const char *path)
 {
-    const char *path = json_text(request, "path");
     for (size_t i = 0; path && i < top->count; i++) {
         struct volume *volume = top->volumes[i];
         if (volume_is_active(volume) &&
@@ -179,6 +178,13 @@ static void answer_excuse(const struct top *top, const cJSON *request)
                         json_text(request, "provider")))
             audit_excuse(&volume->model, path);
     }
+}
+
+static void answer_excuse(const struct top *top, const cJSON *request)
+{
+    const cJSON *path = NULL;
+    cJSON_ArrayForEach (path, cJSON_GetObjectItemCaseSensitive(request, "paths"))
+        excuse(top, request, cJSON_GetStringValue(path));
 }
 
 static int answer_sync(struct task *task, struct control_server *server, bool give_up,

@@ -8,6 +8,7 @@
 #include "guest/files/receipts.h"
 #include "guest/files/services.h"
 #include "guest/files/step.h"
+#include "guest/history/informant.h"
 #include "guest/work.h"
 
 enum { PROGRESS_MS = 500 };
@@ -17,6 +18,7 @@ struct batch {
     uint64_t journal;
     struct receipts *receipts;
     struct openers openers;
+    struct informant informant;
     bool judges_symlinks;
     enum message_outcome outcome;
     bool has_stopped;
@@ -77,10 +79,12 @@ static bool consult_receipts(struct step *step)
     return receipt.kind == RECEIPT_DONE || receipt.kind == RECEIPT_WITHDRAWN;
 }
 
-static void run_and_record(struct task *task, struct step *step)
+static void run_and_record(struct task *task, struct batch *batch, struct step *step)
 {
     const struct file_operation *operation = step->operation;
+    informant_claim(task, &batch->informant, operation);
     step_run(task, step);
+    informant_release(task, &batch->informant);
     if (step->result.refusal == 0)
         receipts_add(step->receipts, operation->number,
                      (struct receipt){.kind = RECEIPT_DONE, .kept = step->result.kept});
@@ -90,7 +94,7 @@ static void run_and_record(struct task *task, struct step *step)
 }
 
 /* An operation that has begun is finished, also when the session ends under it. */
-static int run_once(struct task *task, struct step *step, int stored)
+static int run_once(struct task *task, struct batch *batch, struct step *step, int stored)
 {
     if (receipts_claim(task, step->receipts, step->operation->number) < 0)
         return -ECANCELED;
@@ -99,7 +103,7 @@ static int run_once(struct task *task, struct step *step, int stored)
     if (!is_settled && stored < 0)
         step->result.refusal = -stored;
     else if (!is_settled)
-        run_and_record(task, step);
+        run_and_record(task, batch, step);
     task_unshield(task);
     receipts_release(step->receipts, step->operation->number);
     return 0;
@@ -140,8 +144,8 @@ static int apply_one(struct task *task, struct batch *batch, const struct file_o
     if (result == 0 && stored == -ESTALE) {
         batch->outcome = OUTCOME_STALE_BODY;
         batch->has_stopped = true;
-    } else if (result == 0 &&
-               (stored == -ECANCELED || (!is_settled && run_once(task, &step, stored) < 0))) {
+    } else if (result == 0 && (stored == -ECANCELED ||
+                               (!is_settled && run_once(task, batch, &step, stored) < 0))) {
         result = error_set(error, ECANCELED, "interrupted");
     } else if (result == 0) {
         report(batch, &step);
@@ -196,12 +200,14 @@ static int apply(struct task *task, struct call *call, struct error *error)
     if (result < 0)
         return result;
     batch.receipts = receipts_open(call->guest, batch.journal);
+    informant_open(task, call->guest, &batch.informant);
     if (machine != 0 && machine != call->guest->machine)
         batch.outcome = OUTCOME_REPLACED;
     else if (receipts_raise_floor(task, batch.receipts, floor) < 0)
         result = error_set(error, ECANCELED, "interrupted");
     else
         result = apply_all(task, &batch, error);
+    informant_close(task, &batch.informant);
     if (result == 0)
         conclude(&batch);
     receipts_close(batch.receipts);

@@ -8,6 +8,7 @@
 #include "guest/files/look.h"
 #include "guest/files/receipts.h"
 #include "guest/folders.h"
+#include "guest/history/informant.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -32,7 +33,7 @@ static int newest_first(const void *a, const void *b)
     return strverscmp(right->name, left->name);
 }
 
-static struct expiry_list find_items(const struct guest *guest)
+struct expiry_list expiry_survey(const struct guest *guest)
 {
     struct expiry_list list = {0};
     char *folder = path_join(call_store(guest), KEPT_FOLDER);
@@ -95,7 +96,7 @@ struct expiring {
 static void expire(void *argument)
 {
     struct expiring *expiring = argument;
-    struct expiry_list list = find_items(expiring->guest);
+    struct expiry_list list = expiry_survey(expiring->guest);
     uint64_t total = 0;
     size_t staying = 0;
     for (size_t i = 0; i < list.count; i++) {
@@ -154,7 +155,7 @@ static void clear(void *argument)
     const struct clearing *clearing = argument;
     const struct guest *guest = clearing->guest;
     const bool is_full = lacks_room(guest, 0);
-    struct expiry_list list = find_items(guest);
+    struct expiry_list list = expiry_survey(guest);
     for (size_t i = list.count; i-- > 0 && lacks_room(guest, clearing->bytes);) {
         const char *name = list.items[i].name;
         if (!text_equals(name, clearing->spared) && kept_kind(guest, name) == KEPT_VERSION)
@@ -172,6 +173,8 @@ static void clear(void *argument)
 void expiry_make_room(struct task *task, const struct guest *guest, uint64_t bytes,
                       const char *spared)
 {
+    if (lacks_room(guest, bytes))
+        informant_ask_for_room(task, guest, bytes);
     if (lacks_room(guest, bytes))
         task_offload(task, clear, &(struct clearing){guest, bytes, spared});
 }

@@ -15,6 +15,8 @@ struct expiry_list {
     size_t capacity;
 };
 
+/* Only lists, and blocks. */
+struct expiry_list expiry_survey(const struct guest *guest);
 /* Removes what is too old or too much, and lists the rest. */
 struct expiry_list expiry_list(struct task *task, const struct guest *guest);
 void expiry_list_free(struct expiry_list *list);
@@ -22,8 +24,8 @@ void expiry_list_free(struct expiry_list *list);
 void expiry_run(struct task *task, struct guest *guest);
 
 /*
- * If the store's disk has no room for `bytes` more, versions give way until it has, oldest first.
- * Conflicts never do, nor the one named `spared`.
+ * If the store's disk has no room for `bytes` more, the history gives way, and then versions,
+ * oldest first. Conflicts never do, nor the one named `spared`.
  */
 void expiry_make_room(struct task *task, const struct guest *guest, uint64_t bytes,
                       const char *spared);

@@ -64,6 +64,7 @@ void hosted_settle(struct hosted *hosted)
     int64_t due = console_settle(console, clock_ms());
     due = SMALLER(due, tty_due);
     due = SMALLER(due, SMALLER(hosted->foreground.due, hosted->drained_by));
+    turns_follow(&hosted->turns, hosted->daemon->tasks, console_status(console));
     const int64_t work_due = settle_work(hosted);
     due = SMALLER(due, work_due);
     if (due < hosted->alarm) {
@@ -117,8 +118,10 @@ static void note_input(struct hosted *hosted, const struct buf *bytes)
 {
     const uint8_t last = bytes->data[bytes->length - 1];
     hosted->typed_at = last >= ' ' ? clock_ms() : 0;
-    if (memchr(bytes->data, '\r', bytes->length))
+    if (memchr(bytes->data, '\r', bytes->length)) {
         foreground_expect_change(&hosted->foreground);
+        turns_note_prompt(&hosted->turns);
+    }
 }
 
 static void write_input(struct task *task, void *argument)
@@ -231,6 +234,7 @@ static void forget(struct hosted *hosted)
         connection_refuse(connection, TERM_REFUSAL_KILLED, "this terminal was killed");
     }
     list_remove(&daemon->terminals, &hosted->link);
+    turns_free(&hosted->turns);
     console_free(hosted->console);
     free(hosted);
     connection_roster_changed(daemon);
@@ -261,6 +265,7 @@ int hosted_create(struct daemon *daemon, const struct term_open *open, const cha
 {
     struct console *console = console_new(open);
     const struct vt_screen *screen = console_screen(console);
+    const int64_t started = clock_ms();
     struct program program;
     int result = program_start(open, directory, screen->columns, screen->rows, &program, error);
     if (result < 0) {
@@ -277,6 +282,7 @@ int hosted_create(struct daemon *daemon, const struct term_open *open, const cha
         .rows = screen->rows,
         .drained_by = CLOCK_NEVER,
         .foreground.group = program.pid,
+        .turns = {.root = mem_string(directory), .not_before = started},
     };
     foreground_look(&(*hosted)->foreground, &program, console);
     list_append(&daemon->terminals, &(*hosted)->link);

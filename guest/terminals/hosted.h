@@ -4,6 +4,7 @@
 #include "core/term/console.h"
 #include "guest/terminals/daemon.h"
 #include "guest/terminals/foreground.h"
+#include "guest/terminals/turns.h"
 
 struct hosted {
     struct list_link link;
@@ -20,6 +21,7 @@ struct hosted {
     bool output_ended;
     int64_t drained_by; /* once reaped: when to stop waiting for more output */
     struct foreground foreground;
+    struct turns turns;
     pid_t excused; /* see processes_excuse; or 0 */
     int64_t typed_at;
     uint64_t listed_version;

@@ -4,6 +4,7 @@
 #include "mux/modes/inbox.h"
 #include "mux/modes/locations.h"
 #include "mux/modes/ports.h"
+#include "mux/modes/review.h"
 
 static int choose_waiting(struct ui *ui, const struct action_call *call, struct error *error)
 {
@@ -14,6 +15,12 @@ static int choose_waiting(struct ui *ui, const struct action_call *call, struct 
 static int choose_file(struct ui *ui, const struct action_call *call, struct error *error)
 {
     locations_show(ui, layout_pane(ui->layout));
+    return 0;
+}
+
+static int review(struct ui *ui, const struct action_call *call, struct error *error)
+{
+    review_show(ui, layout_pane(ui->layout)->sandbox);
     return 0;
 }
 
@@ -40,6 +47,8 @@ static int paste_image(struct ui *ui, const struct action_call *call, struct err
 
 const struct action handover_actions[] = {
     {"inbox", NULL, "", "", "List everyone who waits", 0, ACTION_WINDOWS, choose_waiting},
+    {"review", NULL, "", "", "Review and undo the changes in this sandbox", 0, ACTION_LAYOUT,
+     review},
     {"choose-file", NULL, "", "", "Open a path:line of the pane in your editor", 0, ACTION_LAYOUT,
      choose_file},
     {"choose-port", NULL, "", "", "Open a sandbox's port in the browser", 0, ACTION_ANYTIME,

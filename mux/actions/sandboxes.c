@@ -92,8 +92,7 @@ static int create_sandbox(struct ui *ui, const struct action_call *call, struct 
 
 static int put_to_sleep(struct task *task, struct job *job, struct error *error)
 {
-    if (job->ui->options->before_suspend)
-        job->ui->options->before_suspend(task, job->sandbox);
+    job->ui->options->await_saves(task, job->sandbox);
     return gate_suspend(task, job->sandbox, error);
 }
 

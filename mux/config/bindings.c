@@ -13,6 +13,7 @@ static const struct {
     {"s", "choose-sandbox", false},
     {"a", "next-waiting", false},
     {"A", "inbox", false},
+    {"v", "review", false},
     {"H", "allow-host", false},
     {"U", "choose-url", false},
     {"F", "choose-file", false},

@@ -4,6 +4,7 @@
 #include "client/terminals/inbox.h"
 #include "mux/layout/attention.h"
 #include "mux/modes/menu.h"
+#include "mux/modes/review.h"
 
 enum { NAME_COLUMNS = 24, AGE_MS = 1000 };
 
@@ -85,10 +86,12 @@ static bool take(struct ui *ui, const struct menu_entry *entry, uint32_t chord)
 {
     struct waiter waiter;
     struct error error;
-    if (chord != VT_KEY_ENTER || !find(ui, entry, &waiter))
+    if ((chord != VT_KEY_ENTER && chord != 'v') || !find(ui, entry, &waiter))
         return false;
-    if (window_show_terminal(ui->layout, waiter.source->sandbox, waiter.status,
-                             &(struct placement){0}, &error) < 0)
+    if (chord == 'v')
+        review_show(ui, waiter.source->sandbox);
+    else if (window_show_terminal(ui->layout, waiter.source->sandbox, waiter.status,
+                                  &(struct placement){0}, &error) < 0)
         messages_show(ui->display, "%s", error.text);
     else
         menu_close(ui);
@@ -99,7 +102,7 @@ void inbox_show(struct ui *ui)
 {
     static const struct menu_kind KIND = {
         .title = "Inbox",
-        .hints = "Enter goes there   / filters   q closes",
+        .hints = "Enter goes there   v reviews its changes   / filters   q closes",
         .when_empty = "Nobody is waiting.",
         .fill = fill,
         .take = take,

@@ -4,6 +4,8 @@
 #include "mux/modes/location_finder.h"
 #include "mux/modes/menu.h"
 
+#include <inttypes.h>
+
 /* The path is $1 and the line $2. Editors that take no +LINE have it behind the path. */
 #define EDITOR                                                                                     \
     "e=${VISUAL:-${EDITOR:-vi}}; n=${e%% *}; case ${n##*/} in "                                    \
@@ -79,6 +81,15 @@ static void edit(struct task *task, void *argument)
     free(opening->mount);
     free(opening->file);
     free(opening);
+}
+
+void locations_edit(struct ui *ui, struct sandbox *sandbox, const char *path, uint64_t line)
+{
+    const struct opening opening = {.ui = ui,
+                                    .sandbox = sandbox,
+                                    .candidates = {mem_string(path)},
+                                    .line = mem_format("%" PRIu64, line)};
+    task_group_spawn(ui->display->jobs, edit, mem_copy(&opening, sizeof(opening)));
 }
 
 static void fill(struct ui *ui, struct menu *menu, void *context)

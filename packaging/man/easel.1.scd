@@ -63,6 +63,18 @@ request, without tokens, values or contents.
 *cp* [*-r*] _SRC_ _DST_
 	Copy to, from or between sandboxes: _NAME_:_PATH_, or _NAME_:~/_PATH_ in the home.
 
+# HISTORY
+
+*log* _NAME_ [_PATH_] [*--json*]
+	List the steps, newest first: agents' turns, your saves, other changes and undos.
+
+*diff* _NAME_ [_STEP_|*--since* _DURATION_] [*--stat*] [*--* _PATH_...]
+	Show the newest agent's step, or another, as a patch that *git apply* takes.
+
+*undo* _NAME_ [_STEP_] [*--force*] [*--* _PATH_...]
+	Take back one step, and keep later changes and your own. Where they overlap nothing is
+	changed, unless with *--force*. An undo is a step, and can be undone.
+
 # TERMINALS AND PROGRAMS
 
 *attach* [_NAME_[:_TERM_]] [*--session* _SESSION_] [*--bare*]

@@ -2,6 +2,7 @@
 fuzz_targets = {
     'emulator': core_dep,
     'handover': mux_dep,
+    'history': client_dep,
     'status': core_dep,
     'keys': mux_dep,
     'sync': core_dep,

@@ -6,6 +6,7 @@ It speaks the link by itself, from the protocol's description, and shares no cod
 from __future__ import annotations
 
 import ctypes
+import errno
 import itertools
 import os
 import struct
@@ -113,6 +114,9 @@ def answer(trick: str, service: bytes) -> Iterable[bytes]:
         ("endless-chatter", b"terminals"): itertools.repeat(b"\x63" + bytes(1000)),
         ("notification-escape", b"terminals"): [b"\6\1" + terminal_status(b"\033[2Jlook")],
         ("huge-roster", b"terminals"): [b"\6" + number(1 << 40)],
+        ("history-escape", b"history"): [
+            bundle(b"\7" + text(b"../escaped") + b"\0\1\0\1\0\0\0\0", b"\0")],
+        ("history-endless", b"history"): itertools.repeat(bundle(*[b"\2"] * 100)),
         ("escape", b"exec"): [b"\x7f\033]0;title\a"],
     }
     usual = {
@@ -130,7 +134,9 @@ def send(data: bytes) -> None:
 def serve_channel(trick: str, channel: bytes, service: bytes) -> None:
     if trick == "reason" and service == b"exec":
         send(frame(CLOSE, channel + number(5) + text(b"\033]52;c;eA==\a\033[2J")))
-    while trick == "endless-message":
+    if trick == "history-old" and service == b"history":
+        return send(frame(CLOSE, channel + number(errno.ENOSYS) + text(b"no such service")))
+    while trick == "endless-message" and service != b"history.switch":
         send(frame(PIECE, channel + bytes(PIECE_SIZE)))
     for message in answer(trick, service):
         for at in range(0, len(message), PIECE_SIZE):

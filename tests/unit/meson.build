@@ -6,6 +6,8 @@ unit_tests = {
     'base/test_files': core_dep,
     'base/test_text': core_dep,
 
+    'guest/test_history': guest_dep,
+
     'local/test_egress': local_dep,
 
     'mux/test_decoder': mux_dep,

@@ -1,0 +1,9 @@
+client_sources += files(
+    'delta.c',
+    'inquiry.c',
+    'patch.c',
+    'reply.c',
+    'reversal.c',
+    'texts.c',
+    'wording.c',
+)

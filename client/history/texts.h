@@ -1,0 +1,17 @@
+/* Comparing and merging contents in memory. No repository and no git configuration is read. */
+#pragma once
+
+#include "core/base/buf.h"
+
+#include <stdbool.h>
+
+enum { TEXTS_ID_SIZE = 41 };
+
+bool texts_is_binary(const struct buf *content);
+/* What git calls a file with this content. */
+void texts_id(const struct buf *content, char id[TEXTS_ID_SIZE]);
+/* Appends the hunks of a unified diff, or with `is_binary` git's binary patch. */
+void texts_diff(const struct buf *before, const struct buf *after, bool is_binary, struct buf *out);
+/* Appends to `merged` and returns true if all are text, and the changes do not overlap. */
+bool texts_merge(const struct buf *base, const struct buf *ours, const struct buf *theirs,
+                 struct buf *merged);

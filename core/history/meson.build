@@ -1,0 +1,4 @@
+core_sources += files(
+    'revision.c',
+    'timeline.c',
+)

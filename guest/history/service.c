@@ -1,0 +1,100 @@
+#include "guest/history/service.h"
+
+#include "core/history/timeline.h"
+#include "core/link/records.h"
+#include "guest/history/contact.h"
+#include "guest/work.h"
+
+enum { SIGN_OF_LIFE_MS = 1000, START_ATTEMPTS = 20, RETRY_MS = 50 };
+
+int history_serve_switch(struct task *task, struct guest *guest, struct channel *channel,
+                         const struct buf *opening, struct error *error)
+{
+    (void)channel;
+    struct unpack in = unpack_start(opening->data, opening->length);
+    const bool is_on = unpack_at_most(&in, 1);
+    if (!unpack_done(&in))
+        return error_set(error, EINVAL, "a request for the history is malformed");
+    struct contact contact;
+    if (contact_open(task_loop(task), guest->store, guest->root,
+                     is_on ? CONTACT_START : CONTACT_IF_RUNNING, &contact) == 0 &&
+        !is_on) {
+        pack_number(&contact.draft, CONTACT_STOP);
+        contact_put(&contact);
+        contact_flush(task, &contact, CLOCK_NEVER);
+    }
+    contact_close(&contact);
+    return 0;
+}
+
+/* Another link may be starting it, or the last one may be leaving: hence the retries. */
+static int reach(struct task *task, const struct guest *guest, struct contact *contact,
+                 struct error *error)
+{
+    for (int attempt = 0; guest->store && attempt < START_ATTEMPTS; attempt++) {
+        if (contact_open(task_loop(task), guest->store, guest->root, CONTACT_START, contact) == 0)
+            return 0;
+        task_sleep(task, RETRY_MS);
+    }
+    return error_set(error, EIO,
+                     "the history cannot be kept: it needs room for a folder outside the root, in "
+                     "the home, /var/tmp or /tmp");
+}
+
+static int pass_request(struct task *task, struct records *records, struct contact *contact,
+                        struct error *error)
+{
+    pack_number(&contact->draft, CONTACT_ASK);
+    contact_put(contact);
+    struct unpack record;
+    int result = 0;
+    while ((result = records_next(task, records, &record, error)) == 0) {
+        buf_append(&contact->draft, record.at, record.left);
+        contact_put(contact);
+        if (!records_has_more(records) && contact_flush(task, contact, CLOCK_NEVER) < 0)
+            return 0;
+    }
+    return result == -EPIPE ? 0 : result;
+}
+
+static int pass_reply(struct task *task, struct guest *guest, struct records *records,
+                      struct contact *contact, struct error *error)
+{
+    int result = 0;
+    for (uint64_t tag = TIMELINE_WAIT; result == 0 && tag > TIMELINE_FAILURE;) {
+        struct unpack record = {0};
+        result = contact_receive(task, contact, clock_ms() + SIGN_OF_LIFE_MS, &record);
+        work_note(guest->work);
+        if (result == -ETIMEDOUT)
+            pack_number(&records->draft, TIMELINE_WAIT);
+        else if (result < 0)
+            return error_set(error, ENOTCONN, "the recorder was ended meanwhile");
+        else
+            buf_append(&records->draft, record.at, record.left);
+        tag = result == 0 ? unpack_number(&record) : TIMELINE_WAIT;
+        result = records_put(task, records, error);
+        if (result == 0 && tag <= TIMELINE_WAIT)
+            result = records_flush(task, records, error);
+    }
+    return result;
+}
+
+int history_serve(struct task *task, struct guest *guest, struct channel *channel,
+                  const struct buf *opening, struct error *error)
+{
+    (void)opening;
+    struct records records = {.channel = channel, .patience_ms = CLOCK_NEVER};
+    struct contact contact = {0};
+    int result = reach(task, guest, &contact, error);
+    if (result == 0)
+        result = pass_request(task, &records, &contact, error);
+    if (result == 0)
+        result = pass_reply(task, guest, &records, &contact, error);
+    contact_close(&contact);
+    /* The next one finishes an undo that it has left half done. */
+    if (result == -ENOTCONN && task_sleep(task, RETRY_MS) == 0)
+        reach(task, guest, &contact, NULL);
+    contact_close(&contact);
+    records_free(&records);
+    return result;
+}

@@ -1,0 +1,42 @@
+#include "guest/terminals/turns.h"
+
+#include "core/term/judge.h"
+#include "guest/history/informant.h"
+
+/* A program may have changed a file by the time that its word has been read here. */
+enum { LAG_MS = 100 };
+
+static void end_turn(struct turns *turns)
+{
+    if (!turns->present)
+        return;
+    informant_end_turn(turns->present);
+    turns->present = NULL;
+    turns->not_before = clock_ms();
+}
+
+void turns_follow(struct turns *turns, struct task_group *group, const struct term_status *status)
+{
+    const bool is_in_turn = status->activity != TERM_EXITED && term_status_in_turn(status);
+    /* A quick turn arrives in one piece of output, and shows only as its end. */
+    const bool has_finished = status->alerts != turns->alerts && status->source >= TERM_SOURCE_RULE;
+    turns->alerts = status->alerts;
+    if (!turns->present && (is_in_turn || has_finished)) {
+        const int64_t lag = LAG_MS + (status->source == TERM_SOURCE_RULE ? JUDGE_SCREEN_MS : 0);
+        turns->present = informant_begin_turn(group, turns->root, status->name,
+                                              LARGER(turns->not_before, clock_ms() - lag));
+    }
+    if (!is_in_turn)
+        end_turn(turns);
+}
+
+void turns_note_prompt(struct turns *turns)
+{
+    turns->not_before = clock_ms();
+}
+
+void turns_free(struct turns *turns)
+{
+    end_turn(turns);
+    free(turns->root);
+}

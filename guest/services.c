@@ -30,6 +30,7 @@ static const struct {
     {SERVICE_FILES_LIST, files_serve_list},
     {SERVICE_FILES_FETCH, files_serve_fetch},
     {SERVICE_FILES_READ, files_serve_read},
+    {SERVICE_FILES_HASHES, files_serve_hashes},
     {SERVICE_FILES_STAGE, files_serve_stage},
     {SERVICE_FILES_APPLY, files_serve_apply},
     {SERVICE_FILES_APPLY_FIRST, files_serve_apply},

@@ -3,13 +3,16 @@
 #include "cli/context.h"
 #include "cli/mount/kept.h"
 #include "cli/mount/mounts.h"
+#include "cli/output.h"
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "fs/control/control.h"
 #include "fs/mount_point.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { IDS_NAMED = 8 };
@@ -135,6 +138,32 @@ int chosen_fetch(struct task *task, struct chosen *chosen, struct error *error)
     return conflict->kind == CONFLICT_SAVE
                ? saves_read(chosen->saves, conflict, chosen->copy, error)
                : kept_read(task, chosen->client, conflict, chosen->copy, error);
+}
+
+int chosen_join_parts(struct chosen *chosen, struct error *error)
+{
+    struct patch patch = {0};
+    int log = -1, joined = -1, result = kept_open_scratch(&joined, error);
+    if (result == 0)
+        result = kept_load_patch(chosen->body, INT64_MAX, &patch, &log, error);
+    if (patch.kept < INT64_MAX && result == 0)
+        output_notice("the file was cut at offset %" PRIu64, patch.kept);
+    patch.kept = patch.size = 0;
+    for (size_t i = 0; i < patch.count; i++) {
+        struct extent *part = &patch.extents[i];
+        output_notice("%" PRIu64 " bytes at offset %" PRIu64, part->size, part->offset);
+        part->offset = patch.size;
+        patch.size += part->size;
+    }
+    if (result == 0 && (result = patch_apply(&patch, log, joined)) < 0)
+        error_format(error, result, "cannot copy %s: %s", chosen->body, strerror(-result));
+    file_close(&chosen->copy);
+    chosen->copy = joined;
+    free(chosen->body);
+    chosen->body = mem_format("/proc/self/fd/%d", chosen->copy);
+    file_close(&log);
+    patch_free(&patch);
+    return result;
 }
 
 int chosen_drop(struct task *task, struct chosen *chosen, struct error *error)

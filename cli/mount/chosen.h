@@ -17,6 +17,8 @@ struct chosen {
 int chosen_find(struct task *task, struct invocation *call, struct chosen *chosen,
                 struct error *error);
 int chosen_fetch(struct task *task, struct chosen *chosen, struct error *error);
+/* Makes `body` the bytes of a partial conflict, end to end, and says where each part belongs. */
+int chosen_join_parts(struct chosen *chosen, struct error *error);
 int chosen_drop(struct task *task, struct chosen *chosen, struct error *error);
 void chosen_free(struct chosen *chosen);
 

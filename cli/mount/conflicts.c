@@ -132,6 +132,8 @@ static int run_show(struct task *task, struct invocation *call, struct error *er
     int result = chosen_find(task, call, &chosen, error);
     if (result == 0)
         result = chosen_fetch(task, &chosen, error);
+    if (result == 0 && chosen.conflict->is_partial)
+        result = chosen_join_parts(&chosen, error);
     if (result == 0)
         result = (isatty(STDOUT_FILENO) ? print_as_text : print_exactly)(chosen.body, error);
     chosen_free(&chosen);
@@ -198,6 +200,7 @@ const struct command command_conflicts = {
                "overwritten: one side's change, which the other undid with a stale copy\n"
                "unsent: a local save that cannot reach its sandbox\n"
                "unfinished: local data that a crash or a full disk kept from being saved\n"
+               "partial: your writes to parts of a large file, without the rest of it\n"
                "kept: no conflict, but a version that was replaced, or a save of yours\n"
                "Any unique beginning of an ID will do.",
     .options =

@@ -128,6 +128,14 @@ int kept_open_scratch(int *fd, struct error *error)
     return result;
 }
 
+int kept_load_patch(const char *body, uint64_t source_size, struct patch *patch, int *fd,
+                    struct error *error)
+{
+    *fd = open(body, O_RDONLY | O_CLOEXEC);
+    const int result = *fd < 0 ? -errno : patch_load(patch, *fd, UINT64_MAX, source_size);
+    return result < 0 ? error_set(error, result, "cannot read %s: %s", body, strerror(-result)) : 0;
+}
+
 int kept_read_current(struct task *task, struct client *client, const struct conflict *version,
                       size_t limit, struct buf *content, bool *exists, struct error *error)
 {
@@ -153,13 +161,16 @@ int kept_read_current(struct task *task, struct client *client, const struct con
     return result;
 }
 
-static void take_mode(void *context, const struct files_listing *listing)
+static void take_present(void *context, const struct files_listing *listing)
 {
     struct file_operation *save = context;
     for (size_t i = 0; i < listing->count; i++) {
         const struct files_child *child = &listing->children[i];
-        if (child->entry.type == FILE_REGULAR && text_equals(child->name, path_name(save->path)))
+        if (child->entry.type == FILE_REGULAR && text_equals(child->name, path_name(save->path))) {
             save->mode = child->entry.mode;
+            save->source_size = child->entry.size;
+            save->source_mtime = child->entry.mtime;
+        }
     }
 }
 
@@ -194,6 +205,19 @@ static int record_displaced(struct task *task, struct files *files, const struct
                       : 0;
 }
 
+/* Makes it write the parts in its body into the file as that is now. */
+static int make_ranged(struct file_operation *save, struct error *error)
+{
+    struct patch patch = {0};
+    int fd = -1;
+    const int result = kept_load_patch(save->body, save->source_size, &patch, &fd, error);
+    if (result == 0)
+        patch_describe(&patch, save);
+    file_close(&fd);
+    patch_free(&patch);
+    return result;
+}
+
 static int put_file(struct task *task, struct files *files, const struct conflict *version,
                     struct file_operation *save, struct error *error)
 {
@@ -202,11 +226,13 @@ static int put_file(struct task *task, struct files *files, const struct conflic
         .directories = &(struct files_directory){.path = parent},
         .count = 1,
         .required = 1,
-        .listed = take_mode,
+        .listed = take_present,
         .context = save,
     };
     int result = files_list(task, files, &waking, &survey, error);
     free(parent);
+    if (result == 0 && version->is_partial)
+        result = make_ranged(save, error);
     struct file_result outcome = {0};
     struct files_batch batch = {
         .journal = random_u64(), .floor = 1, .operations = save, .count = 1, .results = &outcome};
@@ -214,7 +240,11 @@ static int put_file(struct task *task, struct files *files, const struct conflic
         mounts_excuse(task, version->provider, version->sandbox_id, save->path);
         result = files_apply(task, files, &waking, &batch, error);
     }
-    if (result == 0 && outcome.refusal)
+    free((struct file_piece *)save->delta.pieces);
+    if (result == 0 && outcome.refusal == FILE_SOURCE_GONE)
+        result =
+            error_set(error, EBUSY, "%s is being written in the sandbox; try again", save->path);
+    else if (result == 0 && outcome.refusal)
         result = error_set(error, outcome.refusal, "cannot save %s: %s", save->path,
                            strerror(outcome.refusal));
     if (result == 0 && outcome.kept == KEPT_CONFLICT)

@@ -1,6 +1,7 @@
 /* The sandbox's side of `easel conflicts`. */
 #pragma once
 
+#include "fs/content/patch.h"
 #include "fs/store/saves.h"
 
 /*
@@ -18,6 +19,10 @@ int kept_drop(struct task *task, struct client *client, const struct conflict *v
 /* A file without a name. */
 int kept_open_scratch(int *fd, struct error *error);
 
+/* Reads the body of a partial conflict. Close `*fd` and free `patch` whatever the result. */
+int kept_load_patch(const char *body, uint64_t source_size, struct patch *patch, int *fd,
+                    struct error *error);
+
 /* The rest are about the file at the version's path, and first let the mounts send their saves. */
 
 /* EFBIG past `limit`. A missing file reads as empty. */
@@ -26,6 +31,6 @@ int kept_read_current(struct task *task, struct client *client, const struct con
 /* Saves `content` there. Finding anything but `expected` (NULL: no file) is a new conflict. */
 int kept_replace(struct task *task, struct client *client, const struct conflict *version,
                  const struct buf *expected, const struct buf *content, struct error *error);
-/* Saves the local file `body` there. What that displaces is kept. */
+/* Saves the local file `body` there, or the parts that it holds. What that displaces is kept. */
 int kept_restore(struct task *task, struct client *client, const struct conflict *version,
                  const char *body, struct error *error);

@@ -52,6 +52,11 @@ static int read_sides(struct task *task, struct invocation *call, struct sides *
 {
     struct chosen *chosen = &sides->chosen;
     int result = chosen_find(task, call, chosen, error);
+    if (result == 0 && chosen->conflict->is_partial)
+        return error_set(error, EINVAL,
+                         "%s holds only the parts of %s that you wrote; 'easel conflicts "
+                         "show' prints them, and 'restore' writes them into the file",
+                         chosen->conflict->id, chosen->conflict->path);
     if (result == 0)
         result = chosen_fetch(task, chosen, error);
     if (result == 0)

@@ -36,8 +36,10 @@ enum {
     FILES_PATHS_MAX = 8192,     /* paths in one call */
     FILES_SMALL_MAX = 1 << 20,  /* a file below this size is small */
     FILES_RANGE_MAX = 16 << 20, /* bytes in one files_read */
-    FILES_BATCH_MAX = 1024,     /* operations in one files_apply */
-    FILES_KEPT_MAX = 200000,    /* kept versions listed, newest first */
+    FILES_BLOCK_SIZE = 64 << 10,
+    FILES_HASHES_MAX = 1024, /* blocks in one that asks for hashes */
+    FILES_BATCH_MAX = 1024,  /* operations in one files_apply */
+    FILES_KEPT_MAX = 200000, /* kept versions listed, newest first */
 };
 
 struct files;
@@ -156,11 +158,16 @@ struct files_range {
     uint64_t size;
     int fd;                        /* receives the bytes, at the same offset */
     struct body_progress progress; /* may be left zeroed */
+    /*
+     * NULL, or room for a hash of each block (core/files/messages.h), which is asked for in place
+     * of the bytes. Those that do not come are left as they are.
+     */
+    uint64_t *hashes;
     /* Results. */
     int refusal;
     uint64_t received; /* short only at the end of the file */
     struct file_entry
-        entry; /* taken from the open file after reading; FILE_ABSENT from the endpoints */
+        entry; /* of the open file, no newer than the bytes; FILE_ABSENT from the endpoints */
 };
 
 /*

@@ -142,6 +142,10 @@ void message_pack_operation_extras(struct buf *out, const struct file_operation 
     pack_number(out, operation->expected.has_mode);
     pack_number(out, operation->expected.mode & MODE_BITS);
     pack_hash(out, operation->expected.stamp);
+    if (!operation->is_ranged)
+        return;
+    pack_number(out, operation->source_size);
+    pack_signed(out, operation->source_mtime);
 }
 
 static void unpack_extras(struct unpack *in, struct file_operation *operation)
@@ -150,6 +154,12 @@ static void unpack_extras(struct unpack *in, struct file_operation *operation)
     operation->expected.has_mode = unpack_at_most(in, 1);
     operation->expected.mode = (uint32_t)unpack_at_most(in, MODE_BITS);
     operation->expected.stamp = unpack_hash(in);
+    operation->is_ranged = in->left > 0;
+    if (!operation->is_ranged)
+        return;
+    operation->source_size = unpack_at_most(in, INT64_MAX);
+    operation->source_mtime = unpack_signed(in);
+    in->failed |= operation->kind != FILE_PUT;
 }
 
 struct file_operation message_unpack_operation(struct unpack *in)

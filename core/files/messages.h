@@ -27,6 +27,12 @@
 #define SERVICE_FILES_READ "files.read"
 enum message_read { READ_BYTES, READ_STAGED, READ_END };
 
+/*
+ * Request: {path, first block, count}, of MESSAGE_BLOCK_SIZE each.
+ * Reply: {refusal, entry, count, and that many times XXH3_64bits of a block, with bit 0 set}.
+ */
+#define SERVICE_FILES_HASHES "files.hashes"
+
 /* Reply: {absolute path} of a fresh folder for uploads, which lasts until the channel closes. */
 #define SERVICE_FILES_STAGE "files.stage"
 
@@ -47,7 +53,7 @@ enum message_piece {
     PIECE_BYTES,  /* the bytes */
     PIECE_SOURCE, /* offset and size in the delta's source */
     PIECE_STAGED, /* the absolute path and size of an upload */
-    PIECE_END,    /* XXH3_64bits of the whole body, if there is a delta */
+    PIECE_END,    /* XXH3_64bits of the whole body, if there is a delta and it is not ranged */
     PIECE_HOLE,   /* a count of zeros */
 };
 
@@ -80,6 +86,8 @@ enum {
     MESSAGE_DIRECTORY_MAX = 500000,
     MESSAGE_SMALL_MAX = 1 << 20,
     MESSAGE_PIECE_SIZE = 256 * 1024,
+    MESSAGE_BLOCK_SIZE = 64 << 10,
+    MESSAGE_HASHES_MAX = 1024,
     MESSAGE_KEPT_MAX = 200000,
     MESSAGE_LOCK_OUTAGE_MS = 5000,
 };

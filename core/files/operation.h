@@ -48,6 +48,7 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <stddef.h>
 
 #include "core/files/entry.h"
@@ -118,6 +119,10 @@ enum file_operation_kind {
      * changed the file since. Otherwise FILE_REWRITES replaces it, and FILE_PATCHES is refused with
      * ESTALE.
      * An empty file that is open also stays, in any manner, for an empty body that expects nothing.
+     *
+     * A ranged put has only the parts that changed, and takes the rest from the file at `path`. It
+     * is refused with FILE_SOURCE_GONE unless that has the source's size and mtime (compared as for
+     * EXPECT_TIMES) or its own. One that was begun in place takes the rest from what it kept.
      */
     FILE_PUT,
     /*
@@ -175,6 +180,8 @@ enum file_operation_kind {
     FILE_WITHDRAW,
 };
 
+enum { FILE_SOURCE_GONE = EIDRM };
+
 /* What the program that saved did to the file. */
 enum file_manner {
     FILE_REPLACES, /* made a new one */
@@ -187,6 +194,7 @@ enum file_manner {
  */
 struct file_piece {
     bool from_source;
+    bool is_hole; /* zeros instead; only in a ranged put */
     uint64_t offset;
     uint64_t size;
 };
@@ -194,7 +202,7 @@ struct file_piece {
 /*
  * A cheaper way to a body, from a file that is believed to be in the sandbox when the operation
  * runs. It is only a hint: whoever uses it checks the outcome against a hash of the body and, if
- * that fails, sends the body whole without troubling the caller.
+ * that fails, sends the body whole without troubling the caller. But a ranged put has nothing else.
  */
 struct file_delta {
     const char *source; /* NULL: there is no delta */
@@ -220,6 +228,9 @@ struct file_operation {
     const char *body;
     uint64_t size;
     struct file_delta delta;
+    bool is_ranged; /* then `body` holds only the delta's other pieces */
+    uint64_t source_size;
+    int64_t source_mtime;
 };
 
 static inline bool file_operation_has_body(const struct file_operation *operation)
@@ -227,12 +238,24 @@ static inline bool file_operation_has_body(const struct file_operation *operatio
     return operation->kind == FILE_PUT || operation->kind == FILE_APPEND;
 }
 
+/* The bytes that have to travel, unless a delta serves. */
+static inline uint64_t file_operation_body_size(const struct file_operation *operation)
+{
+    uint64_t size = operation->size;
+    for (size_t i = 0; operation->is_ranged && i < operation->delta.count; i++) {
+        const struct file_piece *piece = &operation->delta.pieces[i];
+        size -= piece->from_source || piece->is_hole ? piece->size : 0;
+    }
+    return size;
+}
+
 struct file_result {
     int refusal; /* 0 or a positive errno */
     enum file_kept kept;
     /*
      * For a rename, link, chmod, touch or append: the stamp that the file had just before (0 if the
-     * append made it), or that of `entry` if another writer has got in between. Else 0.
+     * append made it), or that of `entry` if another writer has got in between. For a ranged put,
+     * that of its source. Else 0.
      */
     uint64_t stamp_before;
     /*

@@ -68,7 +68,8 @@ static void add_piece(struct search *search, bool from_source, size_t offset, si
 {
     if (size == 0)
         return;
-    search->pieces[search->count++] = (struct file_piece){from_source, offset, size};
+    search->pieces[search->count++] =
+        (struct file_piece){.from_source = from_source, .offset = offset, .size = size};
     search->done += size;
     search->literal += from_source ? 0 : size;
 }

@@ -2,13 +2,16 @@
 
 #include "core/base/file.h"
 #include "core/base/random.h"
+#include "fs/driver/layers.h"
 #include "fs/driver/outbox.h"
+#include "fs/driver/signposts.h"
 #include "fs/model/revision.h"
 #include "fs/store/journal.h"
 
 #include <fcntl.h>
+#include <string.h>
 
-enum { RACY_MS = 3000, EXTEND_LIMIT = 16 << 20 };
+enum { RACY_MS = 3000 };
 
 struct content *content_of(struct node *node)
 {
@@ -52,49 +55,27 @@ static void drop_blob(struct content *content, bool stays)
     content->is_racy = content->is_suspect = false;
 }
 
-/* The next mount finds a blob by its stamp. */
+static bool is_large(const struct blob *blob)
+{
+    return blob && blob_size(blob) >= BLOB_LARGE;
+}
+
+/* The next mount finds a blob by its stamp. A large file may have gone to another name. */
 void content_free(struct node *node)
 {
     struct content *content = node->file->content;
     if (!content)
         return;
     content_close(node);
-    drop_blob(content,
-              content->blob && blob_key(content->blob) == node->stamp && !volume_of(node)->tasks);
+    const bool is_stamped = content->blob && blob_key(content->blob) == node->stamp;
+    drop_blob(content, is_large(content->blob) || (is_stamped && !volume_of(node)->tasks));
     free(content);
-}
-
-static uint64_t published_size(const struct node *node)
-{
-    const struct revision *revision = tree_revision(node);
-    return revision ? revision->size_before : node->size;
-}
-
-/* The first of the pending appends that follow the base. */
-static const struct change *first_append(const struct node *node)
-{
-    const struct change *save = pending_last_save(node);
-    return LIST_ITEM(save ? save->in_file.next : node->file->writes.first, struct change, in_file);
-}
-
-static const struct change *next_write(const struct change *change)
-{
-    return LIST_ITEM(change->in_file.next, struct change, in_file);
-}
-
-uint64_t content_base_size(const struct node *node)
-{
-    uint64_t size = published_size(node);
-    for (const struct change *at = node->file ? first_append(node) : NULL; at; at = next_write(at))
-        size -= SMALLER(at->record.operation.size, size);
-    return size;
 }
 
 bool content_is_local(const struct node *node)
 {
-    const struct revision *revision = tree_revision(node);
-    return (revision && revision->kind != REVISION_APPEND) || pending_last_save(node) ||
-           content_base_size(node) == 0;
+    return (tree_revision(node) && !revision_is_partial(node)) || pending_last_save(node) ||
+           layers_base_size(node) == 0;
 }
 
 static bool is_racy(const struct node *node)
@@ -124,18 +105,30 @@ static void take_blob(struct node *node, struct blob *blob)
     content->is_racy = is_racy(node);
 }
 
+static struct blob *begin_blob(struct node *node, struct blob *blob)
+{
+    take_blob(node, blob);
+    signposts_put_up(node, blob, NULL);
+    return blob;
+}
+
+static struct blob *find_blob(const struct node *node)
+{
+    const struct change *first = layers_first(node);
+    const uint64_t size = layers_base_size(node);
+    struct blob *found = first && size >= BLOB_LARGE ? signposts_find_base(first, size) : NULL;
+    return found || !has_stamp(node) ? found : blob_find(volume_of(node)->cache, node->stamp, size);
+}
+
 struct blob *content_blob(struct node *node)
 {
     struct content *content = node->file ? node->file->content : NULL;
     if (content && content->blob)
         return content->blob;
-    struct blob *found =
-        has_stamp(node) && !pending_last_save(node)
-            ? blob_find(volume_of(node)->cache, node->stamp, content_base_size(node))
-            : NULL;
+    struct blob *found = pending_last_save(node) ? NULL : find_blob(node);
     if (found) {
         content_of(node);
-        take_blob(node, found);
+        begin_blob(node, found);
     }
     return found;
 }
@@ -143,19 +136,39 @@ struct blob *content_blob(struct node *node)
 struct blob *content_new_blob(struct node *node)
 {
     drop_blob(content_of(node), false);
-    take_blob(node, blob_new(volume_of(node)->cache, new_key(node), content_base_size(node)));
-    return node->file->content->blob;
+    return begin_blob(node,
+                      blob_new(volume_of(node)->cache, new_key(node), layers_base_size(node)));
+}
+
+struct blob *content_inherit_blob(struct node *node)
+{
+    drop_blob(content_of(node), false);
+    const uint64_t size = layers_base_size(node);
+    struct blob *earlier = size >= BLOB_LARGE ? signposts_find_earlier(node) : NULL;
+    if (earlier && blob_pass_on(earlier, new_key(node), size) == 0)
+        return begin_blob(node, earlier);
+    blob_free(earlier, false);
+    return content_new_blob(node);
+}
+
+bool content_has_base(struct node *node, struct span span)
+{
+    if (span.start >= span.end || pending_last_save(node))
+        return true;
+    struct blob *blob = content_blob(node);
+    return blob && blob_size(blob) == layers_base_size(node) &&
+           (!is_large(blob) || blob_fd(blob) >= 0) &&
+           blob_has(blob, span.start, span.end - span.start);
 }
 
 bool content_has(struct node *node, uint64_t offset, uint64_t size)
 {
-    if (content_is_local(node) || offset >= content_base_size(node))
-        return true;
-    struct blob *blob = content_blob(node);
-    return blob && blob_size(blob) == content_base_size(node) && blob_has(blob, offset, size);
+    return content_is_local(node) ||
+           content_has_base(node,
+                            layers_narrow(node, LAYERS_ALL, (struct span){offset, offset + size}));
 }
 
-static int body_fd(struct node *node, uint64_t body)
+int content_body_fd(struct node *node, uint64_t body)
 {
     struct content *content = content_of(node);
     if (content->body_fd >= 0 && content->body == body)
@@ -171,43 +184,22 @@ static int base_fd(struct node *node)
 {
     const struct change *save = pending_last_save(node);
     if (save)
-        return body_fd(node, save->record.body);
+        return content_body_fd(node, save->record.body);
     return content_blob(node) ? blob_fd(content_blob(node)) : -ENOENT;
 }
 
-/* What is still to be read, from the start of the next part of the file. */
-struct reading {
-    uint64_t offset;
-    size_t size;
-    uint8_t *bytes;
-};
-
-/* Whether it needs anything of a part of this size. If not, it passes over the part. */
-static bool reaches(struct reading *reading, uint64_t size)
+static int read_layers(struct node *node, enum layers layers, struct span span, uint8_t *bytes)
 {
-    if (reading->size > 0 && reading->offset < size)
-        return true;
-    reading->offset -= SMALLER(reading->offset, size);
-    return false;
-}
-
-static int read_part(struct reading *reading, int fd, uint64_t size)
-{
-    const size_t length = SMALLER(reading->size, size - reading->offset);
-    const int result =
-        fd < 0 ? fd : file_read_at(fd, reading->bytes, length, (int64_t)reading->offset, NULL);
-    *reading = (struct reading){0, reading->size - length, reading->bytes + length};
-    return result;
-}
-
-static int read_published(struct node *node, struct reading *reading)
-{
-    const uint64_t base_size = content_base_size(node);
-    int result = reaches(reading, base_size) ? read_part(reading, base_fd(node), base_size) : 0;
-    for (const struct change *at = first_append(node); at && result == 0; at = next_write(at))
-        if (reaches(reading, at->record.operation.size))
-            result = read_part(reading, body_fd(node, at->record.body), at->record.operation.size);
-    return result;
+    const struct span base = layers_narrow(node, layers, span);
+    const size_t length = base.end - base.start;
+    if (length < span.end - span.start)
+        memset(bytes, 0, span.end - span.start);
+    const int fd = length > 0 ? base_fd(node) : 0;
+    int result = SMALLER(fd, 0);
+    if (result == 0 && length > 0)
+        result =
+            file_read_at(fd, bytes + (base.start - span.start), length, (int64_t)base.start, NULL);
+    return result < 0 ? result : layers_overlay(node, layers, span, bytes);
 }
 
 /* Only a handle keeps descriptors open. */
@@ -224,14 +216,9 @@ static void rest(struct node *node)
 int content_read(struct node *node, uint64_t offset, size_t size, uint8_t *bytes)
 {
     const struct content *content = content_of(node);
-    const struct revision *revision = tree_revision(node);
-    struct reading reading = {offset, size, bytes};
-    int result = 0;
-    if (!revision || revision->kind == REVISION_APPEND)
-        result = read_published(node, &reading);
-    if (result == 0 && reading.size > 0)
-        result = read_part(&reading, revision ? content->revision_fd : -EIO, UINT64_MAX);
-    return result;
+    if (tree_revision(node) && !revision_is_partial(node))
+        return file_read_at(content->revision_fd, bytes, size, (int64_t)offset, NULL);
+    return read_layers(node, LAYERS_ALL, (struct span){offset, offset + size}, bytes);
 }
 
 bool content_read_all(struct node *node, struct buf *bytes)
@@ -248,10 +235,10 @@ bool content_read_all(struct node *node, struct buf *bytes)
 
 bool content_read_published(struct node *node, struct buf *bytes)
 {
-    const uint64_t size = published_size(node);
+    const struct span all = {0, layers_published_size(node)};
+    const size_t size = all.end;
     content_of(node);
-    const bool is_read =
-        read_published(node, &(struct reading){0, size, buf_reserve(bytes, size)}) == 0;
+    const bool is_read = read_layers(node, LAYERS_PUBLISHED, all, buf_reserve(bytes, size)) == 0;
     buf_commit(bytes, is_read ? size : 0);
     rest(node);
     return is_read;
@@ -260,8 +247,9 @@ bool content_read_published(struct node *node, struct buf *bytes)
 int content_open_base(struct node *node)
 {
     content_of(node);
-    int fd = base_fd(node);
-    if (fd >= 0 && (fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
+    struct blob *blob = pending_last_save(node) ? NULL : content_blob(node);
+    int fd = blob ? blob_open(blob) : base_fd(node);
+    if (!blob && fd >= 0 && (fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
         fd = -errno;
     rest(node);
     return fd;
@@ -283,7 +271,13 @@ void content_outdate(struct node *node, bool seen)
     if (!seen && node->file->opens)
         content->size_told = LARGER(content->size_told, node->size);
     content->pages_valid &= seen;
-    drop_blob(content, false);
+    /* Most of a large file tends to outlast a change in the sandbox. */
+    const bool stays = !seen && is_large(content->blob) && volume_of(node)->traits.guest;
+    if (stays) {
+        signposts_put_up(node, content->blob, NULL);
+        blob_doubt(content->blob);
+    }
+    drop_blob(content, stays);
     drop_spare(node);
 }
 
@@ -294,8 +288,10 @@ void content_confirm(struct node *node, uint64_t order)
         return;
     if (content->is_racy)
         content->is_suspect |= content->fetched < order;
-    else if (has_stamp(node))
+    else if (has_stamp(node) && blob_key(content->blob) != node->stamp) {
         blob_rekey(content->blob, node->stamp);
+        signposts_put_up(node, content->blob, layers_first(node));
+    }
 }
 
 void content_offer(struct node *node, const void *bytes)
@@ -306,23 +302,40 @@ void content_offer(struct node *node, const void *bytes)
     rest(node);
 }
 
-static void extend(struct node *node, const struct record *record)
+void content_note_layer(struct node *node, const struct change *write)
+{
+    const struct change *first = layers_first(node);
+    if (layers_base_size(node) >= BLOB_LARGE && !pending_last_save(node) && content_blob(node) &&
+        !content_of(node)->is_racy)
+        signposts_put_up(node, content_blob(node), first ? first : write);
+    if (write->record.operation.is_ranged)
+        drop_spare(node);
+}
+
+static void amend(struct node *node, struct change *write)
 {
     struct content *content = node->file->content;
-    const size_t size = record->operation.size;
-    if (!content->blob || size == 0)
+    const uint64_t size = layers_base_size(node);
+    struct blob *blob = content->blob;
+    if (size >= BLOB_LARGE) {
+        content->blob = blob = blob ? blob : signposts_find_base(write, size);
+        signposts_forget_base(write);
+    }
+    if (!blob)
         return;
-    uint8_t *bytes = size <= EXTEND_LIMIT ? mem_resize(NULL, size, 1) : NULL;
-    /* Its key is that of the shorter version, which another mount may be about to open. */
-    blob_rekey(content->blob, new_key(node));
-    if (!bytes || read_part(&(struct reading){0, size, bytes}, body_fd(node, record->body), size) ||
-        blob_extend(content->blob, bytes, size) < 0)
+    const struct patch *patch = layers_patch(write);
+    const int fd = patch && patch->count ? content_body_fd(node, write->record.body) : -1;
+    if (!patch || write != layers_first(node) || blob_size(blob) != size ||
+        blob_amend(blob, new_key(node), patch, fd) < 0) {
         drop_blob(content, false);
-    else
-        take_blob(node, content->blob);
+        return;
+    }
+    if (write->aid->met_other)
+        blob_doubt(blob);
+    take_blob(node, blob);
+    signposts_put_up(node, blob, layers_next(write));
     content_release_ranges(content->ranges);
     content->ranges = NULL;
-    free(bytes);
 }
 
 void content_note_delivered(struct node *node, const struct change *change)
@@ -333,16 +346,18 @@ void content_note_delivered(struct node *node, const struct change *change)
     struct content *content = content_of(node);
     if (save && save != change)
         return;
-    if (!save && record->entry.size > record->operation.size) {
-        extend(node, record);
+    if (!save && (record->operation.is_ranged || record->entry.size > record->operation.size)) {
+        amend(node, (struct change *)change);
     } else {
         drop_blob(content, false);
         char *path = bodies_path(journal_bodies(volume->journal), record->body);
         struct blob *blob = record->body ? blob_adopt(volume->cache, new_key(node), path,
                                                       record->operation.size, change->aid->hashes)
                                          : NULL;
-        if (blob)
+        if (blob) {
             take_blob(node, blob);
+            signposts_put_up(node, blob, layers_next(change));
+        }
         free(path);
     }
     rest(node);

@@ -1,7 +1,7 @@
 /*
  * Where the bytes of a regular file are on this computer. What the mount shows is a base, which is
- * the sandbox's version or a pending save, and after that what has been appended since; or else the
- * body of a revision.
+ * the sandbox's version or a pending save, under the layers of what has been written since
+ * (layers.h); or else the body of a revision that is whole.
  */
 #pragma once
 
@@ -16,6 +16,7 @@ struct content {
     uint64_t body;         /* the pending one that was last read, */
     int body_fd;           /* while the file has handles */
     int revision_fd;
+    struct patch patch;  /* of a ranged revision */
     uint64_t spare_body; /* a copy of the base that is ready to become a revision */
     bool is_copying;     /* to make that */
 
@@ -52,18 +53,24 @@ void content_free(struct node *node);
 /* NULL is allowed. */
 void content_release_ranges(struct ranges *ranges);
 
-uint64_t content_base_size(const struct node *node);
 /* Whether the base is on this computer whatever the cache has. */
 bool content_is_local(const struct node *node);
 /* The blob of the sandbox's version, from this mount or an earlier one; or NULL. */
 struct blob *content_blob(struct node *node);
 /* Makes an empty one its blob. */
 NEVER_NULL struct blob *content_new_blob(struct node *node);
+/* The same, but with the doubted blocks of an earlier version if the cache has one. */
+NEVER_NULL struct blob *content_inherit_blob(struct node *node);
+bool content_has_base(struct node *node, struct span span);
 bool content_has(struct node *node, uint64_t offset, uint64_t size);
 /* For bytes that it has. */
 int content_read(struct node *node, uint64_t offset, size_t size, uint8_t *bytes);
 /* A new descriptor of a base that is whole, or a negative errno. */
 int content_open_base(struct node *node);
+/* A borrowed descriptor of one of its pending bodies, or a negative errno. */
+int content_body_fd(struct node *node, uint64_t body);
+/* This write, which builds on what the file shows, is entering the journal. */
+void content_note_layer(struct node *node, const struct change *write);
 /* The file has no handles any more. */
 void content_close(struct node *node);
 /* Takes the node's present content, unless it has it. */

@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "fs/content/merge.h"
 #include "fs/driver/content.h"
+#include "fs/driver/layers.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/relister.h"
 #include "fs/driver/versions.h"
@@ -40,12 +41,12 @@ static void happened(enum model_event event, const struct dentry *name, const st
 
 static bool offer_source(struct change *change, struct node *node)
 {
-    if (!node || node->type != FILE_REGULAR || content_base_size(node) < DELTA_FROM_SIZE)
+    if (!node || node->type != FILE_REGULAR || layers_base_size(node) < DELTA_FROM_SIZE)
         return false;
     const struct blob *blob = content_blob(node);
     if (!pending_last_save(node) && !(blob && !blob_has_gap(blob)))
         return false;
-    outbox_offer_source(change, content_open_base(node), content_base_size(node), node);
+    outbox_offer_source(change, content_open_base(node), layers_base_size(node), node);
     return true;
 }
 
@@ -66,7 +67,12 @@ static int write_change(struct model *model, struct change *change, struct chang
 {
     const bool is_new = change->record.row == 0;
     const int result = outbox_write(model, change, earlier, gone);
-    if (result == 0 && is_new && !earlier && change->record.operation.kind == FILE_PUT)
+    const struct file_operation *operation = &change->record.operation;
+    if (result < 0 || !is_new || earlier)
+        return result;
+    if (operation->kind == FILE_APPEND || operation->is_ranged)
+        content_note_layer(change->node, change);
+    else if (operation->kind == FILE_PUT)
         choose_source(volume_of_model(model), change);
     return result;
 }
@@ -76,12 +82,31 @@ static void store_histories(struct model *model)
     outbox_store_histories(volume_of_model(model), false, SIZE_MAX);
 }
 
+/* The whole file is worth more to the user than the parts that were written, so it is if it can. */
+static struct record most_of(const struct change *change)
+{
+    struct record record = change->record;
+    struct node *node = change->node;
+    if (!record.operation.is_ranged || !node || layers_first(node) != change)
+        return record;
+    const struct change *last = LIST_ITEM(node->file->writes.last, struct change, in_file);
+    uint64_t body = 0;
+    if (layers_flatten(node, last, &body, &record.body_hash) == 0) {
+        record.body = body;
+        record.operation.size = last->record.entry.size;
+    }
+    return record;
+}
+
 static int unsent(struct model *model, const struct change *change, const char *path)
 {
     struct volume *volume = volume_of_model(model);
     struct error error = {0};
-    const int result = salvage_record(conflicts_owner(volume->sandbox), volume->journal,
-                                      &change->record, path, &error);
+    const struct record record = most_of(change);
+    const int result =
+        salvage_record(conflicts_owner(volume->sandbox), volume->journal, &record, path, &error);
+    if (record.body != change->record.body)
+        outbox_remove_body(model, record.body);
     if (result < 0)
         volume_note_problem(volume, &error);
     else if (change->node)

@@ -83,6 +83,8 @@ static void keep_synced(struct task *task, void *argument)
             continue;
         if (outbox->sync_wanted > outbox->synced || any_unsynced(volume, last))
             sync_pending(task, volume);
+        if (clock_ms() - outbox->advanced_ms > SYNC_AFTER_MS && pending_count(&volume->model))
+            journal_compact(volume->journal);
     }
 }
 

@@ -35,6 +35,7 @@ void outbox_free_aid(struct volume *volume, struct change *change)
     file_close(&aid->source);
     free(aid->source_path);
     free(aid->hashes);
+    patch_free(&aid->patch);
     free(aid);
     change->aid = NULL;
 }
@@ -46,7 +47,8 @@ void outbox_offer_source(struct change *change, int fd, uint64_t size, const str
         file_close(&fd);
         return;
     }
-    *outbox_aid(change) = (struct upload_aid){fd, size, tree_path(source), NULL};
+    *outbox_aid(change) =
+        (struct upload_aid){.source = fd, .source_size = size, .source_path = tree_path(source)};
     outbox->sources++;
 }
 
@@ -142,8 +144,7 @@ int outbox_check_body(const struct volume *volume, const struct record *record, 
     return result == -ENOENT || result == -ENODATA || result == -EIO ? -EBADMSG : result;
 }
 
-/* Takes over `fd`. */
-static int finish_body(struct model *model, int fd, int result, uint64_t size, uint64_t *body,
+int outbox_finish_body(struct model *model, int fd, int result, uint64_t size, uint64_t *body,
                        uint64_t *hash)
 {
     if (result == 0)
@@ -161,7 +162,7 @@ int outbox_write_body(struct model *model, const struct buf *bytes, uint64_t *bo
     int fd = -1, result = bodies_create(bodies_of(model), body, &fd);
     if (result == 0)
         result = file_write_all(fd, bytes->data, bytes->length, NULL);
-    return finish_body(model, fd, result, bytes->length, body, hash);
+    return outbox_finish_body(model, fd, result, bytes->length, body, hash);
 }
 
 static bool has_digest(struct model *model, uint64_t body, uint64_t hash,
@@ -186,9 +187,9 @@ int outbox_revive_body(struct model *model, const struct file_expectation *saved
     if (result == 0)
         result = blocks_copy(from, to, saved->size);
     file_close(&from);
-    result = finish_body(model, to, result, saved->size, body, hash);
+    result = outbox_finish_body(model, to, result, saved->size, body, hash);
     if (result == 0 && !has_digest(model, *body, *hash, saved))
-        result = finish_body(model, -1, -EBADMSG, 0, body, hash);
+        result = outbox_finish_body(model, -1, -EBADMSG, 0, body, hash);
     return result;
 }
 

@@ -1,6 +1,7 @@
 /* The model's pending changes on disk, and what the tasks that send them share. */
 #pragma once
 
+#include "fs/content/patch.h"
 #include "fs/driver/volume.h"
 #include "fs/model/plan.h"
 
@@ -9,7 +10,9 @@ struct upload_aid {
     int source; /* -1, or open on what the sandbox should have at `source_path` */
     uint64_t source_size;
     char *source_path;
-    uint64_t *hashes; /* of the body's blocks, while it is being sent */
+    uint64_t *hashes;   /* of the body's blocks, while it is being sent */
+    struct patch patch; /* of a layer, once it has been needed */
+    bool met_other;     /* a ranged save was made on a file with another stamp than its base */
 };
 
 /* Lock files that were made in a row, without a gap for others. */
@@ -55,6 +58,9 @@ void outbox_remove_body(struct model *model, uint64_t body);
 /* Stores at most `count` of the histories that have changed. */
 void outbox_store_histories(struct volume *volume, bool all, size_t count);
 
+/* Takes over `fd`, and hashes the new body or, if `result` is a failure, removes it. */
+int outbox_finish_body(struct model *model, int fd, int result, uint64_t size, uint64_t *body,
+                       uint64_t *hash);
 /* The hash that a record has of a body. It blocks. */
 int outbox_hash_body(int fd, uint64_t size, uint64_t *hash);
 /* EBADMSG unless the record's body is what was saved. `*hashes` is to free. It blocks. */

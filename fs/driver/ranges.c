@@ -3,8 +3,11 @@
 #include "core/base/file.h"
 #include "fs/driver/content.h"
 #include "fs/driver/fetch.h"
+#include "fs/driver/layers.h"
 #include "fs/driver/reach.h"
+#include "fs/model/revision.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
@@ -12,31 +15,83 @@ enum {
     FIRST_WINDOW = 4,  /* in blocks */
     LAST_WINDOW = 128, /* the most that one job fetches */
     JOBS_AHEAD = 3,    /* at once */
+    COMPARED_PER_FETCHED = FILES_HASHES_MAX / LAST_WINDOW,
 };
+
+_Static_assert((int)BLOCK_SIZE == (int)FILES_BLOCK_SIZE, "the guest hashes the cache's blocks");
+
+enum need { NEED_NOTHING, NEED_HASH, NEED_BYTES };
 
 struct job {
     struct read_query query;
     struct ranges *ranges;
     size_t first;
     size_t count;
+    enum need need;
     enum access_intent intent;
 };
 
 static struct blob *blob_of(struct node *node)
 {
     struct blob *blob = content_blob(node);
-    return blob && blob_size(blob) == node->size ? blob : content_new_blob(node);
+    return blob && blob_size(blob) == layers_base_size(node) ? blob : content_inherit_blob(node);
 }
 
 static struct ranges *ranges_of(struct node *node)
 {
-    blob_of(node);
+    const size_t count = blocks_count(blob_size(blob_of(node)));
     struct content *content = content_of(node);
     if (!content->ranges) {
-        content->ranges = mem_alloc(1, sizeof(struct ranges) + blocks_count(node->size) + 1);
+        content->ranges = mem_alloc(1, sizeof(struct ranges) + count + 1);
         content->ranges->references = 1;
     }
     return content->ranges;
+}
+
+/* Whether it was asked for the base of the ranged revision that the file has now. */
+static bool is_for_revision(const struct read_query *query)
+{
+    const struct node *node = query->node;
+    return revision_is(node, REVISION_RANGED) && !node->file->writes.first &&
+           node->file->edited < query->asked && node->file->generation == query->generation &&
+           tree_resolve(node->tree, query->path, query->asked) == node;
+}
+
+static void note_failure(const struct read_query *query, int failure)
+{
+    if (!is_for_revision(query)) {
+        fetch_note_failure(query, failure);
+        return;
+    }
+    content_of(query->node)->failure = failure == ENOENT ? ESTALE : failure;
+    content_of(query->node)->failed = tree_tick(query->node->tree);
+}
+
+/* A revision cannot follow the sandbox, so another version's bytes would tear it. */
+static bool is_accepted(struct job *job, const struct file_entry *entry)
+{
+    const struct node *node = job->query.node;
+    if (!is_for_revision(&job->query))
+        return remote_take_read(&job->query, entry, 0);
+    const struct revision *revision = tree_revision(node);
+    const bool is_base = entry->size == revision->size_before &&
+                         (entry->stamp == node->stamp || entry->mtime == revision->mtime_before);
+    if (!is_base)
+        note_failure(&job->query, ESTALE);
+    return is_base;
+}
+
+/* Without an answer the blocks are fetched. */
+static void take_hashes(struct job *job, const struct files_range *range)
+{
+    struct node *node = job->query.node;
+    const bool is_answered = range->entry.type == FILE_REGULAR;
+    if (is_answered ? !is_accepted(job, &range->entry) : content_of(node)->ranges != job->ranges)
+        return;
+    struct blob *blob = blob_of(node);
+    const size_t past = SMALLER(job->first + job->count, blocks_count(blob_size(blob)));
+    if (past > job->first)
+        blob_compare(blob, job->first, range->hashes, past - job->first);
 }
 
 /* The file may have changed meanwhile: then the bytes are the first of its new content. */
@@ -44,11 +99,11 @@ static int take_range(struct job *job, const struct files_range *range)
 {
     struct node *node = job->query.node;
     const uint64_t generation = node->file->generation;
-    if (!remote_take_read(&job->query, &range->entry, 0))
+    if (!is_accepted(job, &range->entry))
         return 0;
     const bool is_same =
         generation == node->file->generation && generation == job->query.generation;
-    const uint64_t end = SMALLER(range->offset + range->received, node->size);
+    const uint64_t end = SMALLER(range->offset + range->received, layers_base_size(node));
     if (end <= range->offset)
         return is_same ? EIO : 0;
     const size_t length = end - range->offset;
@@ -75,6 +130,7 @@ static void run_job(struct task *task, void *argument)
         .offset = (uint64_t)job->first * BLOCK_SIZE,
         .size = (uint64_t)job->count * BLOCK_SIZE,
         .fd = memfd_create("range", MFD_CLOEXEC),
+        .hashes = job->need == NEED_HASH ? mem_alloc(job->count, sizeof(uint64_t)) : NULL,
     };
     range.refusal = range.fd < 0 ? errno : 0;
     struct error error = {0};
@@ -85,12 +141,15 @@ static void run_job(struct task *task, void *argument)
     int failure = range.refusal ? range.refusal : reach_learn(volume, result, &error);
     for (size_t block = job->first; block < job->first + job->count; block++)
         job->ranges->coming[block] = false;
-    if (possible && result == 0 && !failure)
+    if (possible && result == 0 && !failure && range.hashes)
+        take_hashes(job, &range);
+    else if (possible && result == 0 && !failure)
         failure = take_range(job, &range);
     if (result == FILES_ASLEEP && job->query.awaited && job->intent == ACCESS_QUIET)
         failure = EIO;
     if (failure)
-        fetch_note_failure(&job->query, failure);
+        note_failure(&job->query, failure);
+    free(range.hashes);
     file_close(&range.fd);
     job->ranges->jobs--;
     content_of(node)->range_jobs--;
@@ -100,27 +159,45 @@ static void run_job(struct task *task, void *argument)
     free(job);
 }
 
-static bool is_missing(struct node *node, size_t block)
+static enum need need_of(struct node *node, size_t block)
 {
     const struct content *content = content_of(node);
-    return !content->ranges->coming[block] && !blob_has_block(content->blob, block);
+    if (content->ranges->coming[block] || blob_has_block(content->blob, block))
+        return NEED_NOTHING;
+    return blob_is_doubted(content->blob, block) ? NEED_HASH : NEED_BYTES;
 }
 
-/* Fetches the missing blocks from `first` on. Returns the block after them. */
-static size_t start_job(struct node *node, size_t first, size_t most, enum access_intent intent,
-                        bool awaited)
+/* Without a `demand` nobody waits for it. */
+static void start_job(struct node *node, size_t first, size_t count, enum need need,
+                      const struct demand *demand)
 {
     struct ranges *ranges = content_of(node)->ranges;
-    struct job *job = MEM_NEW(struct job);
-    *job = (struct job){remote_ask_read(node, awaited), ranges, first, 0, intent};
-    while (job->count < most && first + job->count < blocks_count(node->size) &&
-           is_missing(node, first + job->count))
-        ranges->coming[first + job->count++] = true;
+    const struct job job = {.query = remote_ask_read(node, demand),
+                            .ranges = ranges,
+                            .first = first,
+                            .count = count,
+                            .need = need,
+                            .intent = demand ? volume_intent(demand) : ACCESS_QUIET};
+    if (demand)
+        reach_blame(volume_of(node), demand);
+    memset(ranges->coming + first, true, count);
     ranges->references++;
     ranges->jobs++;
     content_of(node)->range_jobs++;
-    task_group_spawn(volume_of(node)->tasks, run_job, job);
-    return first + job->count;
+    task_group_spawn(volume_of(node)->tasks, run_job, mem_copy(&job, sizeof job));
+}
+
+/* Asks for the blocks from `first` on that lack the same, and returns the block after them. */
+static size_t ask(struct node *node, size_t first, size_t most, const struct demand *demand)
+{
+    const enum need need = need_of(node, first);
+    const size_t last = SMALLER(first + most * (need == NEED_HASH ? COMPARED_PER_FETCHED : 1),
+                                blocks_count(layers_base_size(node)));
+    size_t past = first + 1;
+    while (past < last && need_of(node, past) == need)
+        past++;
+    start_job(node, first, past - first, need, demand);
+    return past;
 }
 
 static void read_ahead(struct node *node, size_t first, size_t past)
@@ -136,13 +213,13 @@ static void read_ahead(struct node *node, size_t first, size_t past)
     /* It goes ahead by no more than a multiple of what has been read. */
     const size_t reach = SMALLER((past - ranges->run_start) * 16, (size_t)LAST_WINDOW * JOBS_AHEAD);
     while (past - ranges->run_start > FIRST_WINDOW && ranges->jobs < JOBS_AHEAD &&
-           ranges->run_end < SMALLER(past + reach, blocks_count(node->size))) {
-        if (!is_missing(node, ranges->run_end)) {
+           ranges->run_end < SMALLER(past + reach, blocks_count(layers_base_size(node)))) {
+        if (need_of(node, ranges->run_end) == NEED_NOTHING) {
             ranges->run_end++;
             continue;
         }
         ranges->window = SMALLER(ranges->window * 4, (size_t)LAST_WINDOW);
-        ranges->run_end = start_job(node, ranges->run_end, ranges->window, ACCESS_QUIET, false);
+        ranges->run_end = ask(node, ranges->run_end, ranges->window, NULL);
     }
 }
 
@@ -155,8 +232,8 @@ void ranges_fetch(struct node *node, const struct demand *demand, uint64_t offse
     if (content->range_jobs > ranges->jobs)
         return;
     const size_t first = offset / BLOCK_SIZE;
-    const size_t past = blocks_count(SMALLER(offset + size, node->size));
-    const bool whole = offset == 0 && size >= node->size;
+    const size_t past = blocks_count(SMALLER(offset + size, blob_size(content->blob)));
+    const bool whole = offset == 0 && size >= blob_size(content->blob);
     ranges->needed_whole |= whole;
     /* So that a file which is larger than the cache does not empty it. */
     const bool is_full = blob_bytes_present(content->blob) >= cache_limit(volume->cache) / 2;
@@ -165,14 +242,17 @@ void ranges_fetch(struct node *node, const struct demand *demand, uint64_t offse
         blob_clear(content->blob);
         ranges->window = 0;
     }
-    for (size_t block = first; block < past && (!whole || ranges->jobs < JOBS_AHEAD); block++) {
-        if (!is_missing(node, block))
-            continue;
-        reach_blame(volume, demand);
-        start_job(node, block,
-                  SMALLER(LARGER(past - block, (size_t)FIRST_WINDOW), (size_t)LAST_WINDOW),
-                  volume_intent(demand), true);
+    /* Each answer may be of another version, so a demand that was overtaken needs all in one. */
+    if (content->overtaken_ms > demand->started && past - first <= LAST_WINDOW) {
+        if (!memchr(ranges->coming + first, true, past - first) &&
+            !blob_has(content->blob, offset, size))
+            start_job(node, first, past - first, NEED_BYTES, demand);
+        return;
     }
+    for (size_t block = first; block < past && (!whole || ranges->jobs < JOBS_AHEAD); block++)
+        if (need_of(node, block) != NEED_NOTHING)
+            ask(node, block,
+                SMALLER(LARGER(past - block, (size_t)FIRST_WINDOW), (size_t)LAST_WINDOW), demand);
     if (!whole && !is_full && volume->reach == REACH_AWAKE && !cache_is_full(volume->host->cache) &&
         clock_ms() - content->overtaken_ms > CALM_MS)
         read_ahead(node, first, past);

@@ -2,6 +2,7 @@
 
 #include "fs/driver/content.h"
 #include "fs/driver/fetch.h"
+#include "fs/driver/layers.h"
 #include "fs/driver/listing.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/prefetch.h"
@@ -16,10 +17,19 @@ enum {
 
 static bool goes_by_range(const struct node *node)
 {
-    return node->size >= FILES_SMALL_MAX && volume_of(node)->traits.guest;
+    return (node->size >= FILES_SMALL_MAX || revision_is(node, REVISION_RANGED)) &&
+           volume_of(node)->traits.guest;
 }
 
-/* Whether the sandbox can be asked for the file now. Appends to it have to arrive first. */
+/* The rest of a ranged revision's base can be had by range alone. */
+static int end_revision(struct node *node)
+{
+    const struct files_traits *traits = &volume_of(node)->traits;
+    return traits->size_max && !traits->guest ? revision_end_partial(node)
+                                              : revision_end_append(node);
+}
+
+/* Whether the sandbox can be asked for the file now. Writes to it have to arrive first. */
 static int need_askable(struct node *node, const struct demand *demand)
 {
     const struct volume *volume = volume_of(node);
@@ -31,11 +41,12 @@ static int need_askable(struct node *node, const struct demand *demand)
     if (node->size > RANGES_SIZE_LIMIT ||
         (volume->traits.size_max && node->size > volume->traits.size_max))
         return -EFBIG;
-    const int result = demand->kind == DEMAND_PASSIVE ? -EIO : revision_end_append(node);
-    const struct change *append = LIST_ITEM(node->file->writes.first, struct change, in_file);
-    if (result < 0 || (append && append->held))
-        return result < 0 ? result : -append->held;
-    return append ? reach_wait_for_outbox(volume, demand) : listing_need_settled(node, demand);
+    const int result = demand->kind == DEMAND_PASSIVE ? -EIO : end_revision(node);
+    const struct change *ahead =
+        tree_revision(node) ? pending_first(&volume->model, node, UINT64_MAX) : layers_first(node);
+    if (result < 0 || (ahead && ahead->held))
+        return result < 0 ? result : -ahead->held;
+    return ahead ? reach_wait_for_outbox(volume, demand) : listing_need_settled(node, demand);
 }
 
 static int need_fetched(struct node *node, const struct demand *demand, uint64_t offset,
@@ -46,7 +57,9 @@ static int need_fetched(struct node *node, const struct demand *demand, uint64_t
     if (result != 0)
         return result;
     if (goes_by_range(node)) {
-        ranges_fetch(node, demand, offset, size);
+        const struct span span =
+            layers_narrow(node, LAYERS_ALL, (struct span){offset, offset + size});
+        ranges_fetch(node, demand, span.start, span.end - span.start);
     } else if (!content_of(node)->is_fetching) {
         reach_blame(volume, demand);
         fetch_start(node, volume_intent(demand));
@@ -105,7 +118,9 @@ int reader_need_range(struct node *node, const struct demand *demand, uint64_t o
     if (!content_has(node, offset, size))
         return need_fetched(node, demand, offset, size);
     if (blob && content_of(node)->ranges && !blob_is_whole(blob) && !node->file->writes.first &&
-        node->names && !tree_revision(node) && !tree_moving_name(node) &&
+        node->names &&
+        (!tree_revision(node) || (revision_is(node, REVISION_RANGED) && !node->claims)) &&
+        !tree_moving_name(node) && offset < blob_size(blob) &&
         content_of(node)->failed < demand->since && volume_of(node)->traits.guest)
         ranges_fetch(node, demand, offset, size);
     return 0;

@@ -3,6 +3,7 @@
 #include "fs/content/delta.h"
 #include "fs/driver/barrier.h"
 #include "fs/driver/content.h"
+#include "fs/driver/layers.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/reach.h"
 #include "fs/driver/versions.h"
@@ -84,6 +85,12 @@ static int prepare(struct task *task, struct batch *batch, size_t index)
         prepare_body(&job);
     if (job.result == -EBADMSG && change->record.stage == RECORD_TO_SEND)
         return settle_damaged(&volume->model, change) < 0 ? -ENOSPC : -ECANCELED;
+    if (job.result == 0 && operation->is_ranged) {
+        const struct patch *patch = layers_patch(change);
+        job.result = patch ? 0 : -EIO;
+        if (patch)
+            patch_describe(patch, operation);
+    }
     return job.result < 0 ? error_set(&batch->error, EIO, "cannot read %s: %s", operation->body,
                                       uv_strerror(job.result))
                           : 0;
@@ -110,6 +117,15 @@ static void forget_hashes(struct change *change)
     change->aid->hashes = NULL;
 }
 
+/* With all of its base in the cache, it can go through whatever the sandbox has done. */
+static bool make_whole(struct volume *volume, struct change *change)
+{
+    uint64_t body = 0, hash = 0;
+    return change->node && layers_first(change->node) == change &&
+           layers_flatten(change->node, change, &body, &hash) == 0 &&
+           settle_make_whole(&volume->model, change, body, hash) == 0;
+}
+
 static void take_result(struct volume *volume, struct change *change,
                         const struct file_result *result)
 {
@@ -118,6 +134,13 @@ static void take_result(struct volume *volume, struct change *change,
         forget_hashes(change);
     else
         versions_keep_save(volume, change);
+    if (change->record.operation.is_ranged && change->node) {
+        if (result->refusal == FILE_SOURCE_GONE && make_whole(volume, change))
+            return;
+        const uint64_t stamp = change->node->stamp;
+        outbox_aid(change)->met_other =
+            stamp && result->stamp_before && stamp != result->stamp_before;
+    }
     /* A save that was withdrawn while its refusal was on its way needs no second asking. */
     struct file_result answer = *result;
     if (answer.refusal && change->record.stage == RECORD_TO_WITHDRAW)

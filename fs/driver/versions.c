@@ -68,7 +68,8 @@ void versions_note_replaced(struct model *model, const char *path,
 static char *file_of_save(const struct volume *volume, const struct change *change)
 {
     const struct record *record = &change->record;
-    if (record->body && record->saved.size == record->operation.size)
+    if (record->body &&
+        (record->operation.is_ranged || record->saved.size == record->operation.size))
         return bodies_path(journal_bodies(volume->journal), record->body);
     const struct file *file = change->node->file;
     const struct blob *blob = file->content ? file->content->blob : NULL;
@@ -87,11 +88,14 @@ void versions_keep_save(struct volume *volume, const struct change *change)
     char *path = node->names ? tree_path(node) : mem_string(change->record.operation.path);
     const uint64_t kept_as = XXH3_64bits_withSeed(path, strlen(path), saved->hash);
     char *file = content_of(node)->kept_as == kept_as ? NULL : file_of_save(volume, change);
-    if (file) {
-        saves_keep(volume->host->saves, conflicts_owner(volume->sandbox), path, file, saved->size,
-                   saved->hash);
+    const struct file_operation *operation = &change->record.operation;
+    const struct conflict_owner owner = conflicts_owner(volume->sandbox);
+    if (file && operation->is_ranged)
+        saves_keep_partial(volume->host->saves, owner, path, file, operation->size, saved->hash);
+    else if (file)
+        saves_keep(volume->host->saves, owner, path, file, saved->size, saved->hash);
+    if (file)
         content_of(node)->kept_as = kept_as;
-    }
     free(file);
     free(path);
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "fs/driver/content.h"
+#include "fs/driver/layers.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/ranges.h"
 #include "fs/driver/reader.h"
@@ -48,6 +49,7 @@ void writer_end(struct node *node)
         return;
     list_remove(&volume_of(node)->writers, &content->writer->link);
     file_close(&content->revision_fd);
+    patch_free(&content->patch);
     free(content->writer);
     content->writer = NULL;
 }
@@ -174,7 +176,7 @@ static int need_copied(struct node *node, struct demand *demand, uint64_t keep)
     const struct content *content = content_of(node);
     if (content->is_copying)
         return DEMAND_WAIT;
-    const uint64_t of_base = SMALLER(keep, content_base_size(node));
+    const uint64_t of_base = layers_any_ranged(node) ? 0 : SMALLER(keep, layers_base_size(node));
     const bool is_slow = of_base > COPY_INLINE_LIMIT && !content->spare_body;
     if (is_slow && content->failed > demand->since)
         return -content->failure;
@@ -182,15 +184,45 @@ static int need_copied(struct node *node, struct demand *demand, uint64_t keep)
     return result == 0 && is_slow ? start_copy(node, of_base) : result;
 }
 
+/* A smaller file is copied, since it may have to be merged. */
+static bool goes_by_range(const struct node *node)
+{
+    const struct volume *volume = volume_of(node);
+    const bool has_guest = volume->traits.size_max ? volume->traits.guest : volume->host->use_guest;
+    return has_guest && node->size > FILE_DIGEST_SIZE_MAX && node->names && node->names->placed &&
+           !tree_revision(node) && !pending_last_save(node);
+}
+
+static int begin_ranged(struct node *node, const struct author *author)
+{
+    struct patch patch = {0};
+    uint64_t body = 0;
+    int fd = -1, result = create_body(node, &body, &fd);
+    if (result == 0)
+        result = patch_begin(&patch, fd, body, node->size);
+    if (result < 0) {
+        file_close(&fd);
+        bodies_remove(bodies_of(node), body);
+        return result;
+    }
+    begin(node, REVISION_RANGED, body, fd, author);
+    content_of(node)->patch = patch;
+    tree_revision(node)->body_size = patch.length;
+    return 0;
+}
+
 int writer_need(struct node *node, struct demand *demand, const struct author *author,
                 uint64_t keep)
 {
     struct content *content = content_of(node);
     int result = revision_end_append(node);
-    if (result < 0 || (tree_revision(node) && tree_revision(node)->kind != REVISION_APPEND))
+    const bool serves = revision_is(node, REVISION_RANGED) ? keep > 0 : !revision_is_partial(node);
+    if (result < 0 || (tree_revision(node) && serves))
         return result;
     if (revision_is_barred(node))
         return -ESTALE;
+    if (keep > 0 && goes_by_range(node))
+        return begin_ranged(node, author);
     const bool cuts_to_nothing = keep == 0 || node->size == 0;
     keep = SMALLER(keep, node->size);
     if (keep > 0 && (result = need_copied(node, demand, keep)) != 0)
@@ -246,6 +278,7 @@ static int note_write(struct node *node, int result, uint64_t size)
         return result;
     }
     revision_note_write(node, size);
+    tree_revision(node)->body_size = content_of(node)->patch.length;
     writer->written_ms = clock_ms();
     writer->is_flushed = false;
     return 0;
@@ -267,8 +300,10 @@ int writer_write(struct node *node, const void *bytes, size_t length, uint64_t o
     const uint64_t start = revision->kind == REVISION_APPEND ? revision->size_before : 0;
     int result = writer->spoiled ? -writer->spoiled : writer_check_size(node, offset + length);
     for (bool goes_on = result == 0; goes_on;) {
-        result =
-            file_write_at(content->revision_fd, bytes, length, (int64_t)(offset - start), NULL);
+        result = revision->kind == REVISION_RANGED
+                     ? patch_write(&content->patch, content->revision_fd, bytes, length, offset)
+                     : file_write_at(content->revision_fd, bytes, length, (int64_t)(offset - start),
+                                     NULL);
         goes_on = result == -ENOSPC && saves_make_room(volume_of(node)->host->saves);
     }
     return note_write(node, result, LARGER(node->size, offset + length));
@@ -278,7 +313,12 @@ int writer_resize(struct node *node, uint64_t size)
 {
     struct revision *revision = tree_revision(node);
     struct writer *writer = writer_of(node);
-    const int result = ftruncate(content_of(node)->revision_fd, (off_t)size) < 0 ? -errno : 0;
+    struct content *content = content_of(node);
+    int result = 0;
+    if (revision->kind == REVISION_RANGED)
+        result = patch_resize(&content->patch, content->revision_fd, size);
+    else if (ftruncate(content->revision_fd, (off_t)size) < 0)
+        result = -errno;
     /* A file that could not be made longer is as it was. */
     if (result < 0 && size > node->size)
         return result;

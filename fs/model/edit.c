@@ -150,7 +150,7 @@ static void copy_history(const struct dentry *from, const struct dentry *to)
 
 int edit_link(struct node *node, struct dentry *name, const struct author *author)
 {
-    int result = revision_end_append(node);
+    int result = revision_end_partial(node);
     if (result == 0)
         result = tree_revision(node) ? check_length(name) : save_link(node, name, author);
     if (result < 0)
@@ -205,7 +205,7 @@ static void drop_name(struct dentry *name)
 int edit_unlink(struct dentry *name, const struct author *author)
 {
     struct model *model = model_of(name->parent);
-    int result = name->node->names->next_name ? revision_end_append(name->node) : 0;
+    int result = name->node->names->next_name ? revision_end_partial(name->node) : 0;
     model->host->secure(name->node);
     if (result == 0 && name->placed)
         result = unlink_remotely(name, author);
@@ -383,9 +383,9 @@ int edit_rename(struct dentry *from, struct dentry *to, const struct author *aut
     struct model *model = model_of(node);
     int result = check_length(to);
     if (result == 0)
-        result = revision_end_append(node);
+        result = revision_end_partial(node);
     if (result == 0 && to->node && to->node->names->next_name)
-        result = revision_end_append(to->node);
+        result = revision_end_partial(to->node);
     if (result < 0)
         return result;
     const bool alone = edit_renames_revision_alone(from, to);

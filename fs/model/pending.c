@@ -90,7 +90,7 @@ static struct change *find_superseded(const struct pending *pending, const struc
     struct change *earlier =
         node && node->file ? LIST_ITEM(node->file->writes.last, struct change, in_file) : NULL;
     if (!earlier || earlier->record.operation.kind != FILE_PUT || earlier->from ||
-        !text_equals(earlier->record.operation.path, operation->path) ||
+        operation->is_ranged || !text_equals(earlier->record.operation.path, operation->path) ||
         !version_matches(&earlier->record.saved, &operation->expected))
         return NULL;
     const bool is_last_use = !node->names->next_name && !node->file->opens;
@@ -270,8 +270,11 @@ int pending_refusal_at(const struct model *model, const struct dentry *name)
 
 struct change *pending_last_save(const struct node *node)
 {
-    for (struct list_link *at = node->file ? node->file->writes.last : NULL; at; at = at->previous)
-        if (CONTAINER_OF(at, struct change, in_file)->record.operation.kind == FILE_PUT)
-            return CONTAINER_OF(at, struct change, in_file);
+    for (struct list_link *at = node->file ? node->file->writes.last : NULL; at;
+         at = at->previous) {
+        struct change *write = CONTAINER_OF(at, struct change, in_file);
+        if (write->record.operation.kind == FILE_PUT && !write->record.operation.is_ranged)
+            return write;
+    }
     return NULL;
 }

@@ -40,6 +40,10 @@ static void pack_additions(struct buf *out, const struct record *record)
     };
     pack_numbers(out, numbers, COUNT_OF(numbers));
     record_pack_digest(out, &record->saved);
+    if (!record->operation.is_ranged)
+        return;
+    pack_number(out, record->operation.source_size);
+    pack_signed(out, record->operation.source_mtime);
 }
 
 static void unpack_additions(struct unpack *in, struct record *record)
@@ -57,6 +61,11 @@ static void unpack_additions(struct unpack *in, struct record *record)
     record->entry.stamp = unpack_number(in);
     record->operation.manner = (enum file_manner)unpack_at_most(in, FILE_PATCHES);
     record->saved = record_unpack_digest(in);
+    record->operation.is_ranged = in->left > 0;
+    if (!record->operation.is_ranged)
+        return;
+    record->operation.source_size = unpack_number(in);
+    record->operation.source_mtime = unpack_signed(in);
 }
 
 void record_pack(struct buf *out, const struct record *record)

@@ -15,7 +15,7 @@ struct record {
     int64_t row;
     enum record_stage stage;
     uint64_t journal; /* with the operation's number, this change's name for ever */
-    /* Its strings are owned; `body` and `delta` are not used. */
+    /* Its strings are owned; `body` and `delta` are not used. `size` is always that of the body. */
     struct file_operation operation;
     struct file_entry entry; /* what the mount showed at the path afterwards, without a target */
     struct file_expectation saved; /* the content that it brings there, where that is known */

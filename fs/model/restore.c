@@ -90,6 +90,9 @@ static void restore_write(struct change *change)
     /* The stored listing may show the file from before this append, or after. */
     if (record->operation.kind == FILE_APPEND && !file->writes.first)
         node->stamp = record->entry.stamp;
+    /* Nor does a size tell which version a ranged save builds on. */
+    if (record->operation.is_ranged)
+        node->stamp = 0;
     node->size = record->entry.size;
     node->mode = record->entry.mode;
     node->mtime = node->ctime = record->entry.mtime;

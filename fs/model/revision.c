@@ -16,6 +16,16 @@ static struct node *former_parent(const struct node *node)
     return is_there ? found : NULL;
 }
 
+bool revision_is(const struct node *node, enum revision_kind kind)
+{
+    return tree_revision(node) && tree_revision(node)->kind == kind;
+}
+
+bool revision_is_partial(const struct node *node)
+{
+    return revision_is(node, REVISION_APPEND) || revision_is(node, REVISION_RANGED);
+}
+
 bool revision_is_barred(const struct node *node)
 {
     if (!node->file || !node->file->lost_path)
@@ -63,15 +73,16 @@ void revision_begin(struct node *node, enum revision_kind kind, uint64_t body,
     if (file->lost_path) {
         base_mode = take_name_back(node);
         kind = REVISION_NEW;
-    } else if (kind == REVISION_APPEND && node->names && node->names->placed) {
-        /* What is appended to is carried over, so it is not displaced unseen. */
+    } else if ((kind == REVISION_APPEND || kind == REVISION_RANGED) && node->names &&
+               node->names->placed) {
+        /* What it builds on is carried over, so it is not displaced unseen. */
         reading_note(node, 0);
     } else {
         for (const struct dentry *name = node->names; name; name = name->next_name)
             base_prepare(name);
     }
     file->revision = MEM_NEW(struct revision);
-    *file->revision = (struct revision){kind, *author, body, node->size, node->mtime, base_mode};
+    *file->revision = (struct revision){kind, *author, body, 0, node->size, node->mtime, base_mode};
 }
 
 void revision_note_write(struct node *node, uint64_t size)
@@ -89,18 +100,22 @@ static void end(struct node *node)
 
 static int describe(struct node *node, struct save *save, struct buf *bytes)
 {
-    static const enum file_manner manners[] = {
-        [REVISION_REWRITE] = FILE_REWRITES, [REVISION_PATCH] = FILE_PATCHES, [REVISION_APPEND] = 0};
+    static const enum file_manner manners[] = {[REVISION_REWRITE] = FILE_REWRITES,
+                                               [REVISION_PATCH] = FILE_PATCHES,
+                                               [REVISION_RANGED] = FILE_PATCHES};
     const struct revision *revision = node->file->revision;
     const bool appends = revision->kind == REVISION_APPEND;
+    const bool is_ranged = revision->kind == REVISION_RANGED;
+    const enum file_manner manner = manners[revision->kind];
     *save = (struct save){
         .kind = appends ? FILE_APPEND : FILE_PUT,
-        .manner = manners[revision->kind],
-        .size = node->size - (appends ? revision->size_before : 0),
+        .manner = manner,
+        .is_ranged = is_ranged,
+        .size =
+            is_ranged ? revision->body_size : node->size - (appends ? revision->size_before : 0),
         .base = base_for(node->names, revision->author.program, BASE_TO_SAVE),
         .base_mode = revision->base_mode,
-        .base_stamp =
-            revision->kind == REVISION_PATCH && !node->file->writes.first ? node->stamp : 0,
+        .base_stamp = manner == FILE_PATCHES && !node->file->writes.first ? node->stamp : 0,
     };
     save->body = save->size > 0 ? revision->body : 0;
     const int result = model_of(node)->host->seal(node, save->size, &save->body_hash);
@@ -151,6 +166,7 @@ static int enter_merged(struct node *node, const struct save *save, const struct
 {
     struct model *model = model_of(node);
     struct save both = *save;
+    both.is_ranged = false;
     both.manner = SMALLER(both.manner, FILE_REWRITES);
     int result = save_from_bytes(model, merged, &both);
     if (result == 0 && (result = save_enter(node, &both, &node->file->revision->author)) < 0)
@@ -197,6 +213,11 @@ int revision_end_append(struct node *node)
         return revision_publish(node);
     revision->kind = REVISION_NEW;
     return 0;
+}
+
+int revision_end_partial(struct node *node)
+{
+    return revision_is(node, REVISION_RANGED) ? revision_publish(node) : revision_end_append(node);
 }
 
 void revision_discard(struct node *node)

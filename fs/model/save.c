@@ -4,6 +4,7 @@
 #include "fs/model/audit.h"
 #include "fs/model/pending.h"
 #include "fs/model/reading.h"
+#include "fs/model/revision.h"
 
 int save_from_bytes(struct model *model, const struct buf *bytes, struct save *save)
 {
@@ -40,6 +41,11 @@ static struct change *describe(struct node *node, const struct save *save)
         record->operation.expected = save->base.expected;
         return change;
     }
+    if (save->is_ranged) {
+        record->operation.is_ranged = true;
+        record->operation.source_size = node->file->revision->size_before;
+        record->operation.source_mtime = node->file->revision->mtime_before;
+    }
     record->operation.manner = save->manner;
     record->operation.predecessor = mem_string(node->file->backup_path);
     base_apply(node->names, &save->base, record);
@@ -56,7 +62,10 @@ int save_enter(struct node *node, const struct save *save, const struct author *
     const int result = pending_add(change, author);
     if (result < 0)
         return result;
-    if (save->kind == FILE_PUT)
+    /* What is cached stays the base of a ranged save. */
+    if (save->is_ranged)
+        file->generation++;
+    else if (save->kind == FILE_PUT)
         reading_outdate(node, true);
     file->digest = save->digest;
     file->is_text = save->is_text;

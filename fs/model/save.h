@@ -7,7 +7,8 @@
 struct save {
     enum file_operation_kind kind; /* FILE_PUT or FILE_APPEND */
     enum file_manner manner;
-    uint64_t body; /* 0 if it has no bytes */
+    bool is_ranged; /* its body is that of the file's REVISION_RANGED */
+    uint64_t body;  /* 0 if it has no bytes */
     uint64_t body_hash;
     uint64_t size;                  /* of the body */
     struct file_expectation digest; /* of the whole file */

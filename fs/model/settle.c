@@ -179,6 +179,23 @@ static void settle_withdrawn(struct model *model, struct change *change)
 
 /* ---- Refusals */
 
+int settle_make_whole(struct model *model, struct change *change, uint64_t body, uint64_t hash)
+{
+    struct record *record = &change->record;
+    const struct record before = *record;
+    record->body = body;
+    record->body_hash = hash;
+    record->operation.size = record->entry.size;
+    record->operation.is_ranged = false;
+    const int result = model->host->write_change(model, change, NULL, false);
+    if (result < 0)
+        *record = before;
+    else
+        settle_unanswered(change, false);
+    model->host->remove_body(model, result < 0 ? body : before.body);
+    return result;
+}
+
 static void park(struct model *model, struct change *change, int refusal)
 {
     model->host->trouble(model, TROUBLE_PARKED, change, refusal);
@@ -230,7 +247,7 @@ static void settle_refusal(struct model *model, struct change *change, int refus
             park(model, change, refusal);
     } else if (record_has_data(&change->record)) {
         /* ESTALE: it changes part of a file that is in use there, and is another by now. */
-        if (refusal != ESTALE || settle_give_up(model, change) < 0)
+        if ((refusal != ESTALE && refusal != FILE_SOURCE_GONE) || settle_give_up(model, change) < 0)
             park(model, change, refusal);
     } else if (!is_overtaken(refusal) && kind != FILE_TOUCH) {
         park(model, change, refusal);

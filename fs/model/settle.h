@@ -15,3 +15,5 @@ int settle_damaged(struct model *model, struct change *change);
 int settle_give_up(struct model *model, struct change *change);
 /* The same for all that are held, or with `all` for every one that is not being sent. */
 int settle_give_up_many(struct model *model, bool all);
+/* A ranged save was refused, and is to be sent again with this whole body, which it takes over. */
+int settle_make_whole(struct model *model, struct change *change, uint64_t body, uint64_t hash);

@@ -13,7 +13,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { FORMAT_VERSION = 1, RECORD_LIMIT = 16384 };
+/* Only a partial conflict has version 2, since the first release would restore it as a file. */
+enum { FORMAT_VERSION = 2, RECORD_LIMIT = 16384 };
 
 #define RECORD_SUFFIX ".record"
 #define BASE_SUFFIX ".base"
@@ -57,6 +58,7 @@ const char *conflicts_kind_name(enum conflict_kind kind)
         [CONFLICT_DISPLACED] = "displaced",     [CONFLICT_UNSENT] = "unsent",
         [CONFLICT_UNFINISHED] = "unfinished",   [CONFLICT_KEPT] = "kept",
         [CONFLICT_OVERWRITTEN] = "overwritten", [CONFLICT_SAVE] = "kept",
+        [CONFLICT_PARTIAL] = "partial",
     };
     return names[kind];
 }
@@ -83,7 +85,7 @@ char *conflicts_base_path(const char *id)
 static int write_record(const struct conflict *conflict, struct error *error)
 {
     struct buf out = {0};
-    pack_number(&out, FORMAT_VERSION);
+    pack_number(&out, conflict->kind == CONFLICT_PARTIAL ? FORMAT_VERSION : 1);
     pack_number(&out, conflict->kind > CONFLICT_UNFINISHED ? CONFLICT_DISPLACED : conflict->kind);
     pack_text(&out, conflict->provider);
     pack_text(&out, conflict->sandbox_id);
@@ -197,8 +199,10 @@ static int unpack_conflict(const struct buf *record, struct conflict *conflict, 
     conflict->time_ms = unpack_signed(&in);
     conflict->origin.journal = unpack_number(&in);
     conflict->origin.number = unpack_number(&in);
-    if (unpack_number(&in) == CONFLICT_OVERWRITTEN)
-        conflict->kind = CONFLICT_OVERWRITTEN;
+    const uint64_t kind = unpack_number(&in);
+    if (kind == CONFLICT_OVERWRITTEN || kind == CONFLICT_PARTIAL)
+        conflict->kind = (enum conflict_kind)kind;
+    conflict->is_partial = kind == CONFLICT_PARTIAL;
     return 0;
 }
 

@@ -13,11 +13,13 @@ enum conflict_kind {
     CONFLICT_KEPT,        /* no conflict: a replaced version that is kept in the sandbox */
     CONFLICT_OVERWRITTEN, /* either side's change, which the other undid with a stale copy */
     CONFLICT_SAVE,        /* no conflict: a local save that is kept on this computer */
+    CONFLICT_PARTIAL,     /* local writes without the rest of their file, as fs/content/patch.h */
 };
 
 struct conflict {
     char id[CONFLICT_ID_SIZE];
     enum conflict_kind kind;
+    bool is_partial; /* a CONFLICT_PARTIAL, or a CONFLICT_SAVE in the same form */
     char *provider;
     char *sandbox_id;
     char *sandbox; /* its name at the time */

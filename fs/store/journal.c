@@ -6,7 +6,10 @@
 #include "fs/store/schema.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+enum { LONG_LOG = 128 << 10 };
 
 enum query {
     BEGIN,
@@ -274,6 +277,15 @@ void journal_add_files(const struct journal *journal, struct strings *paths)
     strings_adopt(paths, mem_format("%s-wal", journal->path));
     strings_add(paths, journal->folder);
     strings_adopt(paths, path_parent(journal->folder));
+}
+
+void journal_compact(struct journal *journal)
+{
+    char *log = mem_format("%s-wal", journal->path);
+    struct stat status;
+    if (stat(log, &status) == 0 && status.st_size > LONG_LOG)
+        sqlite3_wal_checkpoint_v2(journal->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    free(log);
 }
 
 void journal_begin(struct journal *journal)

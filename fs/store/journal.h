@@ -28,6 +28,9 @@ int journal_set_machine(struct journal *journal, uint64_t machine, struct error 
 bool journal_take_damage(struct journal *journal, struct error *report);
 /* Adds the files and folders that have to be synced for its records to last. */
 void journal_add_files(const struct journal *journal, struct strings *paths);
+/* Empties its log, if that has grown long. It waits for the disk, so those files are best synced.
+ */
+void journal_compact(struct journal *journal);
 
 /* What is done between these two, which nest, happens together or not at all. */
 void journal_begin(struct journal *journal);

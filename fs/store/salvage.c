@@ -1,6 +1,7 @@
 #include "fs/store/salvage.h"
 
 #include "core/base/map.h"
+#include "fs/content/patch.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +10,11 @@ static int record_conflict(struct conflict conflict, const struct journal *journ
                            uint64_t base, struct error *error)
 {
     const struct bodies *bodies = journal_bodies(journal);
+    const int fd = bodies_open_one(bodies, body);
+    if (fd >= 0 && patch_is_log(fd, body))
+        conflict.kind = CONFLICT_PARTIAL;
+    if (fd >= 0)
+        close(fd);
     char *body_path = body ? bodies_path(bodies, body) : NULL;
     char *base_path = base ? bodies_path(bodies, base) : NULL;
     const bool has_base = base_path && access(base_path, F_OK) == 0;

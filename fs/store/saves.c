@@ -53,16 +53,16 @@ static const char *const query_texts[QUERY_COUNT] = {
     [ROLLBACK] = "ROLLBACK",
     /* The saves of a file that is appended to share their room, which the newest pays for. */
     [DISCOUNT] = "UPDATE saves SET cost = ?2, inode = NULL WHERE inode = ?1",
-    [ADD] = ("INSERT OR REPLACE INTO saves (key, hash, size, cost, inode, time, provider, "
-             "sandbox_id, sandbox, path) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"),
+    [ADD] = ("INSERT OR REPLACE INTO saves (key, hash, size, cost, inode, time, partial, provider, "
+             "sandbox_id, sandbox, path) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)"),
     [REMOVE] = "DELETE FROM saves WHERE key = ?1",
     /* It may have been renamed since it was kept. */
     [MARK] = ("UPDATE saves SET replaced = 1, path = ?4 WHERE turn = (SELECT turn FROM saves "
               "WHERE hash = ?1 AND provider = ?2 AND sandbox_id = ?3 "
               "ORDER BY path = ?4 DESC, turn DESC LIMIT 1)"),
-    [FIND] = "SELECT key FROM saves WHERE hash = ?1 AND size = ?2",
+    [FIND] = "SELECT key FROM saves WHERE hash = ?1 AND size = ?2 AND NOT partial",
     [HAS] = "SELECT 1 FROM saves WHERE key = ?1",
-    [LIST] = ("SELECT key, size, time, provider, sandbox_id, sandbox, path FROM saves "
+    [LIST] = ("SELECT key, size, time, provider, sandbox_id, sandbox, path, partial FROM saves "
               "WHERE replaced >= ?1 AND time >= ?2 ORDER BY turn"),
     [TOTAL] = "SELECT sum(cost) FROM saves",
     [OLDEST] = "SELECT key, cost, time FROM saves ORDER BY turn",
@@ -74,7 +74,7 @@ static const char schema[] =
     "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
     "CREATE TABLE IF NOT EXISTS saves (turn INTEGER PRIMARY KEY, key INTEGER UNIQUE, hash INTEGER,"
     " size INTEGER, cost INTEGER, inode INTEGER, time INTEGER, replaced INTEGER DEFAULT 0,"
-    " provider TEXT, sandbox_id TEXT, sandbox TEXT, path TEXT);"
+    " partial INTEGER, provider TEXT, sandbox_id TEXT, sandbox TEXT, path TEXT);"
     "CREATE INDEX IF NOT EXISTS by_hash ON saves (hash);"
     "CREATE INDEX IF NOT EXISTS by_inode ON saves (inode);"
     "CREATE TABLE IF NOT EXISTS facts AS SELECT 0 AS swept; PRAGMA user_version = 1; COMMIT";
@@ -362,12 +362,21 @@ void saves_keep(struct saves *saves, struct conflict_owner owner, const char *pa
     };
 }
 
+void saves_keep_partial(struct saves *saves, struct conflict_owner owner, const char *path,
+                        const char *file, uint64_t size, uint64_t hash)
+{
+    const size_t index = saves->fresh_count;
+    saves_keep(saves, owner, path, file, size, hash);
+    if (saves->fresh_count > index)
+        saves->fresh[index].save.is_partial = true;
+}
+
 static bool add_row(struct saves *saves, const struct fresh *fresh)
 {
     const struct conflict *save = &fresh->save;
     const uint64_t size = save->origin.number, cost = LARGER(size, LEAST_COST);
-    const uint64_t numbers[] = {save->origin.journal,   fresh->hash, size, cost, fresh->inode,
-                                (uint64_t)save->time_ms};
+    const uint64_t numbers[] = {save->origin.journal,    fresh->hash,     size, cost, fresh->inode,
+                                (uint64_t)save->time_ms, save->is_partial};
     const char *const texts[] = {save->provider, save->sandbox_id, save->sandbox, save->path};
     sqlite3_stmt *add = start(saves, ADD, numbers, COUNT_OF(numbers));
     bind_texts(add, COUNT_OF(numbers) + 1, texts, COUNT_OF(texts));
@@ -450,6 +459,7 @@ int saves_list(struct saves *saves, enum saves_choice choice, struct conflicts *
         const struct files_kept_id origin = {number_at(query, 0), number_at(query, 1)};
         struct conflict save = conflicts_describe(owner, CONFLICT_SAVE, text_at(query, 6), origin);
         save.time_ms = sqlite3_column_int64(query, 2);
+        save.is_partial = number_at(query, 7);
         conflicts_add(found, save);
     }
     result = step == SQLITE_DONE ? 0 : fail(saves, error);

@@ -21,6 +21,9 @@ void saves_free(struct saves *saves);
  */
 void saves_keep(struct saves *saves, struct conflict_owner owner, const char *path,
                 const char *file, uint64_t size, uint64_t hash);
+/* The same for the log of a ranged save, which saves_open never gives. */
+void saves_keep_partial(struct saves *saves, struct conflict_owner owner, const char *path,
+                        const char *file, uint64_t size, uint64_t hash);
 /* After each batch: shows what was kept to other processes, and now and then drops the oldest. */
 void saves_flush(struct saves *saves);
 /* A descriptor, or a negative errno. The file may be longer, and a power cut may have harmed it. */

@@ -7,9 +7,10 @@
     "CREATE TABLE histories (path TEXT PRIMARY KEY, history BLOB NOT NULL) WITHOUT ROWID;"         \
     "PRAGMA user_version = 2; COMMIT"
 
-/* An empty journal is worth no wait for the disk. */
+/* Each change logs a few pages, so they are small. An empty journal is worth no wait for the disk.
+ */
 static const char creation[] =
-    "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN;"
+    "PRAGMA page_size = 1024; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN;"
     "CREATE TABLE changes (id INTEGER PRIMARY KEY, record BLOB NOT NULL);"
     "CREATE TABLE facts (machine INTEGER); INSERT INTO facts VALUES (0);" ADDED_IN_2;
 

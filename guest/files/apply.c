@@ -138,7 +138,7 @@ static int apply_one(struct task *task, struct batch *batch, const struct file_o
     int result = 0;
     if (file_operation_has_body(operation)) {
         is_settled = consult_receipts(&step);
-        step.body = is_settled ? NULL : body_begin(step.guest, step.root, operation);
+        step.body = is_settled ? NULL : body_begin(&step);
         result = receive_body(task, batch, step.body, &stored, error);
     }
     if (result == 0 && stored == -ESTALE) {

@@ -5,6 +5,8 @@
 #include "core/files/hashing.h"
 #include "guest/files/call.h"
 #include "guest/files/expiry.h"
+#include "guest/files/judge.h"
+#include "guest/files/kept.h"
 #include "guest/files/step.h"
 #include "guest/files/stretch.h"
 
@@ -16,8 +18,9 @@ struct body {
     const struct file_operation *operation;
     int folder;
     struct draft draft;
-    uint64_t size; /* so far */
-    int source;    /* of the delta */
+    uint64_t size;           /* so far */
+    int source;              /* of the delta */
+    struct file_entry found; /* the source of a ranged put, when it was opened */
     int failure;
 };
 
@@ -27,8 +30,31 @@ static int open_store(const struct guest *guest)
     return fd < 0 ? -errno : fd;
 }
 
-struct body *body_begin(const struct guest *guest, int root, const struct file_operation *operation)
+static bool has_times(const struct file_entry *entry, uint64_t size, int64_t mtime)
 {
+    const struct file_expectation times = {.kind = EXPECT_TIMES, .size = size, .mtime = mtime};
+    return entry->type == FILE_REGULAR && judge_file(NULL, &times, -1, entry);
+}
+
+/* Its own outcome serves as well, since it takes only those parts that it does not change. */
+static void open_ranged_source(struct body *body, const struct step *step)
+{
+    const struct file_operation *put = step->operation;
+    const bool was_begun = step->intent.kind == RECEIPT_PATCHING &&
+                           kept_open(step->guest, step->name, &body->source) == 0;
+    if (!was_begun)
+        look_open(step->root, put->path, &body->source);
+    body->found = look_at_open(body->source);
+    if (!was_begun && !has_times(&body->found, put->source_size, put->source_mtime) &&
+        !has_times(&body->found, put->size, put->mtime))
+        file_close(&body->source);
+}
+
+struct body *body_begin(const struct step *step)
+{
+    const struct guest *guest = step->guest;
+    const struct file_operation *operation = step->operation;
+    const int root = step->root;
     struct body *body = MEM_NEW(struct body);
     const int folder = operation->kind == FILE_APPEND ? open_store(guest)
                                                       : step_make_folder(root, operation->path);
@@ -38,8 +64,10 @@ struct body *body_begin(const struct guest *guest, int root, const struct file_o
                           .draft.fd = -1,
                           .source = -1};
     body->failure = folder < 0 ? folder : draft_create(&body->draft, folder, "");
-    if (body->failure == 0 && operation->delta.source &&
-        look_open(root, operation->delta.source, &body->source) < 0)
+    if (operation->is_ranged)
+        open_ranged_source(body, step);
+    else if (body->failure == 0 && operation->delta.source &&
+             look_open(root, operation->delta.source, &body->source) < 0)
         body->failure = -ESTALE;
     return body;
 }
@@ -75,6 +103,20 @@ static void add_stretch(struct task *task, struct body *body, struct stretch fro
         return;
     expiry_make_room(task, body->guest, from.size, NULL);
     task_offload(task, copy_stretch, &(struct copying){from, body});
+}
+
+static void add_source(struct task *task, struct body *body, struct unpack *in)
+{
+    struct stretch stretch = {.fd = body->source, .offset = unpack_at_most(in, INT64_MAX / 2)};
+    stretch.size = unpack_at_most(in, INT64_MAX / 2);
+    if (body->failure < 0)
+        return;
+    if (body->source >= 0 || !body->operation->is_ranged)
+        add_stretch(task, body, stretch);
+    /* It may also have been written to under the copying. */
+    const struct file_entry now = look_at_open(body->source);
+    if (body->operation->is_ranged && !has_times(&now, body->found.size, body->found.mtime))
+        body->failure = -FILE_SOURCE_GONE;
 }
 
 static void add_staged(struct task *task, struct body *body, struct unpack *in)
@@ -117,9 +159,7 @@ void body_add(struct task *task, struct body *body, enum message_piece kind, str
     if (kind == PIECE_STAGED) {
         add_staged(task, body, in);
     } else if (kind == PIECE_SOURCE) {
-        struct stretch stretch = {.fd = body->source, .offset = unpack_at_most(in, INT64_MAX / 2)};
-        stretch.size = unpack_at_most(in, INT64_MAX / 2);
-        add_stretch(task, body, stretch);
+        add_source(task, body, in);
     } else if (kind == PIECE_HOLE) {
         add_hole(body, in);
     } else {
@@ -137,14 +177,19 @@ int body_finish(struct task *task, struct body *body, uint64_t hash)
     if (body->size != body->operation->size)
         return -ESTALE;
     uint64_t actual = hash;
-    const int result =
-        body->operation->delta.source ? hashing_file(task, body->draft.fd, body->size, &actual) : 0;
+    const bool is_guess = body->operation->delta.source && !body->operation->is_ranged;
+    const int result = is_guess ? hashing_file(task, body->draft.fd, body->size, &actual) : 0;
     return result == 0 && actual != hash ? -ESTALE : result;
 }
 
 int body_fd(const struct body *body)
 {
     return body->draft.fd;
+}
+
+uint64_t body_source_stamp(const struct body *body)
+{
+    return body->found.stamp;
 }
 
 int body_name(struct body *body, struct place place)

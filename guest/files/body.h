@@ -11,10 +11,10 @@
 #include "guest/service.h"
 
 struct body;
+struct step;
 
 /* A failure to store anything is not reported until body_finish. */
-NEVER_NULL struct body *body_begin(const struct guest *guest, int root,
-                                   const struct file_operation *operation);
+NEVER_NULL struct body *body_begin(const struct step *step);
 void body_free(struct body *body);
 
 /* Takes the rest of a record of any kind but PIECE_END. */
@@ -23,5 +23,7 @@ void body_add(struct task *task, struct body *body, enum message_piece kind, str
 int body_finish(struct task *task, struct body *body, uint64_t hash);
 
 int body_fd(const struct body *body);
+/* The stamp of what a ranged put was made from; else 0. */
+uint64_t body_source_stamp(const struct body *body);
 /* Gives it a name, which must be free; 0 or a negative errno. */
 int body_name(struct body *body, struct place place);

@@ -1,4 +1,4 @@
-/* Content: small files whole, and ranges of any file. */
+/* Content: small files whole, and ranges of any file or their hashes. */
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/strings.h"
@@ -13,6 +13,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 static int read_paths(struct task *task, struct call *call, struct strings *paths,
                       struct error *error)
@@ -141,18 +142,28 @@ static int send_range(struct task *task, struct call *call, struct range *range,
     return result;
 }
 
+/*
+ * Bytes that were read before a write must not pass for the version after it. As the version from
+ * before, they are replaced when that write is reported.
+ */
+static void pack_version_read(struct buf *out, const struct file_entry *before, int fd)
+{
+    const struct file_entry after = look_at_open(fd);
+    message_pack_entry(out, after.size < before->size ? &after : before);
+}
+
 static int read_range(struct task *task, struct call *call, struct error *error)
 {
     struct range range = {.fd = -1};
     char *stage = NULL;
     int result = open_range(task, call, &range, error);
+    const struct file_entry entry = look_at_open(range.fd);
     if (result == 0 && range.refusal == 0 && !(stage = stage_range(task, call, &range)))
         result = send_range(task, call, &range, error);
     if (result == 0) {
-        const struct file_entry entry = look_at_open(range.fd);
         pack_number(&call->records.draft, READ_END);
         pack_number(&call->records.draft, (uint64_t)range.refusal);
-        message_pack_entry(&call->records.draft, &entry);
+        pack_version_read(&call->records.draft, &entry, range.fd);
         records_post(&call->records);
         records_post_rest(&call->records);
     }
@@ -170,4 +181,68 @@ int files_serve_read(struct task *task, struct guest *guest, struct channel *cha
     (void)opening;
     work_note(guest->work);
     return call_run(task, guest, channel, read_range, error);
+}
+
+struct blocks {
+    int fd;
+    struct file_entry entry;
+    uint64_t first;
+    size_t wanted;
+    size_t count;
+    uint64_t hashes[MESSAGE_HASHES_MAX];
+};
+
+static void hash_blocks(void *argument)
+{
+    struct blocks *blocks = argument;
+    uint8_t *bytes = mem_resize(NULL, MESSAGE_BLOCK_SIZE, 1);
+    for (uint64_t at = blocks->first * MESSAGE_BLOCK_SIZE;
+         blocks->count < blocks->wanted && at < blocks->entry.size; at += MESSAGE_BLOCK_SIZE) {
+        const size_t length = SMALLER(blocks->entry.size - at, (uint64_t)MESSAGE_BLOCK_SIZE);
+        if (file_read_at(blocks->fd, bytes, length, (int64_t)at, NULL) < 0)
+            break;
+        blocks->hashes[blocks->count++] = XXH3_64bits(bytes, length) | 1;
+    }
+    free(bytes);
+}
+
+static int send_hashes(struct task *task, struct call *call, const char *path,
+                       struct blocks *blocks, struct error *error)
+{
+    struct buf *record = &call->records.draft;
+    const int refusal = -look_open(call->root, path, &blocks->fd);
+    blocks->entry = look_at_open(blocks->fd);
+    task_offload(task, hash_blocks, blocks);
+    pack_number(record, (uint64_t)refusal);
+    pack_version_read(record, &blocks->entry, blocks->fd);
+    pack_number(record, blocks->count);
+    for (size_t i = 0; i < blocks->count; i++)
+        pack_number(record, blocks->hashes[i]);
+    file_close(&blocks->fd);
+    return records_put(task, &call->records, error);
+}
+
+static int read_hashes(struct task *task, struct call *call, struct error *error)
+{
+    struct unpack in;
+    int result = records_next(task, &call->records, &in, error);
+    if (result < 0)
+        return result;
+    char *path = message_unpack_path(&in);
+    struct blocks *blocks = MEM_NEW(struct blocks);
+    blocks->first = unpack_at_most(&in, INT64_MAX / 2 / MESSAGE_BLOCK_SIZE);
+    blocks->wanted = unpack_at_most(&in, MESSAGE_HASHES_MAX);
+    if ((result = call_check(&in, error)) == 0)
+        result = send_hashes(task, call, path, blocks, error);
+    free(blocks);
+    free(path);
+    return result;
+}
+
+int files_serve_hashes(struct task *task, struct guest *guest, struct channel *channel,
+                       const struct buf *opening, struct error *error)
+{
+    (void)opening;
+    work_note(guest->work);
+    return call_run(task, guest, channel, read_hashes, error);
 }

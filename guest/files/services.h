@@ -6,6 +6,7 @@
 service_fn files_serve_list;
 service_fn files_serve_fetch;
 service_fn files_serve_read;
+service_fn files_serve_hashes;
 service_fn files_serve_stage;
 service_fn files_serve_apply;
 service_fn files_serve_lock;

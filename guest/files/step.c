@@ -125,6 +125,7 @@ static int dress(const struct step *step, int fd)
 static int put(struct task *task, struct step *step)
 {
     clear_temporary(step);
+    step->result.stamp_before = body_source_stamp(step->body);
     int result = 0;
     if (patch_try(task, step, &result))
         return result;

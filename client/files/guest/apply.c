@@ -31,7 +31,7 @@ static int send_batch(struct task *task, const struct applying *applying, struct
     int result = records_put(task, records, error);
     for (size_t i = batch->tried; result == 0 && i < batch->count; i++) {
         struct file_operation operation = batch->operations[i];
-        if (i == applying->doubted)
+        if (i == applying->doubted && !operation.is_ranged)
             operation.delta = (struct file_delta){0};
         const bool plainly = i == applying->doubted && applying->doubts > 1;
         result = upload_operation(task, upload, &operation, plainly, error);
@@ -102,7 +102,7 @@ static enum wire_priority priority_of(const struct files_batch *batch)
 {
     uint64_t size = 0;
     for (size_t i = 0; i < batch->count; i++)
-        size += batch->operations[i].size;
+        size += file_operation_body_size(&batch->operations[i]);
     return size < MESSAGE_PIECE_SIZE ? WIRE_NORMAL : WIRE_BULK;
 }
 

@@ -4,6 +4,8 @@
 
 _Static_assert((int)FILES_DIRECTORY_MAX == (int)MESSAGE_DIRECTORY_MAX &&
                    (int)FILES_SMALL_MAX == (int)MESSAGE_SMALL_MAX &&
+                   (int)FILES_BLOCK_SIZE == (int)MESSAGE_BLOCK_SIZE &&
+                   (int)FILES_HASHES_MAX == (int)MESSAGE_HASHES_MAX &&
                    (int)FILES_KEPT_MAX == (int)MESSAGE_KEPT_MAX,
                "the guest keeps to the limits that callers are promised");
 

@@ -110,13 +110,12 @@ static int take_staged(struct task *task, struct exchange *exchange, struct read
     return result;
 }
 
-static int take_end(struct files_range *range, struct unpack *in, struct error *error)
+static void take_version(struct files_range *range, struct unpack *in)
 {
     range->refusal = message_unpack_refusal(in);
     range->entry = message_unpack_entry(in);
     message_free_entry(&range->entry);
     in->failed |= range->refusal == 0 && range->entry.type != FILE_REGULAR;
-    return exchange_check(in, error);
 }
 
 static int talk_read(struct task *task, struct exchange *exchange, void *context,
@@ -139,8 +138,10 @@ static int talk_read(struct task *task, struct exchange *exchange, void *context
         if (result < 0)
             break;
         const uint64_t kind = unpack_at_most(&in, READ_END);
-        if (kind == READ_END)
-            return take_end(range, &in, error);
+        if (kind == READ_END) {
+            take_version(range, &in);
+            return exchange_check(&in, error);
+        }
         result = kind == READ_STAGED ? take_staged(task, exchange, reading, &in, error)
                                      : take_bytes(reading, &in, error);
     }
@@ -162,9 +163,34 @@ static int read_range(struct task *task, struct guest_files *files, const struct
     return reading.local_failure.code != 0 ? error_from(error, &reading.local_failure) : result;
 }
 
+static int talk_hashes(struct task *task, struct exchange *exchange, void *context,
+                       struct error *error)
+{
+    struct files_range *range = context;
+    const size_t wanted = range->size / FILES_BLOCK_SIZE;
+    pack_text(&exchange->records.draft, range->path);
+    pack_number(&exchange->records.draft, range->offset / FILES_BLOCK_SIZE);
+    pack_number(&exchange->records.draft, wanted);
+    struct unpack in;
+    int result = exchange_end_request(task, exchange, error);
+    if (result == 0)
+        result = exchange_next(task, exchange, &in, error);
+    /* A guest of the first release has no such service. */
+    if (result < 0)
+        return result == -ENOSYS ? 0 : result;
+    take_version(range, &in);
+    const size_t count = unpack_at_most(&in, wanted);
+    for (size_t i = 0; i < count; i++)
+        range->hashes[i] = unpack_number(&in);
+    return exchange_check(&in, error);
+}
+
 int guest_read(struct task *task, void *self, const struct access *access,
                struct files_range *range, struct error *error)
 {
+    if (range->hashes)
+        return exchange_run(task, self, access, SERVICE_FILES_HASHES, WIRE_NORMAL, talk_hashes,
+                            range, error);
     return read_range(task, self, access, range, false, error);
 }
 

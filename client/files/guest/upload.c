@@ -8,6 +8,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+/* The guest shows that it is at work only between pieces. */
+enum { SOURCE_PIECE = 256 << 20 };
+
 static int put_record(struct task *task, struct upload *upload, struct error *error)
 {
     if (task_is_cancelled(task))
@@ -104,6 +107,14 @@ static uint64_t distance_to(int fd, struct file_piece piece, int whence)
     return SMALLER((uint64_t)found - piece.offset, piece.size);
 }
 
+static int send_hole(struct task *task, struct upload *upload, uint64_t size, struct error *error)
+{
+    pack_number(&upload->exchange->records.draft, PIECE_HOLE);
+    pack_number(&upload->exchange->records.draft, size);
+    upload->moved += size;
+    return put_record(task, upload, error);
+}
+
 static int send_stretch(struct task *task, struct upload *upload, int fd, struct file_piece piece,
                         bool plainly, struct error *error)
 {
@@ -114,10 +125,7 @@ static int send_stretch(struct task *task, struct upload *upload, int fd, struct
         struct file_piece part = {.offset = piece.offset,
                                   .size = distance_to(fd, piece, SEEK_DATA)};
         if (part.size > 0) {
-            pack_number(&upload->exchange->records.draft, PIECE_HOLE);
-            pack_number(&upload->exchange->records.draft, part.size);
-            upload->moved += part.size;
-            result = put_record(task, upload, error);
+            result = send_hole(task, upload, part.size, error);
         } else {
             const uint64_t data = distance_to(fd, piece, SEEK_HOLE);
             part.size = data > 0 ? data : piece.size;
@@ -129,21 +137,29 @@ static int send_stretch(struct task *task, struct upload *upload, int fd, struct
     return result;
 }
 
-static int send_delta(struct task *task, struct upload *upload, int fd,
-                      const struct file_delta *delta, struct error *error)
+static int send_source(struct task *task, struct upload *upload, struct file_piece piece,
+                       struct error *error)
 {
     struct buf *record = &upload->exchange->records.draft;
     int result = 0;
+    for (uint64_t done = 0; result == 0 && done < piece.size; done += SOURCE_PIECE) {
+        pack_number(record, PIECE_SOURCE);
+        pack_number(record, piece.offset + done);
+        pack_number(record, SMALLER(piece.size - done, (uint64_t)SOURCE_PIECE));
+        result = put_record(task, upload, error);
+    }
+    return result;
+}
+
+static int send_delta(struct task *task, struct upload *upload, int fd,
+                      const struct file_delta *delta, bool plainly, struct error *error)
+{
+    int result = 0;
     for (size_t i = 0; result == 0 && i < delta->count; i++) {
         const struct file_piece piece = delta->pieces[i];
-        if (!piece.from_source) {
-            result = send_stretch(task, upload, fd, piece, false, error);
-            continue;
-        }
-        pack_number(record, PIECE_SOURCE);
-        pack_number(record, piece.offset);
-        pack_number(record, piece.size);
-        result = put_record(task, upload, error);
+        result = piece.from_source ? send_source(task, upload, piece, error)
+                 : piece.is_hole   ? send_hole(task, upload, piece.size, error)
+                                   : send_stretch(task, upload, fd, piece, plainly, error);
     }
     return result;
 }
@@ -156,9 +172,10 @@ static int send_body(struct task *task, struct upload *upload,
         return error_errno(&upload->local_failure, "cannot read %s", operation->body);
     const struct file_piece whole = {.size = operation->size};
     uint64_t hash = 0;
-    int result = operation->delta.source ? send_delta(task, upload, fd, &operation->delta, error)
-                                         : send_stretch(task, upload, fd, whole, plainly, error);
-    if (result == 0 && operation->delta.source) {
+    int result = operation->delta.source
+                     ? send_delta(task, upload, fd, &operation->delta, plainly, error)
+                     : send_stretch(task, upload, fd, whole, plainly, error);
+    if (result == 0 && operation->delta.source && !operation->is_ranged) {
         records_post_rest(&upload->exchange->records);
         result = hashing_file(task, fd, operation->size, &hash);
         if (result == -ECANCELED)
@@ -178,7 +195,7 @@ int upload_operation(struct task *task, struct upload *upload,
                      const struct file_operation *operation, bool plainly, struct error *error)
 {
     struct file_operation sent = *operation;
-    if (plainly || sent.kind != FILE_PUT)
+    if ((plainly && !sent.is_ranged) || sent.kind != FILE_PUT)
         sent.delta = (struct file_delta){0};
     message_pack_operation(&upload->exchange->records.draft, &sent);
     if (!upload->is_for_older)

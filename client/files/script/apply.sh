@@ -6,6 +6,7 @@
 # shellcheck disable=SC3013,SC3067,SC2012,SC2046 # every sh has -ef, -O and -G; ls is POSIX's stat
 : "${root:?}" "${store:?}" "${journal:?}" "${floor:?}"
 : "${staged=}" "${unstored=}" "${prune=}" "${judges_symlinks=}"
+: "${pieces=}" "${source_times=}" "${own_times=}"
 receipts=$store/receipts-2/$journal
 archive=$store/kept-1
 
@@ -126,7 +127,7 @@ errno_of() {
 attempt() {
     set -f
     part=./.easel-part-$journal-$number has_kept='' label=${2#./}
-    trap '[ $? -eq 0 ] || rm -f "$part" ${has_kept:+"$kept" "$kept.info"}' EXIT
+    trap '[ $? -eq 0 ] || rm -f "$part" ${pieces:+"$part.body"} ${has_kept:+"$kept" "$kept.info"}' EXIT
     "$@"
     exit
 }
@@ -374,11 +375,40 @@ take_body() {
     fi
 }
 
+has_times() {
+    is_file "$1" && [ "$(stat -c '%s %Y' "$1" 2>/dev/null)" = "$2" ]
+}
+
+# Makes the whole file out of the body of a ranged put. Each of $pieces is a size, after "s" for the
+# source's bytes at the same offset, "h" for a hole or "b" for the body's next bytes.
+assemble() {
+    source=$name offset=0 taken=0 times=$source_times
+    case $receipt in patching*) ! is_file "$kept" || source=$kept ;; esac
+    [ "$source" = "$name" ] || times=$(stat -c '%s %Y' "$source")
+    ! has_times "$source" "$own_times" || times=$own_times
+    mv -f "$part" "$part.body" && true >"$part" || exit
+    for piece in $pieces; do
+        size=${piece#?}
+        case $piece in
+        s*)
+            ! has_times "$source" "$times" || after "$source" $offset | head -c "$size" >>"$part" || exit
+            has_times "$source" "$times" || refuse 43
+            ;;
+        h*) dd if=/dev/null of="$part" bs=1 seek=$((offset + size)) ;;
+        *) after "$part.body" $taken | head -c "$size" >>"$part" && taken=$((taken + size)) ;;
+        esac || exit
+        offset=$((offset + size))
+    done
+    rm -f "$part.body"
+    [ "$(size_of "$part")" = "${own_times% *}" ] || refuse 5
+}
+
 # put PATH SIZE CKSUM MODE ISO_TIME TOUCH_TIME [PREDECESSOR]
 put() {
     predecessor=${7:+$PWD/$7}
     enter "$1"
     take_body "$2" "$3"
+    [ -z "$pieces" ] || assemble
     copy_owner "$name" "$part" || copy_owner "$predecessor" "$part"
     merge_mode "$4" "$name" "$predecessor"
     chmod "$mode" "$part" && set_time "$part" "$5" "$6" && replace "$part" "$name"

@@ -15,7 +15,8 @@
 enum {
     SCRIPT_OPERATIONS = 200, /* so that a script ends well within the service's minute */
     SCRIPT_PATH_BYTES = 40000,
-    CLEARINGS_MAX = 24, /* each halves the kept versions */
+    SCRIPT_PIECES = 2000, /* of a ranged put, each of which takes two processes */
+    CLEARINGS_MAX = 24,   /* each halves the kept versions */
 };
 
 struct job {
@@ -29,7 +30,7 @@ struct job {
 
 static bool has_body(const struct file_operation *operation)
 {
-    return file_operation_has_body(operation) && operation->size > 0;
+    return file_operation_has_body(operation) && file_operation_body_size(operation) > 0;
 }
 
 static size_t count_that_fits(const struct files_batch *batch)
@@ -38,31 +39,48 @@ static size_t count_that_fits(const struct files_batch *batch)
     size_t path_bytes = 0, count = 0;
     for (; count < SMALLER(batch->count, SCRIPT_OPERATIONS); count++) {
         const struct file_operation *operation = &batch->operations[count];
-        body_bytes += has_body(operation) ? operation->size : 0;
+        body_bytes += has_body(operation) ? file_operation_body_size(operation) : 0;
         path_bytes += strlen(operation->path) + (operation->other ? strlen(operation->other) : 0) +
                       (operation->predecessor ? strlen(operation->predecessor) : 0);
-        if (count > 0 && (body_bytes > BODY_LIMIT || path_bytes > SCRIPT_PATH_BYTES))
+        /* A ranged put copies a large file, so it goes alone. */
+        if (count > 0 && (operation->is_ranged || batch->operations->is_ranged ||
+                          body_bytes > BODY_LIMIT || path_bytes > SCRIPT_PATH_BYTES))
             break;
     }
     return count;
 }
 
+static int read_body(const struct file_operation *operation, int fd, uint8_t *bytes)
+{
+    if (!operation->is_ranged)
+        return file_read_at(fd, bytes, operation->size, 0, NULL);
+    int result = 0;
+    for (size_t i = 0; i < operation->delta.count && result == 0; i++) {
+        const struct file_piece *piece = &operation->delta.pieces[i];
+        if (piece->from_source || piece->is_hole)
+            continue;
+        result = file_read_at(fd, bytes, piece->size, (int64_t)piece->offset, NULL);
+        bytes += piece->size;
+    }
+    return result;
+}
+
 static int append_body(struct job *job, size_t index)
 {
     const struct file_operation *operation = &job->batch->operations[index];
-    if (operation->size > BODY_LIMIT)
+    const uint64_t size = file_operation_body_size(operation);
+    if (size > BODY_LIMIT || (operation->is_ranged && operation->delta.count > SCRIPT_PIECES))
         return -EFBIG;
     int fd = open(operation->body, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return -errno;
-    uint8_t *bytes = buf_reserve(&job->bodies, operation->size);
-    const int result = file_read_at(fd, bytes, operation->size, 0, NULL);
+    uint8_t *bytes = buf_reserve(&job->bodies, size);
+    const int result = read_body(operation, fd, bytes);
     file_close(&fd);
     if (result < 0)
         return result;
-    buf_commit(&job->bodies, operation->size);
-    job->cksums[index] =
-        digest_cksum_finish(digest_cksum_add(0, bytes, operation->size), operation->size);
+    buf_commit(&job->bodies, size);
+    job->cksums[index] = digest_cksum_finish(digest_cksum_add(0, bytes, size), size);
     return 0;
 }
 
@@ -83,7 +101,8 @@ static void gather_bodies(void *argument)
 static struct body_source find_bodies(struct task *task, struct job *job, uint64_t size_max)
 {
     const struct file_operation *first = job->batch->operations;
-    if (!has_body(first) || first->size <= BODY_LIMIT || first->size > size_max) {
+    if (!has_body(first) || first->is_ranged || first->size <= BODY_LIMIT ||
+        first->size > size_max) {
         task_offload(task, gather_bodies, job);
         return (struct body_source){.bytes = job->bodies.data, .size = job->bodies.length};
     }
@@ -129,6 +148,25 @@ static void append_time(struct buf *script, int64_t time)
     buf_printf(script, " %s.%09ldZ %s", iso, split.tv_nsec, old);
 }
 
+/* Sets the variables that `assemble` needs. */
+static void append_ranges(struct buf *script, const struct file_operation *put)
+{
+    buf_printf(script,
+               "source_times='%" PRIu64 " %" PRId64 "' own_times='%" PRIu64 " %" PRId64
+               "' pieces='",
+               put->source_size, (int64_t)file_timespec(put->source_mtime).tv_sec, put->size,
+               (int64_t)file_timespec(put->mtime).tv_sec);
+    for (size_t i = 0; i < SMALLER(put->delta.count, (size_t)SCRIPT_PIECES); i++) {
+        const struct file_piece *piece = &put->delta.pieces[i];
+        buf_printf(script, " %c%" PRIu64,
+                   piece->from_source ? 's'
+                   : piece->is_hole   ? 'h'
+                                      : 'b',
+                   piece->size);
+    }
+    buf_append_text(script, "'\n");
+}
+
 static void append_operation(struct buf *script, const struct job *job, size_t index)
 {
     static const char *const functions[] = {
@@ -149,12 +187,15 @@ static void append_operation(struct buf *script, const struct job *job, size_t i
     const struct file_operation *operation = &job->batch->operations[index];
     const enum file_operation_kind kind = operation->kind;
     const bool takes_body = file_operation_has_body(operation);
+    if (operation->is_ranged)
+        append_ranges(script, operation);
     buf_printf(script, "run %" PRIu64, operation->number);
     append_expectation(script, &operation->expected);
     buf_printf(script, " %s", functions[kind]);
     append_word(script, "./", operation->path);
     if (takes_body)
-        buf_printf(script, " %" PRIu64 " %" PRIu32, operation->size, job->cksums[index]);
+        buf_printf(script, " %" PRIu64 " %" PRIu32, file_operation_body_size(operation),
+                   job->cksums[index]);
     if (takes_body || kind == FILE_CREATE || kind == FILE_MKDIR || kind == FILE_CHMOD)
         buf_printf(script, " %05" PRIo32, operation->mode & 07777);
     if (takes_body || kind == FILE_TOUCH)

@@ -5,12 +5,14 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import repository, sizes, transfers
+from . import changes, repository, sizes, transfers
 from .subjects import SUBJECTS, find_rclone
 from .timing import Verdict, show
 
 Parts = dict[str, Callable[[], Iterator[Verdict]]]
 USUAL: Parts = {"events": transfers.events, "bulk": transfers.bulk, "tree": sizes.tree}
+USUAL |= {"log": changes.log, "reread": changes.reread, "rewrite": changes.rewrite,
+          "overtake": changes.overtake}
 ON_REQUEST: Parts = {
     "directory": sizes.directory, "large": sizes.large, "sandboxes": sizes.sandboxes}
 

@@ -1,6 +1,7 @@
 import pytest
 
 from support.mounted import Mounted
+from support.shaper import Shaper
 
 
 @pytest.fixture(params=["guest", "endpoints"])
@@ -17,3 +18,12 @@ def live(world, service):
 @pytest.fixture
 def plain(world, service):
     return Mounted(world, service, guest=False)
+
+
+@pytest.fixture
+def metered(live, world, service):
+    """With the guest, across a `link` that counts the bytes."""
+    with Shaper() as live.link:
+        world.write_settings(
+            service.section().replace(f":{service.port}", f":{live.link.tcp(service.port)}"))
+        yield live

@@ -185,7 +185,8 @@ def test_a_log_that_never_rests_can_be_read_over_a_slow_link(live, world, lines)
         wait_for(lambda: (live.here / "log").stat().st_size > len(start) + 10)
         with open(live.here / "log", "rb") as log:
             assert log.read(len(start) + 10) == start + b"more\n" * 2
-        assert shaper.counts()["down"] < 4 * len(start)
+        # The open and each of the kernel's few reads may find another version.
+        assert shaper.counts()["down"] < 8 * len(start)
         writer.kill()
         writer.wait()
         live.await_same_trees()

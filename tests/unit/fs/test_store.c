@@ -161,7 +161,11 @@ static void grow(struct scene *scene)
     while (size < BLOB_SIZE) {
         const size_t more =
             unit_random(&seed, 4) ? 1 + unit_random(&seed, 20000) : BLOCK_SIZE - size % BLOCK_SIZE;
-        assert_int_equal(blob_extend(blob, scene->bytes.data + size, more), 0);
+        struct patch patch = patch_of_append(size, more);
+        const int fd = file_of(&(struct buf){.data = scene->bytes.data + size, .length = more});
+        assert_int_equal(blob_amend(blob, 7, &patch, fd), 0);
+        close(fd);
+        patch_free(&patch);
         blob_free(blob, true);
         size += more;
         assert_non_null(blob = blob_find(scene->folder, 7, size));

@@ -21,6 +21,7 @@
     \
     /* programs and ports */ \
     each(exec) each(cp) each(git_remote) each(ports) each(forward) each(forward_in_background) \
+    each(share_links) \
     \
     /* set-up */ \
     each(trust) each(egress) each(secret) each(image) each(listen) each(doctor) each(complete)

@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "client/link/share/ask.h"
 #include "client/sandbox/directory.h"
 
 static void to_standard_error(void *context, const char *line)
@@ -25,15 +26,23 @@ int context_client(struct task *task, struct invocation *call, struct client **c
     return 0;
 }
 
-int context_sandbox(struct task *task, struct invocation *call, const char *name,
-                    struct sandbox **sandbox, struct error *error)
+int context_sandbox_for(struct task *task, struct invocation *call, enum context_purpose purpose,
+                        const char *name, struct sandbox **sandbox, struct error *error)
 {
     struct client *client = NULL;
     int result = context_client(task, call, &client, error);
     if (result < 0)
         return result;
     struct progress *progress = progress_start(task_loop(task), "Looking for %s", name);
-    result = directory_find(task, client, name, sandbox, error);
+    result = purpose == CONTEXT_MANAGING
+                 ? directory_find(task, client, name, sandbox, error)
+                 : share_find(task, client, name, purpose == CONTEXT_USING, sandbox, error);
     progress_stop(progress);
     return result;
+}
+
+int context_sandbox(struct task *task, struct invocation *call, const char *name,
+                    struct sandbox **sandbox, struct error *error)
+{
+    return context_sandbox_for(task, call, CONTEXT_MANAGING, name, sandbox, error);
 }

@@ -10,3 +10,12 @@ int context_client(struct task *task, struct invocation *call, struct client **c
 /* Finds the sandbox that the user named. */
 int context_sandbox(struct task *task, struct invocation *call, const char *name,
                     struct sandbox **sandbox, struct error *error);
+
+enum context_purpose {
+    CONTEXT_MANAGING, /* the provider is asked */
+    CONTEXT_WATCHING, /* over its link, so a connection that is up will do for an answer */
+    CONTEXT_USING,    /* the same, and it is going to be woken */
+};
+
+int context_sandbox_for(struct task *task, struct invocation *call, enum context_purpose purpose,
+                        const char *name, struct sandbox **sandbox, struct error *error);

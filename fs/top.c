@@ -71,10 +71,11 @@ static void poll_providers(struct task *task, void *argument)
         bool in_use = false;
         for (size_t i = 0; i < top->count; i++)
             in_use |= volume_is_active(top->volumes[i]) && top_shows(top->volumes[i]);
-        if (in_use && top->only)
-            provider_refresh(task, sandbox_provider(top->only->sandbox), NULL);
-        else if (in_use)
-            directory_refresh(top->client, POLL_MS / 2);
+        struct provider *provider = NULL;
+        for (size_t i = 0; in_use && (provider = client_provider(top->client, i)); i++)
+            if (!top->only || provider == sandbox_provider(top->only->sandbox))
+                provider_keep_fresh(provider,
+                                    provider_poll_period(provider, POLL_MS) - POLL_MS / 2);
     }
 }
 

@@ -108,7 +108,7 @@ static int read_side(struct task *task, struct invocation *call, const char *ope
     if (!colon)
         return 0;
     char *name = mem_copy(operand, (size_t)(colon - operand));
-    const int result = context_sandbox(task, call, name, &side->sandbox, error);
+    const int result = context_sandbox_for(task, call, CONTEXT_USING, name, &side->sandbox, error);
     free(name);
     return result < 0 ? result : check_remote(side, error);
 }

@@ -36,7 +36,8 @@ static int run_exec(struct task *task, struct invocation *call, struct error *er
     int status = 0;
     int result = check_usage(call, &variables, &request.timeout_ms, error);
     if (result == 0)
-        result = context_sandbox(task, call, invocation_operand(call, 0), &sandbox, error);
+        result = context_sandbox_for(task, call, CONTEXT_USING, invocation_operand(call, 0),
+                                     &sandbox, error);
     if (result == 0 && typed)
         result = path_from_user(sandbox_settings(sandbox)->root, typed, &directory, error);
     if (result == 0) {

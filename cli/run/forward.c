@@ -78,7 +78,8 @@ static int forward_all(struct task *task, struct invocation *call, bool in_backg
     struct sandbox *sandbox = NULL;
     int result = parse_routes(call, &routes, error);
     if (result == 0)
-        result = context_sandbox(task, call, invocation_operand(call, 0), &sandbox, error);
+        result = context_sandbox_for(task, call, CONTEXT_WATCHING, invocation_operand(call, 0),
+                                     &sandbox, error);
     for (size_t i = 0; result == 0 && i < routes.count; i++) {
         struct route *route = &routes.items[i];
         result = forward_start(task, sandbox, (uint16_t)route->local, (uint16_t)route->remote,

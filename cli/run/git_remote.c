@@ -51,7 +51,7 @@ static int find(struct task *task, struct invocation *call, const char *address,
     char *typed = mem_string(address + strlen(name) + (address[strlen(name)] == '/'));
     for (size_t end = strlen(typed); end > 0 && typed[end - 1] == '/'; end--)
         typed[end - 1] = '\0';
-    int result = context_sandbox(task, call, name, sandbox, error);
+    int result = context_sandbox_for(task, call, CONTEXT_USING, name, sandbox, error);
     if (result == 0 && *typed)
         result = path_from_user(sandbox_settings(*sandbox)->root, typed, directory, error);
     if (result == 0)

@@ -7,4 +7,5 @@ cli_sources += files(
     'hold.c',
     'interactive.c',
     'ports.c',
+    'share_links.c',
 )

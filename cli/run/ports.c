@@ -35,7 +35,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct sandbox *sandbox = NULL;
     struct channel *channel = NULL;
     struct ports ports = {0};
-    int result = context_sandbox(task, call, invocation_operand(call, 0), &sandbox, error);
+    int result = context_sandbox_for(task, call, CONTEXT_USING, invocation_operand(call, 0),
+                                     &sandbox, error);
     if (result == 0)
         result = listeners_open(task, sandbox, &access, &channel, error);
     if (result == 0)

@@ -33,7 +33,7 @@ static int find_sandboxes(struct task *task, struct invocation *call, struct sur
     if (!name)
         return find_all(task, call, survey, error);
     survey->sandboxes = mem_alloc(2, sizeof(struct sandbox *));
-    return context_sandbox(task, call, name, &survey->sandboxes[0], error);
+    return context_sandbox_for(task, call, CONTEXT_WATCHING, name, &survey->sandboxes[0], error);
 }
 
 struct question {

@@ -17,7 +17,7 @@ int target_find(struct task *task, struct invocation *call, bool needs_name, str
         return invocation_misuse(call, error, "'%s': " TERM_NAME_RULE, colon + 1);
     target->name = *colon ? mem_string(colon + 1) : NULL;
     char *name = mem_copy(operand, (size_t)(colon - operand));
-    int result = context_sandbox(task, call, name, &target->sandbox, error);
+    int result = context_sandbox_for(task, call, CONTEXT_USING, name, &target->sandbox, error);
     free(name);
     return result;
 }

@@ -1,39 +1,14 @@
 /* One pipe's life: the greeting, then the session's frames. */
+#include "client/link/share/ask.h"
 #include "client/link/state.h"
 #include "client/sandbox/kind.h"
 #include "core/base/random.h"
-#include "core/base/text.h"
 #include "core/history/timeline.h"
-#include "core/wire/greeting.h"
 
-static void put_opening(const struct link *link, uint64_t new_id, struct buf *out)
-{
-    struct opening opening = {
-        .resume = link->session_id,
-        .session = new_id,
-        .received = wire_received(session_wire(link->session)),
-    };
-    text_shorten(opening.sandbox, sizeof opening.sandbox, sandbox_id(link->sandbox));
-    text_shorten(opening.root, sizeof opening.root, sandbox_settings(link->sandbox)->root);
-    greeting_put_opening(out, &opening);
-}
-
-static int await_welcome(struct task *task, struct link *link, struct dialled *dialled,
-                         struct welcome *welcome, struct error *error)
-{
-    const int64_t deadline = clock_ms() + WIRE_SILENCE_MS;
-    int result = 0;
-    while ((result = greeting_take_welcome(&dialled->input, welcome, error)) == -EAGAIN) {
-        result = dialled->pipe->read(task, dialled->pipe, &dialled->input, deadline, error);
-        if (result < 0)
-            return result;
-    }
-    if (result == 0 && welcome->kind == WELCOME_REFUSED)
-        return error_set(error, DIAL_NO_GUEST, "%s", welcome->reason);
-    if (result == 0)
-        link->machine = welcome->machine;
-    return result;
-}
+enum {
+    SHARED_HEARTBEAT_MS = 4 * 60000,   /* only to keep the session: the trunk watches the path */
+    SEND_AGAIN_WITHIN_MS = 60 * 60000, /* the guest remembers for longer what it has begun */
+};
 
 /* It goes ahead of all else in a session, so that the first command is recorded too. */
 static void switch_history(struct link *link)
@@ -52,13 +27,28 @@ static int begin_session(struct task *task, struct link *link, struct dialled *d
 {
     link->session_id = new_id;
     switch_history(link);
-    const int result = session_attach(link->session, dialled->pipe, 0, opening, error);
+    link->unwelcomed_since = dialled->is_shared ? clock_wall_ms() : 0;
+    link->machine = dialled->machine;
+    int result = session_attach(link->session, dialled->pipe, 0, opening, error);
     if (result < 0)
         return result;
-    if (!provider_has(sandbox_provider(link->sandbox), PROVIDER_IS_FORGETFUL))
+    if (dialled->is_shared || !provider_has(sandbox_provider(link->sandbox), PROVIDER_IS_FORGETFUL))
         link_set_state(link, LINK_UP, NULL);
     struct welcome welcome;
-    return await_welcome(task, link, dialled, &welcome, error);
+    result = dial_await_welcome(task, dialled, &welcome, error);
+    if (result == 0) {
+        link->machine = welcome.machine;
+        link->unwelcomed_since = 0;
+    }
+    return result;
+}
+
+/* A shared connection may have been dead when it was joined. What was sent then is not lost. */
+static bool may_send_again(const struct link *link, const struct welcome *welcome)
+{
+    return welcome->kind == WELCOME_UNBEGUN && link->unwelcomed_since != 0 &&
+           clock_wall_ms() - link->unwelcomed_since < SEND_AGAIN_WITHIN_MS &&
+           (link->machine == 0 || link->machine == welcome->machine);
 }
 
 static int resume_session(struct task *task, struct link *link, struct dialled *dialled,
@@ -69,26 +59,37 @@ static int resume_session(struct task *task, struct link *link, struct dialled *
     int result = pipe->write(task, pipe, opening->data, opening->length,
                              clock_ms() + WIRE_SILENCE_MS, error);
     if (result == 0)
-        result = await_welcome(task, link, dialled, &welcome, error);
+        result = dial_await_welcome(task, dialled, &welcome, error);
     if (result < 0)
         return result;
-    if (welcome.kind == WELCOME_NEW) {
-        wire_restart(session_wire(link->session));
+    if (welcome.kind != WELCOME_RESUMED) {
+        if (!may_send_again(link, &welcome))
+            wire_restart(session_wire(link->session));
         link->session_id = new_id;
         switch_history(link);
     }
+    link->machine = welcome.machine;
+    link->unwelcomed_since = 0;
     return session_attach(link->session, pipe, welcome.received, &(struct buf){0}, error);
 }
 
 static int greet(struct task *task, struct link *link, struct dialled *dialled, struct error *error)
 {
-    const uint64_t new_id = random_u64() | 1;
-    struct buf opening = {0};
-    put_opening(link, new_id, &opening);
+    struct wire *wire = session_wire(link->session);
+    link->is_shared = dialled->is_shared;
+    link->has_joined = dialled->has_joined;
+    wire_set_heartbeat(wire, dialled->is_shared ? SHARED_HEARTBEAT_MS : WIRE_HEARTBEAT_MS);
+    struct opening opening = {
+        .resume = link->session_id,
+        .session = random_u64() | 1,
+        .received = wire_received(wire),
+    };
+    struct buf bytes = {0};
+    dial_put_opening(link->sandbox, &opening, &bytes);
     const int result = link->session_id == 0
-                           ? begin_session(task, link, dialled, new_id, &opening, error)
-                           : resume_session(task, link, dialled, new_id, &opening, error);
-    buf_free(&opening);
+                           ? begin_session(task, link, dialled, opening.session, &bytes, error)
+                           : resume_session(task, link, dialled, opening.session, &bytes, error);
+    buf_free(&bytes);
     return result;
 }
 
@@ -102,12 +103,14 @@ int carrier_run(struct task *task, struct link *link, const struct access *acces
                 struct error *error)
 {
     struct dialled dialled = {0};
-    int result = sandbox_kind(link->sandbox)->dial(task, link->sandbox, access, &dialled, error);
+    int result = share_dial(task, link->sandbox, access, &dialled, error);
+    if (result == SHARE_UNAVAILABLE)
+        result = sandbox_kind(link->sandbox)->dial(task, link->sandbox, access, &dialled, error);
     if (result == 0)
         result = greet(task, link, &dialled, error);
     if (result == 0) {
         link_set_state(link, LINK_UP, NULL);
-        result = session_read(task, link->session, &dialled.input, WIRE_SILENCE_MS, error);
+        result = session_read(task, link->session, &dialled.input, error);
     }
     if (result == 0 && link->is_closing && link->awaits_hang_up)
         read_to_end(task, &dialled);
@@ -118,5 +121,7 @@ int carrier_run(struct task *task, struct link *link, const struct access *acces
         wire_restart(session_wire(link->session));
         link->session_id = 0;
     }
+    if (result == -ENODATA && dialled.is_shared)
+        return error_set(error, ECONNRESET, "the connection ended");
     return result < 0 ? result : error_set(error, ECONNRESET, "the guest ended the link");
 }

@@ -1,7 +1,6 @@
 #include "client/link/dial.h"
 
 #include "core/base/text.h"
-#include "core/wire/greeting.h"
 
 #include <string.h>
 
@@ -28,6 +27,28 @@ int dial_await_hello(struct task *task, const struct sandbox *sandbox, struct di
     }
     if (result < 0)
         dial_hang_up(task, dialled);
+    return result;
+}
+
+void dial_put_opening(const struct sandbox *sandbox, struct opening *opening, struct buf *out)
+{
+    text_shorten(opening->sandbox, sizeof opening->sandbox, sandbox_id(sandbox));
+    text_shorten(opening->root, sizeof opening->root, sandbox_settings(sandbox)->root);
+    greeting_put_opening(out, opening);
+}
+
+int dial_await_welcome(struct task *task, struct dialled *dialled, struct welcome *welcome,
+                       struct error *error)
+{
+    const int64_t deadline = clock_ms() + WIRE_SILENCE_MS;
+    int result = 0;
+    while ((result = greeting_take_welcome(&dialled->input, welcome, error)) == -EAGAIN) {
+        result = dialled->pipe->read(task, dialled->pipe, &dialled->input, deadline, error);
+        if (result < 0)
+            return result;
+    }
+    if (result == 0 && welcome->kind == WELCOME_REFUSED)
+        return error_set(error, DIAL_NO_GUEST, "%s", welcome->reason);
     return result;
 }
 

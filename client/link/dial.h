@@ -3,6 +3,7 @@
 
 #include "client/sandbox/sandbox.h"
 #include "core/link/byte_pipe.h"
+#include "core/wire/greeting.h"
 
 enum { DIAL_NO_GUEST = -ENOTSUP };
 
@@ -10,6 +11,9 @@ enum { DIAL_NO_GUEST = -ENOTSUP };
 struct dialled {
     struct byte_pipe *pipe;
     struct buf input; /* what came after the hello */
+    bool is_shared;   /* it leads to the process that shares the connection */
+    bool has_joined;  /* that was up already, so the service has not been asked about the sandbox */
+    uint64_t machine; /* see struct welcome; 0 where that is yet to come */
 };
 
 /*
@@ -18,6 +22,11 @@ struct dialled {
  */
 int dial_await_hello(struct task *task, const struct sandbox *sandbox, struct dialled *dialled,
                      struct error *error);
+/* Completes `opening` with what names the sandbox, and appends it. */
+void dial_put_opening(const struct sandbox *sandbox, struct opening *opening, struct buf *out);
+/* Fails with DIAL_NO_GUEST for a refusal. */
+int dial_await_welcome(struct task *task, struct dialled *dialled, struct welcome *welcome,
+                       struct error *error);
 void dial_hang_up(struct task *task, struct dialled *dialled);
 /* The last line of what a program printed, without the spaces around it. It lies inside `output`.
  */

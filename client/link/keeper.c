@@ -27,6 +27,7 @@ struct keeper {
     struct error error;
     bool has_news; /* the gate has heard of the sandbox's state */
     uint32_t failures;
+    uint32_t false_starts;
     uint32_t short_lives;
     uint32_t stuck_dials;
 };
@@ -172,6 +173,21 @@ static void judge_drop(struct keeper *keeper, int64_t lived_ms)
     keeper->stuck_dials = 0;
 }
 
+/*
+ * A shared connection that was dead when it was joined has not woken the sandbox, so the attempt
+ * that was to do that is still owed.
+ */
+static bool try_waking_again(struct keeper *keeper)
+{
+    struct link *link = keeper->link;
+    if (link->unwelcomed_since == 0 || keeper->access.intent != ACCESS_WAKES ||
+        ++keeper->false_starts >= FIRST_ATTEMPTS)
+        return false;
+    link_set_state(link, LINK_CONNECTING, NULL);
+    link->should_wake = true;
+    return true;
+}
+
 static void judge_failure(struct keeper *keeper)
 {
     struct link *link = keeper->link;
@@ -198,15 +214,23 @@ static void pause_after_failure(struct task *task, struct keeper *keeper)
         continue;
 }
 
+static int64_t look_period(const struct link *link)
+{
+    const bool is_soon = clock_ms() - link->state_since < SOON_LASTS_MS;
+    if (is_soon && !gate_polls_by_listing(link->sandbox))
+        return LOOK_SOON_MS;
+    return provider_poll_period(sandbox_provider(link->sandbox),
+                                is_soon ? LOOK_SOON_MS : LOOK_LATER_MS);
+}
+
 /* Until a caller wants it awake, or somebody else has woken it. Asking is no activity. */
 static void await_waking(struct task *task, struct keeper *keeper)
 {
     struct link *link = keeper->link;
     keeper->failures = 0;
     while (link->state == LINK_ASLEEP && !task_is_cancelled(task)) {
-        const bool is_soon = clock_ms() - link->state_since < SOON_LASTS_MS;
-        const int64_t period = is_soon ? LOOK_SOON_MS : LOOK_LATER_MS;
-        const int64_t look_at = clock_ms() + period;
+        const int64_t period = look_period(link);
+        const int64_t look_at = (clock_ms() / period + 1) * period;
         keeper->has_news = false;
         while (link->state == LINK_ASLEEP && !keeper->has_news &&
                wait_for_change(task, keeper, look_at) == 0)
@@ -214,7 +238,7 @@ static void await_waking(struct task *task, struct keeper *keeper)
         if (link->state != LINK_ASLEEP)
             return;
         struct error problem;
-        const int result = gate_poll(task, link->sandbox, period, &problem);
+        const int result = gate_poll(task, link->sandbox, period / 2, &problem);
         if (result == SANDBOX_UNREACHABLE && link->state == LINK_ASLEEP)
             link_set_state(link, LINK_OFFLINE, &problem);
         else if (is_gone(link->sandbox))
@@ -236,6 +260,8 @@ void keeper_run(struct task *task, void *argument)
             break;
         if (keeper.result == DIAL_NO_GUEST)
             give_up_guest(link, &keeper.error);
+        else if (lived_ms >= 0 && try_waking_again(&keeper))
+            continue;
         else if (lived_ms >= 0)
             judge_drop(&keeper, lived_ms);
         else

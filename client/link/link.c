@@ -73,7 +73,8 @@ static void close_link(struct task *task, void *part)
     task_shield(task);
     const int64_t deadline = clock_ms() + (link->awaits_hang_up ? CONFIRMATION_MS : GOODBYE_MS);
     if (link->state == LINK_UP && session_end(task, link->session, deadline) == 0) {
-        task_sleep(task, HANG_UP_AFTER_MS);
+        if (!link->is_shared)
+            task_sleep(task, HANG_UP_AFTER_MS);
         while (link->awaits_hang_up && condition_wait(task, &link->changed, deadline) == 0)
             continue;
     }

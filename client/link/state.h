@@ -8,8 +8,11 @@
 struct link {
     struct sandbox *sandbox;
     struct session *session;
-    uint64_t session_id; /* 0 while the guest can have none */
+    uint64_t session_id;      /* 0 while the guest can have none */
+    int64_t unwelcomed_since; /* by clock_wall_ms, while the guest may not have heard of it; or 0 */
     uint64_t machine;
+    bool is_shared; /* of the present pipe: see struct dialled */
+    bool has_joined;
     struct task_group *tasks;
     bool is_closing;
     bool awaits_hang_up; /* see link_confirm_goodbye; cleared when the guest has hung up */

@@ -156,7 +156,9 @@ static int start_somehow(struct task *task, struct attempt *attempt, const struc
     attempt->has_run = known != NULL;
     const int result = known ? start_known(task, attempt, known, error) : -ENOENT;
     free(known);
-    return result == 0 || is_passing(result) ? result : start_anywhere(task, attempt, facts, error);
+    if (result == 0 || is_passing(result) || attempt->access->intent == ACCESS_PRESUMES)
+        return result;
+    return start_anywhere(task, attempt, facts, error);
 }
 
 int stream_dial(struct task *task, struct sandbox *sandbox, const struct access *access,

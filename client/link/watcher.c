@@ -1,13 +1,17 @@
 #include "client/link/watcher.h"
 
-#include "client/link/link.h"
+#include "client/link/state.h"
 #include "client/sandbox/gate.h"
 #include "client/sandbox/hold.h"
 #include "client/sandbox/kind.h"
+#include "core/base/file.h"
 #include "core/base/pack.h"
+#include "core/base/path.h"
 #include "core/link/services.h"
 
-enum { PERIOD_MIN_MS = 200, PERIOD_MAX_MS = 60000, RECONSIDER_MS = 2000 };
+#include <sys/stat.h>
+
+enum { PERIOD_MIN_MS = 200, PERIOD_MAX_MS = 60000, RECONSIDER_MS = 2000, SHORT_COMMAND_MS = 1000 };
 
 static const struct access quietly = {.intent = ACCESS_QUIET};
 
@@ -28,9 +32,41 @@ int64_t watcher_period_ms(const struct sandbox *sandbox)
     return LARGER(period, PERIOD_MIN_MS);
 }
 
+/* A file whose time is the message. Without a folder for it the path names nothing. */
+static char *kept_path(const struct sandbox *sandbox)
+{
+    char *directory = NULL;
+    sandbox_directory(sandbox, PLACE_RUNTIME, &directory, NULL);
+    char *path = directory ? path_join(directory, "kept-awake") : mem_string("");
+    free(directory);
+    return path;
+}
+
+void watcher_note_kept(struct sandbox *sandbox)
+{
+    char *path = kept_path(sandbox);
+    int fd = -1;
+    if (file_open_private(path, 0, &fd, NULL) == 0)
+        futimens(fd, NULL);
+    file_close(&fd);
+    free(path);
+}
+
+int64_t watcher_kept_at(struct sandbox *sandbox)
+{
+    char *path = kept_path(sandbox);
+    struct stat status = {0};
+    stat(path, &status);
+    free(path);
+    const int64_t now = clock_wall_ms();
+    const int64_t kept = (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
+    return clock_ms() - (kept <= now ? now - kept : now);
+}
+
 void watcher_keep_awake(struct task *task, struct sandbox *sandbox)
 {
     const struct kind_sleeping *sleeping = sandbox_kind(sandbox)->sleeping;
+    watcher_note_kept(sandbox);
     if (sleeping)
         sleeping->keep_awake(task, sandbox);
 }
@@ -63,6 +99,23 @@ static void suspend_unless_wanted(struct task *task, const struct watcher *watch
     gate_suspend(task, sandbox, NULL);
 }
 
+/* Rounds go by the clock, so that one wake-up serves all sandboxes. */
+static int64_t until_next(int64_t period_ms)
+{
+    return period_ms - clock_ms() % period_ms;
+}
+
+/* One that is quiet needs a call only so that the service does not suspend it before we would. */
+static bool needs_keeping(struct sandbox *sandbox, int64_t interval, int64_t quiet_ms)
+{
+    const int64_t period = watcher_period_ms(sandbox);
+    const int64_t unkept_ms = clock_ms() - watcher_kept_at(sandbox);
+    if (sandbox_report(sandbox)->deadline > 0)
+        return true;
+    return unkept_ms > quiet_ms + period / 2 ||
+           (unkept_ms > quiet_ms - period && unkept_ms >= interval - 2 * period);
+}
+
 /* Sets `*pause_ms` to when the next round is due. */
 static int make_round(struct task *task, const struct watcher *watcher, int64_t *pause_ms)
 {
@@ -70,8 +123,8 @@ static int make_round(struct task *task, const struct watcher *watcher, int64_t 
     hold_expire(task, sandbox);
     const int64_t interval = hold_own_interval_ms(sandbox);
     if (interval == 0)
-        gate_look(task, sandbox, NULL);
-    *pause_ms = watcher_period_ms(sandbox);
+        gate_poll(task, sandbox, watcher_period_ms(sandbox) * 3 / 4, NULL);
+    *pause_ms = until_next(watcher_period_ms(sandbox));
     if (interval == 0 || hold_end(sandbox) > 0) {
         watcher_keep_awake(task, sandbox);
         return 0;
@@ -83,8 +136,10 @@ static int make_round(struct task *task, const struct watcher *watcher, int64_t 
     if (quiet_ms >= interval) {
         suspend_unless_wanted(task, watcher, interval);
     } else {
-        watcher_keep_awake(task, sandbox);
-        *pause_ms = SMALLER(watcher_period_ms(sandbox), LARGER(interval - quiet_ms, PERIOD_MIN_MS));
+        if (needs_keeping(sandbox, interval, quiet_ms))
+            watcher_keep_awake(task, sandbox);
+        *pause_ms = SMALLER(until_next(watcher_period_ms(sandbox)),
+                            LARGER(interval - quiet_ms, PERIOD_MIN_MS));
     }
     return 0;
 }
@@ -94,7 +149,8 @@ static bool await_round(struct task *task, const struct watcher *watcher, int64_
 {
     for (int64_t due = clock_ms() + pause_ms; clock_ms() < due;) {
         const bool has_deadline = sandbox_report(watcher->sandbox)->deadline > 0;
-        const int64_t until = has_deadline ? SMALLER(due, clock_ms() + RECONSIDER_MS) : due;
+        const int64_t until =
+            has_deadline ? SMALLER(due, clock_ms() + until_next(RECONSIDER_MS)) : due;
         if (channel_await_end(task, watcher->channel, until) != -ETIMEDOUT)
             return false;
         due = SMALLER(due, clock_ms() + watcher_period_ms(watcher->sandbox));
@@ -102,15 +158,31 @@ static bool await_round(struct task *task, const struct watcher *watcher, int64_
     return true;
 }
 
-/* The first round is early, since the service's clock may have been running for a while. */
+/*
+ * What came with a shared connection may be a minute old. A short command makes do with that.
+ * Returns the time until the first round, which is early, since the service's clock has been
+ * running.
+ */
+static int64_t learn_interval(struct task *task, const struct watcher *watcher)
+{
+    struct sandbox *sandbox = watcher->sandbox;
+    const int64_t believed = hold_own_interval_ms(sandbox);
+    const int64_t wait_ms = SMALLER(watcher_period_ms(sandbox) / 2, (int64_t)SHORT_COMMAND_MS);
+    if (channel_await_end(task, watcher->channel, clock_ms() + wait_ms) != -ETIMEDOUT)
+        return 0;
+    if (watcher->link->has_joined)
+        gate_poll(task, sandbox, wait_ms, NULL);
+    hold_learn_interval(task, sandbox);
+    return hold_own_interval_ms(sandbox) == believed ? watcher_period_ms(sandbox) / 2 - wait_ms : 0;
+}
+
 static void watch_while_up(struct task *task, struct watcher *watcher)
 {
     if (link_open(task, watcher->link, &quietly, SERVICE_WATCH, WIRE_NORMAL, NULL,
                   &watcher->channel, NULL) < 0)
         return;
     channel_set_patience(watcher->channel, 0);
-    hold_learn_interval(task, watcher->sandbox);
-    int64_t pause_ms = watcher_period_ms(watcher->sandbox) / 2;
+    int64_t pause_ms = learn_interval(task, watcher);
     while (await_round(task, watcher, pause_ms) && make_round(task, watcher, &pause_ms) == 0)
         continue;
     channel_close(watcher->channel);

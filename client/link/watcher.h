@@ -14,3 +14,7 @@ void watcher_run(struct task *task, void *sandbox);
 int64_t watcher_period_ms(const struct sandbox *sandbox);
 /* Starts the provider's count of idle time anew. It never wakes. */
 void watcher_keep_awake(struct task *task, struct sandbox *sandbox);
+/* For a call that has done that by the way. */
+void watcher_note_kept(struct sandbox *sandbox);
+/* When any process last did either, by clock_ms; long ago if none has. */
+int64_t watcher_kept_at(struct sandbox *sandbox);

@@ -16,11 +16,8 @@ struct search {
 void directory_refresh(struct client *client, int64_t age_ms)
 {
     struct provider *provider = NULL;
-    for (size_t i = 0; (provider = client_provider(client, i)); i++) {
-        const int64_t listed_at = provider->listing.ended_at;
-        if (listed_at == 0 || clock_ms() - listed_at >= age_ms)
-            provider_start_refresh(provider);
-    }
+    for (size_t i = 0; (provider = client_provider(client, i)); i++)
+        provider_keep_fresh(provider, age_ms);
 }
 
 bool directory_is_refreshing(const struct client *client)

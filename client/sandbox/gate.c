@@ -13,6 +13,7 @@
 
 enum {
     STILL_ASLEEP_MS = 1000, /* for so long, a quiet access does not ask again */
+    FRESH_MS = 1000,
     FAIL_AT_ONCE_MS = 3000,
     POLICY_TRUSTED_MS = 2000,
     MISMATCH_TRUSTED_MS = 500,
@@ -65,22 +66,38 @@ int gate_look(struct task *task, struct sandbox *sandbox, struct error *error)
                         sandbox_title(sandbox));
 }
 
-static size_t count_sleepers_in_use(const struct provider *provider)
+int gate_confirm(struct task *task, struct sandbox *sandbox, struct error *error)
 {
+    const int64_t age = clock_ms() - sandbox->heard_at;
+    const bool is_settled = sandbox->heard_at == 0 || sandbox_state(sandbox) != SANDBOX_RUNNING;
+    if (is_settled || (age < FRESH_MS && (!sandbox->admitted || !declared_exists(sandbox))))
+        return 0;
+    return gate_look(task, sandbox, error);
+}
+
+int64_t gate_heard_at(const struct sandbox *sandbox)
+{
+    return sandbox->heard_at;
+}
+
+/* Those in use that run, or do not, as it does are asked after as often. */
+bool gate_polls_by_listing(const struct sandbox *sandbox)
+{
+    const struct provider *provider = sandbox->provider;
+    const bool runs = sandbox_state(sandbox) == SANDBOX_RUNNING;
     size_t count = 0;
     for (size_t i = 0; i < provider->listed_count; i++)
-        count +=
-            provider->listed[i]->in_use && sandbox_state(provider->listed[i]) != SANDBOX_RUNNING;
-    return count;
+        count += provider->listed[i]->in_use &&
+                 (sandbox_state(provider->listed[i]) == SANDBOX_RUNNING) == runs;
+    return count > POLLED_SINGLY_MAX;
 }
 
 int gate_poll(struct task *task, struct sandbox *sandbox, int64_t age_ms, struct error *error)
 {
     if (sandbox->heard_at > 0 && clock_ms() - sandbox->heard_at < age_ms)
         return 0;
-    return count_sleepers_in_use(sandbox->provider) > POLLED_SINGLY_MAX
-               ? provider_refresh(task, sandbox->provider, error)
-               : gate_look(task, sandbox, error);
+    return gate_polls_by_listing(sandbox) ? provider_refresh(task, sandbox->provider, error)
+                                          : gate_look(task, sandbox, error);
 }
 
 /* Whoever held the lock has probably changed the state. */
@@ -221,10 +238,19 @@ static int pass_quietly(struct task *task, struct sandbox *sandbox, struct error
     return result;
 }
 
+bool gate_may_presume(const struct sandbox *sandbox)
+{
+    const enum sandbox_state state = sandbox_state(sandbox);
+    return provider_has(sandbox->provider, PROVIDER_SLEEPS_SOUNDLY) && !declared_exists(sandbox) &&
+           (state == SANDBOX_UNKNOWN || state == SANDBOX_RUNNING);
+}
+
 int gate_pass(struct task *task, struct sandbox *sandbox, const struct access *access,
               struct error *error)
 {
     news_subscribe(sandbox);
+    if (access->intent == ACCESS_PRESUMES && gate_may_presume(sandbox))
+        return 0;
     int result = 0;
     if (sandbox_state(sandbox) == SANDBOX_GONE)
         result = transition_check_alive(sandbox, error);

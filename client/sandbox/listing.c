@@ -5,6 +5,7 @@
 #include "client/sandbox/state.h"
 
 enum { IDLE_LOOKS_MAX = 8 }; /* at sandboxes that a listing lacks and that nothing here uses */
+enum { POLL_FOR_EACH_MS = 1500, POLL_MAX_MS = 30000 };
 
 /* The array, to free, ends with NULL. */
 static struct sandbox **copy_listed(const struct provider *provider)
@@ -60,10 +61,23 @@ void provider_start_refresh(struct provider *provider)
     shared_job_start(provider->client, &provider->listing, list_sandboxes, provider);
 }
 
+void provider_keep_fresh(struct provider *provider, int64_t age_ms)
+{
+    const int64_t listed_at = provider->listing.ended_at;
+    if (listed_at == 0 || clock_ms() - listed_at >= age_ms)
+        provider_start_refresh(provider);
+}
+
 int provider_refresh(struct task *task, struct provider *provider, struct error *error)
 {
     provider_start_refresh(provider);
     return shared_job_await(task, &provider->listing, error);
+}
+
+int64_t provider_poll_period(const struct provider *provider, int64_t least_ms)
+{
+    return LARGER(least_ms,
+                  SMALLER((int64_t)provider->listed_count * POLL_FOR_EACH_MS, POLL_MAX_MS));
 }
 
 bool provider_is_refreshing(const struct provider *provider)

@@ -8,6 +8,7 @@ client_sources += files(
     'facts.c',
     'fork.c',
     'gate.c',
+    'hearsay.c',
     'hold.c',
     'images.c',
     'lifecycle.c',

@@ -20,10 +20,12 @@ enum provider_ability {
 };
 
 enum provider_trait {
-    PROVIDER_IS_HERE,      /* its sandboxes run on this machine, and cost nothing */
-    PROVIDER_IS_SHARED,    /* a sandbox may be a colleague's */
-    PROVIDER_IS_SINGLE,    /* it is one sandbox, and listing it contacts nothing */
-    PROVIDER_IS_FORGETFUL, /* a sandbox can come back as a new, empty machine */
+    PROVIDER_IS_HERE,        /* its sandboxes run on this machine, and cost nothing */
+    PROVIDER_IS_SHARED,      /* a sandbox may be a colleague's */
+    PROVIDER_IS_SINGLE,      /* it is one sandbox, and listing it contacts nothing */
+    PROVIDER_IS_FORGETFUL,   /* a sandbox can come back as a new, empty machine */
+    PROVIDER_HAS_GATEWAY,    /* the guest is its owner's to install, and may be of any release */
+    PROVIDER_SLEEPS_SOUNDLY, /* only a resume wakes a sandbox, and its id is enough to dial it */
 };
 
 const char *provider_name(const struct provider *provider);
@@ -52,7 +54,11 @@ int client_provider_for(const struct client *client, const char *typed,
 int provider_refresh(struct task *task, struct provider *provider, struct error *error);
 /* The same without waiting. */
 void provider_start_refresh(struct provider *provider);
+/* The same, unless it was listed within `age_ms`. */
+void provider_keep_fresh(struct provider *provider, int64_t age_ms);
 bool provider_is_refreshing(const struct provider *provider);
+/* How often to list it unasked: `least_ms`, or less often where it has many sandboxes. */
+int64_t provider_poll_period(const struct provider *provider, int64_t least_ms);
 /* Why the last listing failed; NULL if it did not. */
 const struct error *provider_problem(const struct provider *provider);
 /* The sandboxes last listed, by name; NULL past the last. The order holds until the next wait. */

@@ -100,7 +100,8 @@ static void publish(struct provider *provider)
     if (!provider->is_remembered) {
         name_within(provider);
         title_across(provider->client);
-        store_listing(provider);
+        if (!provider->keeps_no_listing)
+            store_listing(provider);
         provider->is_remembered = true;
     }
     condition_signal(&provider->client->changed);

@@ -47,6 +47,7 @@ enum access_intent {
     ACCESS_WAKES,    /* the user asked for it */
     ACCESS_QUIET,    /* a reconnect, revalidation or keep-alive: never wakes */
     ACCESS_PREFETCH, /* quiet, sent once, and only from spare budget */
+    ACCESS_PRESUMES, /* quiet, and ahead of the look that is under way: see gate_may_presume */
 };
 
 struct access {

@@ -48,6 +48,7 @@ struct provider {
     size_t listed_count;
     struct shared_job listing;
     bool is_remembered; /* the list on disk is this one */
+    bool keeps_no_listing;
 };
 
 /* What calls have shown of a sandbox whose reported state is a guess. */

@@ -11,6 +11,7 @@ static const struct key common_keys[] = {
     KEY("wake", form_wake, wake_on_access),
     KEY("merge", form_switch, merge),
     KEY("undo", form_switch, undo),
+    KEY("share_link", form_switch, share_link),
     KEY("requests_per_minute", form_rate, requests_per_minute),
     KEY("timeout", form_duration, timeout_ms),
 };
@@ -80,6 +81,7 @@ void keys_start(struct provider_settings *provider, const struct provider_type *
     provider->wake_on_access = true;
     provider->merge = true;
     provider->undo = true;
+    provider->share_link = true;
     provider->timeout_ms = INT64_C(30) * 1000;
     if (type->start)
         type->start(provider);
@@ -106,6 +108,7 @@ void keys_free(struct provider_settings *provider)
         if (key->form->release)
             key->form->release(field_of(provider, key));
     }
+    strings_free(&provider->lines);
     free(provider->own);
     free(provider->name);
 }

@@ -71,6 +71,7 @@ static int finish_provider(struct reader *reader, struct error *error)
     for (size_t i = 0; i < reader->entry_count && result == 0; i++) {
         const struct settings_entry *entry = &reader->entries[i];
         reader->blamed_line = entry->line;
+        strings_adopt(&provider->lines, mem_format("%s=%s", entry->key, entry->value));
         result = entry == type ? 0 : keys_set(provider, entry->key, entry->value, error);
     }
     if (result < 0)

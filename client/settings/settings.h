@@ -22,13 +22,15 @@ struct provider_settings {
     bool wake_on_access; /* false: only on a cache miss */
     bool merge;          /* a save takes in what the sandbox changed meanwhile */
     bool undo;           /* the guest records a history */
+    bool share_link;
     char *egress;
     struct strings egress_accept; /* fields of a reported policy that the user vouches for */
     int64_t requests_per_minute;  /* 0: no limit */
     int64_t timeout_ms;
     char *endpoint; /* without a final slash */
     char *ca_file;
-    void *own; /* what only its type has */
+    void *own;            /* what only its type has */
+    struct strings lines; /* its section as written, each KEY=VALUE */
 };
 
 /* A line of a section that another part of easel interprets. Key and value keep their case. */

@@ -5,13 +5,15 @@
 #include <assert.h>
 
 /* A key waits for at most one write of this size. */
-enum { WRITE_SIZE = 48 * 1024, BEAT_GAP_MS = 1000 };
+enum { WRITE_SIZE = 48 * 1024, BEAT_GAP_MS = 1000, LAST_CHANCE_MS = 10 };
 
 struct session {
     uv_loop_t *loop;
+    enum wire_role role;
     struct wire *wire;
     struct channel_set set;
     struct condition stirred;
+    struct condition traffic;
     struct byte_pipe *pipe;
     struct task_group *writer;
     struct buf output;
@@ -29,6 +31,7 @@ struct session *session_new(uv_loop_t *loop, enum wire_role role, struct conditi
 {
     struct session *session = MEM_NEW(struct session);
     session->loop = loop;
+    session->role = role;
     session->heartbeat = heartbeat;
     session->wire = wire_new(role, (struct wire_listener){on_stirred, session});
     return session;
@@ -63,6 +66,7 @@ static void write_frames(struct task *task, void *argument)
             condition_wait(task, &session->stirred, wire_heartbeat_at(session->wire));
             continue;
         }
+        condition_signal(&session->traffic);
         if (pipe->write(task, pipe, output->data, output->length, CLOCK_NEVER, NULL) < 0)
             return;
         buf_truncate(output, 0);
@@ -88,28 +92,59 @@ int session_attach(struct session *session, struct byte_pipe *pipe, uint64_t pee
     return 0;
 }
 
-static int read_more(struct task *task, struct session *session, struct buf *input,
-                     int64_t patience_ms, struct error *error)
+struct reading {
+    struct session *session;
+    struct buf *input;
+    struct error *error;
+    int result;
+    bool has_ended;
+};
+
+static void read_frames(struct task *task, void *argument)
 {
-    const int64_t deadline =
-        patience_ms == CLOCK_NEVER ? CLOCK_NEVER : wire_heard_at(session->wire) + patience_ms;
-    const int result = session->pipe->read(task, session->pipe, input, deadline, error);
-    if (result == -ETIMEDOUT)
-        return error_set(error, result, "the link was silent for %d s", (int)(patience_ms / 1000));
-    return result;
+    struct reading *reading = argument;
+    struct session *session = reading->session;
+    do {
+        reading->result = wire_feed(session->wire, reading->input, clock_ms(), reading->error);
+        condition_signal(&session->traffic);
+        if (reading->result < 0 || wire_is_over(session->wire))
+            break;
+        reading->result =
+            session->pipe->read(task, session->pipe, reading->input, CLOCK_NEVER, reading->error);
+    } while (reading->result == 0);
+    reading->has_ended = true;
+    condition_signal(&session->traffic);
 }
 
-int session_read(struct task *task, struct session *session, struct buf *input, int64_t patience_ms,
-                 struct error *error)
+/* If it is this process that has stalled, what waits to be read gets its turn first. */
+static bool await_silence(struct task *task, const struct reading *reading)
 {
-    for (;;) {
-        int result = wire_feed(session->wire, input, clock_ms(), error);
-        if (result < 0 || wire_is_over(session->wire))
-            return result;
-        result = read_more(task, session, input, patience_ms, error);
-        if (result < 0)
-            return result;
+    struct session *session = reading->session;
+    while (!reading->has_ended && !task_is_cancelled(task)) {
+        const int64_t silent_at = wire_silent_at(session->wire);
+        if (clock_ms() < silent_at)
+            condition_wait(task, &session->traffic, silent_at);
+        else if (task_sleep(task, LAST_CHANCE_MS) == 0 && !reading->has_ended &&
+                 wire_silent_at(session->wire) == silent_at)
+            return true;
     }
+    return false;
+}
+
+int session_read(struct task *task, struct session *session, struct buf *input, struct error *error)
+{
+    struct reading reading = {.session = session, .input = input, .error = error};
+    if (session->role == WIRE_GUEST) {
+        read_frames(task, &reading);
+        return reading.result;
+    }
+    struct task_group *reader = task_group_new(session->loop);
+    task_group_spawn(reader, read_frames, &reading);
+    const bool is_silent = await_silence(task, &reading);
+    task_group_close(task, reader);
+    if (is_silent)
+        return error_set(error, ETIMEDOUT, "the link was silent for %d s", WIRE_SILENCE_MS / 1000);
+    return reading.result;
 }
 
 void session_detach(struct task *task, struct session *session)

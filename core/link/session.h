@@ -7,7 +7,7 @@
 
 struct session;
 
-/* A heartbeat comes sooner than this while a pipe is attached. */
+/* How long to wait for a heartbeat: a pipe that is shared, or detached, has none so often. */
 enum { SESSION_BEAT_OVERDUE_MS = WIRE_SILENCE_MS / 2 };
 
 /*
@@ -25,9 +25,9 @@ int session_attach(struct session *session, struct byte_pipe *pipe, uint64_t pee
                    const struct buf *greeting, struct error *error);
 /*
  * Reads from the pipe, after what `input` holds, until the peer says goodbye (0), the pipe breaks
- * or nothing comes for `patience_ms`, which may be CLOCK_NEVER. Errors are also wire_feed's.
+ * or, for a client, the guest has fallen silent. Errors are also wire_feed's.
  */
-int session_read(struct task *task, struct session *session, struct buf *input, int64_t patience_ms,
+int session_read(struct task *task, struct session *session, struct buf *input,
                  struct error *error);
 /* Stops writing. Does nothing if no pipe is attached. */
 void session_detach(struct task *task, struct session *session);

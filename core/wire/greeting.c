@@ -109,7 +109,7 @@ int greeting_take_welcome(struct buf *input, struct welcome *welcome, struct err
     const int result = take_frame(input, 0, FRAME_WELCOME, &in, error);
     if (result < 0)
         return result;
-    welcome->kind = (enum welcome_kind)unpack_at_most(&in, WELCOME_REFUSED);
+    welcome->kind = (enum welcome_kind)unpack_at_most(&in, WELCOME_UNBEGUN);
     welcome->received = unpack_number(&in);
     welcome->machine = unpack_number(&in);
     frame_unpack_text(&in, welcome->reason, sizeof welcome->reason);

@@ -10,7 +10,8 @@ enum {
     WIRE_SERVICE_MAX = 31,              /* a service's name */
     WIRE_REASON_MAX = 400,              /* the text that explains a failure */
     WIRE_NOISE_MAX = 256 * 1024,        /* banners and the like before the guest's hello */
-    WIRE_SILENCE_MS = 6000,             /* how long a peer may say nothing */
+    WIRE_SILENCE_MS = 6000,             /* how long a guest that owes an answer may say nothing */
+    WIRE_HEARTBEAT_MS = WIRE_SILENCE_MS / 4,
 };
 
 /* Whose frames go first, and how much may be unread at the receiver. */

@@ -105,6 +105,11 @@ static bool receive_frame(struct wire *wire, const struct frame *frame, int64_t 
 
 int wire_feed(struct wire *wire, struct buf *input, int64_t now, struct error *error)
 {
+    /* A part of a frame counts, since a whole one may take long on a slow path. */
+    if (wire->role == WIRE_GUEST && input->length > 0 && wire->pipe.asked_at == NEVER) {
+        wire->pipe.asked_at = now;
+        wire_notify(wire->listener);
+    }
     for (;;) {
         struct frame frame;
         const int length = frame_parse(input->data, input->length, &frame, error);
@@ -115,6 +120,8 @@ int wire_feed(struct wire *wire, struct buf *input, int64_t now, struct error *e
                              frame.type);
         buf_consume(input, (size_t)length);
         wire->pipe.heard_at = now;
+        if (wire->role == WIRE_CLIENT)
+            wire->pipe.asked_at = wire->log.length > 0 ? now : NEVER;
         wire_notify(wire->listener);
     }
 }

@@ -13,6 +13,8 @@ enum {
     WIRE_ERRNO_MAX = 4095,
 };
 
+#define NEVER INT64_MAX
+
 struct wire_message {
     struct list_link link;
     struct buf bytes;
@@ -68,6 +70,7 @@ struct wire_pipe {
     uint64_t acknowledged; /* the last `received` that the peer was told */
     int64_t heard_at;
     int64_t spoke_at;
+    int64_t asked_at; /* when the first bytes passed that the guest has yet to answer; or NEVER */
     uint64_t pings;
     struct wire_probe probes[PACER_LOADS];
     enum { FLOW_FREE, FLOW_EMPTYING, FLOW_MEASURING } flow;
@@ -77,6 +80,8 @@ struct wire_pipe {
 
 struct wire {
     enum wire_role role;
+    int64_t heartbeat_ms;
+    bool is_unpaced;
     struct wire_listener listener;
     struct list streams;
     struct map *by_id;

@@ -2,7 +2,6 @@
 #include "core/wire/state.h"
 
 enum {
-    HEARTBEAT_MS = WIRE_SILENCE_MS / 4,
     ACKNOWLEDGE_AFTER = 8 * 1024, /* less waits for the next frame that goes out anyway */
     MEASUREMENT_LASTS_MS = 100,
     LONG_TRANSFER_MS = 2000,
@@ -21,6 +20,7 @@ struct wire *wire_new(enum wire_role role, struct wire_listener listener)
 {
     struct wire *wire = MEM_NEW(struct wire);
     wire->role = role;
+    wire->heartbeat_ms = WIRE_HEARTBEAT_MS;
     wire->listener = listener;
     wire->by_id = map_new();
     return wire;
@@ -73,6 +73,7 @@ int wire_attach(struct wire *wire, uint64_t peer_received, int64_t now, struct e
         .acknowledged = wire->received,
         .heard_at = now,
         .spoke_at = now,
+        .asked_at = NEVER,
     };
     pacer_init(&wire->pipe.pacer);
     return 0;
@@ -102,6 +103,8 @@ static bool is_empty(const struct wire *wire)
 
 static bool is_full(const struct wire *wire)
 {
+    if (wire->is_unpaced)
+        return wire->log.length >= PACER_WINDOW_MAX;
     return wire->log.length >= wire->pipe.pacer.window || wire->pipe.flow != FLOW_FREE;
 }
 
@@ -159,6 +162,33 @@ static void measure_empty_path(struct wire *wire, struct buf *out, int64_t now)
         pipe->flow = FLOW_MEASURING;
 }
 
+/* A client's go by the clock, so that one wake-up serves all of its links. */
+static int64_t ping_due_at(const struct wire *wire)
+{
+    const int64_t period = wire->heartbeat_ms;
+    const int64_t spoke_at = wire->pipe.spoke_at;
+    if (period == 0)
+        return NEVER;
+    return wire->role == WIRE_CLIENT ? (spoke_at / period + 1) * period : spoke_at + period;
+}
+
+static int64_t answer_due_at(const struct wire *wire)
+{
+    const int64_t asked_at = wire->pipe.asked_at;
+    return wire->role == WIRE_GUEST && asked_at != NEVER ? asked_at + WIRE_HEARTBEAT_MS : NEVER;
+}
+
+static void put_paced(struct wire *wire, struct buf *out, size_t enough, int64_t now)
+{
+    struct wire_pipe *pipe = &wire->pipe;
+    measure_empty_path(wire, out, now);
+    const size_t before = out->length;
+    put_numbered(wire, out, enough);
+    if (wire->log.length >= pipe->pacer.window && pipe->probes[PACER_FULL].number == 0 &&
+        out->length > before)
+        put_ping(pipe, out, PACER_FULL, now);
+}
+
 void wire_drain(struct wire *wire, struct buf *out, size_t enough, int64_t now)
 {
     struct wire_pipe *pipe = &wire->pipe;
@@ -166,27 +196,47 @@ void wire_drain(struct wire *wire, struct buf *out, size_t enough, int64_t now)
     if (pipe->owes_pong)
         put_number_frame(out, FRAME_PONG, pipe->pong);
     pipe->owes_pong = false;
-    if (pipe->pings == 0 || now >= wire_heartbeat_at(wire))
+    if (pipe->pings == 0 || now >= ping_due_at(wire))
         put_ping(pipe, out, is_empty(wire) ? PACER_EMPTY : PACER_PART, now);
-    measure_empty_path(wire, out, now);
-
-    put_numbered(wire, out, enough);
-    if (wire->log.length >= pipe->pacer.window && pipe->probes[PACER_FULL].number == 0 &&
-        out->length > before)
-        put_ping(pipe, out, PACER_FULL, now);
+    if (wire->is_unpaced)
+        put_numbered(wire, out, enough);
+    else
+        put_paced(wire, out, enough, now);
 
     const uint64_t unacknowledged = wire->received - pipe->acknowledged;
-    if (unacknowledged >= (out->length > before ? 1 : ACKNOWLEDGE_AFTER)) {
+    if (unacknowledged >= (out->length > before ? 1 : ACKNOWLEDGE_AFTER) ||
+        now >= answer_due_at(wire)) {
         put_number_frame(out, FRAME_ACK, wire->received);
         pipe->acknowledged = wire->received;
     }
-    if (out->length > before)
+    if (out->length > before) {
         pipe->spoke_at = now;
+        pipe->asked_at = wire->role == WIRE_CLIENT ? SMALLER(pipe->asked_at, now) : NEVER;
+    }
+}
+
+void wire_set_heartbeat(struct wire *wire, int64_t period_ms)
+{
+    wire->heartbeat_ms = period_ms;
+    wire_notify(wire->listener);
+}
+
+void wire_set_unpaced(struct wire *wire)
+{
+    wire->is_unpaced = true;
 }
 
 int64_t wire_heartbeat_at(const struct wire *wire)
 {
-    return wire->pipe.spoke_at + HEARTBEAT_MS;
+    return SMALLER(ping_due_at(wire), answer_due_at(wire));
+}
+
+int64_t wire_silent_at(const struct wire *wire)
+{
+    const struct wire_pipe *pipe = &wire->pipe;
+    if (pipe->asked_at == NEVER)
+        return NEVER;
+    return LARGER(pipe->heard_at, pipe->asked_at - WIRE_HEARTBEAT_MS) + WIRE_SILENCE_MS;
 }
 
 int64_t wire_heard_at(const struct wire *wire)

@@ -41,8 +41,17 @@ void wire_restart(struct wire *wire);
 int wire_feed(struct wire *wire, struct buf *input, int64_t now, struct error *error);
 /* Appends what is to be sent now, stopping once `out` holds about `enough` bytes. */
 void wire_drain(struct wire *wire, struct buf *out, size_t enough, int64_t now);
-/* When wire_drain will have a heartbeat to send. */
+/*
+ * Changes WIRE_HEARTBEAT_MS; 0 is none. A guest still answers whatever arrives within that time, so
+ * a client that has something to say finds a dead pipe as soon as ever.
+ */
+void wire_set_heartbeat(struct wire *wire, int64_t period_ms);
+/* For a wire whose streams carry other wires, each of which paces itself. */
+void wire_set_unpaced(struct wire *wire);
+/* When wire_drain will have a heartbeat to send; INT64_MAX for never. */
 int64_t wire_heartbeat_at(const struct wire *wire);
+/* When a client is to take the pipe for dead; INT64_MAX while the guest owes it nothing. */
+int64_t wire_silent_at(const struct wire *wire);
 /* When the last sound frame arrived. */
 int64_t wire_heard_at(const struct wire *wire);
 

@@ -5,8 +5,10 @@
 #include "core/base/unix_socket.h"
 #include "core/wire/greeting.h"
 #include "guest/folders.h"
+#include "guest/link/fate.h"
 #include "guest/link/handover.h"
 #include "guest/link/holder.h"
+#include "guest/link/trunk.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -16,7 +18,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { OPENING_MS = 120000 };
+enum { OPENING_MS = 120000, START_TRIES = 100, START_PAUSE_MS = 20 };
 
 static int say_hello(struct error *error)
 {
@@ -112,21 +114,50 @@ static int start_holder(const struct opening *opening, char *runtime_dir, int *s
     return result;
 }
 
-/* Returns when the holder has finished with the pipe. */
-static int hand_over(const struct opening *opening, struct error *error)
+static enum fate settle_fate(const struct opening *opening)
 {
+    char *store = folders_store(opening->root);
+    const enum fate fate = opening->resume ? fate_settle(store, opening->resume, FATE_UNBEGUN)
+                                           : fate_settle(store, opening->session, FATE_BEGUN);
+    free(store);
+    return fate;
+}
+
+/* `is_starting`: it may be, if its opening has only just arrived. */
+static bool find_holder(const char *runtime_dir, uint64_t session, bool is_starting, int *socket)
+{
+    char *path = handover_path(runtime_dir, session);
+    int tries = is_starting ? START_TRIES : 1;
+    while (unix_socket_connect(path, socket, NULL) == -ENOENT && --tries > 0)
+        poll(NULL, 0, START_PAUSE_MS);
+    free(path);
+    return *socket >= 0;
+}
+
+/* Returns when the holder has finished with the pipe. */
+static int hand_over(const struct opening *opening, bool is_shared, struct error *error)
+{
+    const enum fate fate =
+        is_shared && opening->received == 0 ? settle_fate(opening) : FATE_UNKNOWN;
+    if (fate == FATE_UNBEGUN && !opening->resume)
+        return 0;
     char *runtime_dir = NULL;
     int result = folders_runtime(opening->sandbox, opening->root, &runtime_dir, error);
     if (result < 0)
         return result;
     int socket = -1;
-    char *path = handover_path(runtime_dir, opening->resume);
-    const bool resumes = opening->resume && unix_socket_connect(path, &socket, NULL) == 0;
-    free(path);
+    const bool resumes =
+        opening->resume && find_holder(runtime_dir, opening->resume, fate == FATE_BEGUN, &socket);
     if (!resumes)
         result = start_holder(opening, runtime_dir, &socket, error);
 
-    const struct handover handover = {STDIN_FILENO, STDOUT_FILENO, resumes ? opening->received : 0};
+    const struct handover handover = {
+        .read_fd = STDIN_FILENO,
+        .write_fd = STDOUT_FILENO,
+        .received = resumes ? opening->received : 0,
+        .is_shared = is_shared,
+        .is_unbegun = fate == FATE_UNBEGUN,
+    };
     if (result == 0 && handover_send(socket, &handover) == 0)
         await_readable(socket, -1);
     file_close(&socket);
@@ -147,13 +178,14 @@ static void refuse(const char *reason)
 int front_main(int argc, char **argv)
 {
     const char *record = argc == 3 && text_equals(argv[1], "--one-sandbox") ? argv[2] : NULL;
-    if (argc != 1 && !record) {
+    const bool is_shared = argc == 2 && text_equals(argv[1], FRONT_SHARED_OPTION);
+    if (argc != 1 && !record && !is_shared) {
         fputs("usage: easel-guest link [--one-sandbox FILE]\n", stderr);
         return 2;
     }
     struct error error = {0};
     struct opening opening;
-    int result = say_hello(&error);
+    int result = is_shared ? 0 : say_hello(&error);
     if (result == 0)
         result = read_opening(&opening, &error);
     /* A garbled opening is the pipe's fault: the client tries another, and must not be refused. */
@@ -161,10 +193,12 @@ int front_main(int argc, char **argv)
         fprintf(stderr, "easel-guest: %s\n", error.text);
         return 1;
     }
+    if (result == 0 && argc == 1 && opening.session == OPENING_TRUNK)
+        return trunk_run(&opening);
     if (result == 0 && record)
         result = claim_sandbox(record, opening.sandbox, &error);
     if (result == 0)
-        result = hand_over(&opening, &error);
+        result = hand_over(&opening, is_shared, &error);
     if (result < 0)
         refuse(error.text);
     return result < 0;

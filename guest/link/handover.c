@@ -9,7 +9,7 @@
 
 /* Both processes run the same binary, so native types will do. */
 struct envelope {
-    uint64_t received;
+    struct handover handover;
     struct iovec content;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(2 * sizeof(int))];
     struct msghdr header;
@@ -18,7 +18,7 @@ struct envelope {
 static void prepare(struct envelope *envelope)
 {
     memset(envelope, 0, sizeof *envelope);
-    envelope->content = (struct iovec){&envelope->received, sizeof envelope->received};
+    envelope->content = (struct iovec){&envelope->handover, sizeof envelope->handover};
     envelope->header.msg_iov = &envelope->content;
     envelope->header.msg_iovlen = 1;
     envelope->header.msg_control = envelope->control;
@@ -29,7 +29,7 @@ int handover_send(int socket, const struct handover *handover)
 {
     struct envelope envelope;
     prepare(&envelope);
-    envelope.received = handover->received;
+    envelope.handover = *handover;
     const int fds[] = {handover->read_fd, handover->write_fd};
     struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
     rights->cmsg_level = SOL_SOCKET;
@@ -50,7 +50,9 @@ int handover_receive(int socket, struct handover *handover)
     if (!rights || rights->cmsg_type != SCM_RIGHTS || rights->cmsg_len != CMSG_LEN(sizeof fds))
         return -EPROTO;
     memcpy(fds, CMSG_DATA(rights), sizeof fds);
-    *handover = (struct handover){fds[0], fds[1], envelope.received};
+    *handover = envelope.handover;
+    handover->read_fd = fds[0];
+    handover->write_fd = fds[1];
     return 0;
 }
 

@@ -1,12 +1,15 @@
 /* How the process that was started on a pipe gives that pipe to the one that holds the session. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct handover {
     int read_fd;
     int write_fd;
     uint64_t received; /* from the client's opening */
+    bool is_shared;    /* the pipe is a stream of a trunk */
+    bool is_unbegun;   /* see WELCOME_UNBEGUN */
 };
 
 /* `socket` is a connected Unix socket. Both return 0 or a negative errno. */

@@ -6,6 +6,7 @@
 #include "core/link/session.h"
 #include "core/task/io.h"
 #include "guest/folders.h"
+#include "guest/link/fate.h"
 #include "guest/link/handover.h"
 #include "guest/opener.h"
 #include "guest/service.h"
@@ -15,13 +16,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/*
- * Waiting is counted in ticks, because the clock runs on while the sandbox is frozen. A tick is a
- * heartbeat, or the time after which one is overdue.
- */
 enum {
-    TICKS_WITHOUT_PIPE = 120000 / SESSION_BEAT_OVERDUE_MS,
-    TICKS_WITH_SILENT_PIPE = 600, /* the client may be stopped, or its laptop closed */
+    WITHOUT_PIPE_MS = 2 * 60000,
+    SILENT_PIPE_MS = 15 * 60000, /* the client may be stopped, or its laptop closed */
     HANDOVER_MS = 5000,
     LAST_REQUESTS_MS = 1000, /* for what the client sent just before its goodbye */
 };
@@ -61,17 +58,20 @@ static void accept_channels(struct task *task, void *argument)
     }
 }
 
-static int welcome_client(struct holder *holder, struct byte_pipe *pipe, uint64_t peer_received)
+static int welcome_client(struct holder *holder, struct byte_pipe *pipe,
+                          const struct handover *handover)
 {
+    wire_set_heartbeat(session_wire(holder->session), handover->is_shared ? 0 : WIRE_HEARTBEAT_MS);
+    const enum welcome_kind first = handover->is_unbegun ? WELCOME_UNBEGUN : WELCOME_NEW;
     const struct welcome welcome = {
-        .kind = holder->has_welcomed ? WELCOME_RESUMED : WELCOME_NEW,
+        .kind = holder->has_welcomed ? WELCOME_RESUMED : first,
         .received = wire_received(session_wire(holder->session)),
         .machine = holder->guest.machine,
     };
     holder->has_welcomed = true;
     struct buf greeting = {0};
     greeting_put_welcome(&greeting, &welcome);
-    const int result = session_attach(holder->session, pipe, peer_received, &greeting, NULL);
+    const int result = session_attach(holder->session, pipe, handover->received, &greeting, NULL);
     buf_free(&greeting);
     return result;
 }
@@ -81,10 +81,10 @@ static void use_pipe(struct task *task, struct holder *holder, const struct hand
     struct byte_pipe *pipe =
         byte_pipe_from_fds(task_loop(task), handover->read_fd, handover->write_fd);
     struct buf input = {0};
-    int result = welcome_client(holder, pipe, handover->received);
+    int result = welcome_client(holder, pipe, handover);
     holder->guest.has_pipe = true;
     if (result == 0)
-        result = session_read(task, holder->session, &input, CLOCK_NEVER, NULL);
+        result = session_read(task, holder->session, &input, NULL);
     holder->guest.has_pipe = false;
     session_detach(task, holder->session);
     pipe->close(task, pipe);
@@ -122,17 +122,20 @@ static void accept_fronts(struct task *task, void *argument)
     }
 }
 
+/* Time is counted in bounded steps, because the clock runs on while the sandbox is frozen. */
 static void await_end(struct task *task, struct holder *holder)
 {
     const struct wire *wire = session_wire(holder->session);
-    int64_t heard_at = 0;
-    int silent = 0;
-    int detached = 0;
-    while (!holder->is_over && silent < TICKS_WITH_SILENT_PIPE && detached < TICKS_WITHOUT_PIPE) {
-        condition_wait(task, &holder->guest.heartbeat, clock_ms() + SESSION_BEAT_OVERDUE_MS);
-        silent = wire_heard_at(wire) == heard_at ? silent + 1 : 0;
-        detached = silent > 0 && task_group_count(holder->carrier) == 0 ? detached + 1 : 0;
-        heard_at = wire_heard_at(wire);
+    int64_t silent_ms = 0;
+    int64_t detached_ms = 0;
+    while (!holder->is_over && silent_ms < SILENT_PIPE_MS && detached_ms < WITHOUT_PIPE_MS) {
+        const int64_t heard_at = wire_heard_at(wire);
+        const int64_t began = clock_ms();
+        condition_wait(task, &holder->guest.heartbeat, began + SESSION_BEAT_OVERDUE_MS);
+        const int64_t step = SMALLER(clock_ms() - began, (int64_t)SESSION_BEAT_OVERDUE_MS);
+        silent_ms = wire_heard_at(wire) == heard_at ? silent_ms + step : 0;
+        const bool is_detached = silent_ms > 0 && task_group_count(holder->carrier) == 0;
+        detached_ms = is_detached ? detached_ms + step : 0;
     }
 }
 
@@ -161,15 +164,16 @@ static int hold(struct task *task, void *argument)
     task_group_close(task, accepting);
     io_close(holder->listener);
     task_group_close(task, holder->carrier);
-    if (holder->is_over)
+    if (holder->is_over) {
+        fate_forget(holder->guest.store, holder->opening->session);
         task_group_wait(task, holder->services, 0, clock_ms() + LAST_REQUESTS_MS);
+    }
     task_group_close(task, holder->services);
     session_free(holder->session);
     return 0;
 }
 
-/* Each forwarded connection and each running command takes descriptors. */
-static void allow_more_descriptors(void)
+void holder_allow_more_descriptors(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < 2 * (rlim_t)WIRE_CHANNELS_MAX) {
@@ -180,7 +184,7 @@ static void allow_more_descriptors(void)
 
 int holder_run(const struct opening *opening, const char *runtime_dir, int socket)
 {
-    allow_more_descriptors();
+    holder_allow_more_descriptors();
     file_make_open_directories(opening->root);
     char *program = folders_program();
     char *store = folders_store(opening->root);

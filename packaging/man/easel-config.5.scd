@@ -33,7 +33,7 @@ root = /home/me/work
 
 Every type
 	*root* (/workspace), *trust* (no), *wake* (access or miss), *merge* (on), *undo* (on),
-	*timeout* (30), *requests_per_minute* (600 on Azure; 0 is no limit)
+	*share_link* (yes), *timeout* (30), *requests_per_minute* (600 on Azure; 0 is no limit)
 
 *local*
 	*guest* (auto or off), *egress* (allow, deny or a list of hosts), *ca_file*

@@ -96,6 +96,23 @@ class World:
                 pass
         return [pid for pid in found if pid != os.getpid()]
 
+    def sharers(self) -> list[int]:
+        """The processes that hold shared connections."""
+        found = []
+        for pid in self.processes():
+            with contextlib.suppress(OSError):
+                if Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")[1:2] == [b"share-links"]:
+                    found.append(pid)
+        return found
+
+    def hang_up(self, number: int = signal.SIGTERM) -> None:
+        """Ends the shared connections, so that the next command has to dial."""
+        ended = {*self.sharers()}
+        for pid in ended:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+        wait_for(lambda: not ended & {*self.sharers()}, "the shared connections to end")
+
     def mounts(self) -> list[str]:
         points = [line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()]
         points = [re.sub(r"\\(\d{3})", lambda code: chr(int(code[1], 8)), p) for p in points]

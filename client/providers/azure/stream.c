@@ -3,7 +3,6 @@
 #include "client/providers/azure/frames.h"
 #include "client/providers/azure/token.h"
 #include "client/rest/call.h"
-#include "client/sandbox/declared.h"
 #include "client/sandbox/endpoints.h"
 #include "client/sandbox/facts.h"
 #include "client/sandbox/gate.h"
@@ -15,7 +14,6 @@
 enum {
     INPUT_PIECE = 8 * 1024, /* the most that the service is known to take in a frame */
     START_LIMIT = 1024 * 1024,
-    FRESH_MS = 1000,
     SHORTEST_SECRET = 5, /* a shorter argument would be found in any sentence */
 };
 
@@ -42,16 +40,6 @@ static void send_frame(struct stream *stream, char *frame)
 {
     websocket_send(stream->socket, frame, strlen(frame), true);
     free(frame);
-}
-
-/* A sleeping sandbox may accept the upgrade and refuse later, when it is too late to try again. */
-static int confirm_state(struct task *task, struct sandbox *sandbox, struct error *error)
-{
-    const int64_t age = clock_ms() - sandbox->heard_at;
-    const bool is_settled = sandbox->heard_at == 0 || sandbox_state(sandbox) != SANDBOX_RUNNING;
-    if (is_settled || (age < FRESH_MS && (!sandbox->admitted || !declared_exists(sandbox))))
-        return 0;
-    return gate_look(task, sandbox, error);
 }
 
 static bool takes_other_calls(struct task *task, struct sandbox *sandbox)
@@ -202,8 +190,9 @@ int azure_open_stream(struct task *task, struct sandbox *sandbox, const struct a
     char *frame = frames_start(start, user);
     if (strlen(frame) >= START_LIMIT)
         result = error_set(error, E2BIG, "the service takes a command of at most 1 MiB");
-    if (result == 0)
-        result = confirm_state(task, sandbox, error);
+    /* A sleeping sandbox may accept the upgrade and refuse later, when it is too late to retry. */
+    if (result == 0 && access->intent != ACCESS_PRESUMES)
+        result = gate_confirm(task, sandbox, error);
     if (result == 0)
         result = dial(task, opened, access, user, error);
     if (result < 0) {

@@ -103,9 +103,8 @@ static int dial(struct task *task, struct sandbox *sandbox, const struct access 
                 struct dialled *dialled, struct error *error)
 {
     static const struct sandbox_part kind = {open_lockout, sandbox_part_free};
-    (void)access;
     struct lockout *lockout = sandbox_part(sandbox, &kind);
-    if (clock_ms() < lockout->until)
+    if (access->intent != ACCESS_WAKES && clock_ms() < lockout->until)
         return error_from(error, &lockout->refusal);
     struct error *cause = &lockout->refusal;
     int result =

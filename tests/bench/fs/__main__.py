@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import changes, repository, sizes, transfers
+from . import changes, link, repository, sizes, transfers
 from .subjects import SUBJECTS, find_rclone
 from .timing import Verdict, show
 
@@ -13,6 +13,7 @@ Parts = dict[str, Callable[[], Iterator[Verdict]]]
 USUAL: Parts = {"events": transfers.events, "bulk": transfers.bulk, "tree": sizes.tree}
 USUAL |= {"log": changes.log, "reread": changes.reread, "rewrite": changes.rewrite,
           "overtake": changes.overtake}
+USUAL |= {"commands": link.commands, "pacer": link.pacer, "idle": link.idle}
 ON_REQUEST: Parts = {
     "directory": sizes.directory, "large": sizes.large, "sandboxes": sizes.sandboxes}
 

@@ -47,6 +47,7 @@ class Subject:
 
     def make_cold(self) -> None:
         self.unmount()
+        self.world.hang_up()
         shutil.rmtree(self.world.cache)
         self.world.cache.mkdir(0o700)
 

@@ -111,7 +111,8 @@ class Easel(Peer):
     def pids(self) -> list[int]:
         everyone = {pid for top in self.world.processes() for pid in _descendants(top)}
         return [pid for pid in everyone
-                if re.match(r"\S*easel attach|\S*guest\S* (link|terminals)", _command(pid))]
+                if re.match(r"\S*easel (attach|share-links)|\S*guest\S* (link|terminals)",
+                            _command(pid))]
 
 
 class Tmux(Peer):

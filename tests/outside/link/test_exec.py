@@ -164,6 +164,7 @@ def test_streams_come_through_cuts_intact(world, service, box):
 
 def test_a_garbled_frame_ends_in_a_clean_reconnect(world, service, box):
     shell(world, "true")
+    world.hang_up()
     blob = os.urandom(400_000)
     (box / "blob").write_bytes(blob)
 
@@ -180,6 +181,7 @@ def test_a_garbled_frame_ends_in_a_clean_reconnect(world, service, box):
 def test_a_link_that_cannot_be_made_names_the_sandbox_once(world, service, box):
     service.configure(timeout=2)
     shell(world, "true")
+    world.hang_up()
     service.inject("stream", faults.frames(), times=None)
     errors = shell(world, "true", status=125).stderr
     assert "no link to box" in errors and errors.count("box:") == 1

@@ -31,6 +31,7 @@ def test_it_is_installed_once_outside_the_root_and_then_just_started(world, serv
     [guest] = installed(box)
     assert guest.read_bytes() == next(world.build.glob("easel-guest-*[0-9]")).read_bytes()
     assert list(box.iterdir()) == []
+    world.hang_up()
     service.forget()
     assert runs_in_guest(world)
     assert [request.verb for request in service.seen() if request.verb != "list"] == ["stream"]

@@ -16,6 +16,8 @@ FILE_SIZE_MAX = 32 << 20
 
 @pytest.fixture
 def rogue(world, service, box):
+    """Its tricks are played on the outermost layer, so that is made the session."""
+    service.configure(share_link="no")
     world.easel("exec", "box", "--", "true")
     return lambda trick: rogue_guest.install(box.parent, trick)
 
@@ -56,6 +58,17 @@ def test_a_copy_from_it_fails_cleanly(world, rogue, trick, words):
     status, printed = run_bounded(world, "cp", "-r", "box:", "inner/copy")
     assert status == 1 and words in printed and len(printed.splitlines()) == 1
     assert [path for path in world.work.rglob("*") if not path.is_dir()] == []
+
+
+@pytest.mark.parametrize("trick", ["endless-message", "oversized"])
+def test_the_sharing_process_is_as_wary(world, service, rogue, trick):
+    rogue(trick)
+    service.configure(share_link="yes", timeout=1)
+    status, printed = run_bounded(world, "exec", "box", "--", "true")
+    assert status == 125 and "box" in printed
+    [sharer] = world.sharers()
+    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{sharer}/status").read_text())
+    assert int(peak[1]) < MEMORY_MAX_KIB
 
 
 def test_a_name_that_is_both_link_and_directory_leads_nowhere(world, rogue):

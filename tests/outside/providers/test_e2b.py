@@ -48,6 +48,7 @@ def test_a_sandbox_lives_sleeps_wakes_and_goes(world, e2b, habits):
     assert states(world) == {"box": "suspended", "other": "running"} and box.state == "paused"
     done = inside(world, "cat note; exit 3", status=3)
     assert (done.stdout, done.stderr) == ("1 2\n", "")
+    world.hang_up()
     wait_for(lambda: not any(process.runs for process in box.processes.values()), "no leftovers")
     assert all("X-API-Key" not in each.headers for each in e2b.seen("start input close signal"))
     world.easel("rm", "box", "--yes")
@@ -107,6 +108,7 @@ def test_input_whose_fate_is_unknown_arrives_once(world, e2b):
     command.stdin.close()
     assert command.stdout.read() == "" and command.wait(30) == 0
     processes = e2b.box("box").processes
+    world.hang_up()
     wait_for(lambda: not any(process.runs for process in processes.values()), "no leftovers")
 
 

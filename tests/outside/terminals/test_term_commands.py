@@ -153,6 +153,7 @@ def test_the_daemon_refuses_a_newer_protocol_and_keeps_its_terminals(box):
 
 def test_a_wait_sits_out_a_cut_link(world, box):
     box.start("while [ ! -e go ]; do sleep 0.05; done; exit 5")
+    world.hang_up()
     wait_for(lambda: box.service.open_streams() == 0)
     box.service.forget()
     waiter = world.start("easel", "term", "wait", "box:t")

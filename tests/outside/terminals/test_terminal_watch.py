@@ -49,6 +49,7 @@ def test_the_watch_wakes_nothing(world, box):
 
 def test_files_are_served_over_a_link_that_the_watch_opened(world, box):
     box.start(WORK)
+    world.hang_up()
     wait_for(lambda: box.service.open_streams() == 0, "the command's link to end")
     world.easel("mount")
     wait_for(box.service.open_streams, "the mount's link")

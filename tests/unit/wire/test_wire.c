@@ -379,6 +379,26 @@ static void an_idle_end_is_heard_well_within_the_silence(void **state)
     pair_free(&pair);
 }
 
+static void a_link_without_heartbeats_is_silent_and_still_finds_a_dead_pipe(void **state)
+{
+    struct pair pair = pair_new();
+    struct wire_stream *ends[2];
+    connect_stream(&pair, WIRE_NORMAL, ends);
+    wire_set_heartbeat(pair.end[CLIENT], 0);
+    wire_set_heartbeat(pair.end[GUEST], 0);
+    wire_stream_post(ends[CLIENT], "answered by nothing", 19);
+    for (; pair.now < 60000; pair.now += 100) {
+        settle(&pair);
+        assert_true(pair.now < wire_silent_at(pair.end[CLIENT]));
+    }
+    assert_in_range(wire_heard_at(pair.end[CLIENT]), 0, WIRE_HEARTBEAT_MS);
+    wire_stream_post(ends[CLIENT], "lost", 4);
+    emit(&pair, CLIENT);
+    assert_in_range(wire_silent_at(pair.end[CLIENT]), pair.now + 1, pair.now + WIRE_SILENCE_MS);
+    close_both(ends);
+    pair_free(&pair);
+}
+
 /* Feeds the client `count` frames for its stream 1, and returns the first failure. */
 static int feed_forged(enum frame_type type, uint64_t first, size_t zeros, size_t count)
 {
@@ -455,6 +475,7 @@ int main(void)
         cmocka_unit_test(a_long_transfer_recovers_when_its_path_grows),
         cmocka_unit_test(a_restart_ends_only_what_the_peer_had_heard_of),
         cmocka_unit_test(an_idle_end_is_heard_well_within_the_silence),
+        cmocka_unit_test(a_link_without_heartbeats_is_silent_and_still_finds_a_dead_pipe),
         cmocka_unit_test(a_peer_that_breaks_the_rules_is_stopped),
         cmocka_unit_test(the_hello_is_found_after_noise_however_it_is_split),
     };

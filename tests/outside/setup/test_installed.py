@@ -66,7 +66,9 @@ def check_container_file(user, prefix):
     headers = output("objdump", "-p", image / "bin/easel-gateway")
     for library in re.findall(r"NEEDED +(\S+)", headers):
         package = output("dpkg-query", "--search", f"*-linux-gnu/{library}").split(":")[0]
-        assert package == "libc6" or package in recipe.split()
+        # On a newer Debian than the recipe's, the same library may have another number.
+        stem = re.escape(re.sub(r"[\d.]+(t64)?$", "", package))
+        assert package == "libc6" or re.search(rf"\s{stem}[\d.]+\s", recipe), package
     with contextlib.closing(Pool(user)) as pool:
         pool.programs = image
         pool.entrypoint = re.findall(r'"(.*?)"', re.search(r"ENTRYPOINT (.*)", recipe)[1])

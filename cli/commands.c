@@ -10,7 +10,7 @@
     each(ls) each(new) each(fork) each(rm) each(suspend) each(resume) each(hold) \
     \
     /* files */ \
-    each(mount) each(sync) each(unmount) each(status) each(conflicts) \
+    each(mount) each(sync) each(unmount) each(status) each(conflicts) each(pin) \
     each(mount_in_background) each(replay_events) \
     \
     /* history */ \

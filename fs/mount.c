@@ -1,5 +1,6 @@
 #include "fs/mount.h"
 
+#include "client/client.h"
 #include "core/task/signals.h"
 #include "fs/content/cache.h"
 #include "fs/control/server.h"
@@ -13,8 +14,6 @@
 #include <sys/resource.h>
 
 enum { LAST_FLUSH_MS = 3000 };
-
-#define CACHE_BYTES (UINT64_C(2) << 30)
 
 struct mount {
     struct client *client;
@@ -101,7 +100,7 @@ int mount_run(struct task *task, struct client *client, const struct mount_optio
         .client = client,
         .host = {.use_guest = options->use_guest,
                  .read_only = options->read_only,
-                 .cache = cache_new(loop, CACHE_BYTES),
+                 .cache = cache_new(loop, (uint64_t)client_settings(client)->cache_bytes),
                  .saves = saves_new()},
         .tasks = task_group_new(loop),
         .signals = signals_open(loop, (const int[]){SIGINT, SIGTERM, SIGHUP, 0}),

@@ -5,6 +5,7 @@ cli_sources += files(
     'kept.c',
     'mount.c',
     'mounts.c',
+    'pin.c',
     'reconcile.c',
     'status.c',
     'sync.c',

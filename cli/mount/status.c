@@ -44,9 +44,13 @@ static void print_table(const cJSON *entries)
     }
     output_table(&cells, columns);
     strings_free(&cells);
-    cJSON_ArrayForEach (entry, entries)
+    cJSON_ArrayForEach (entry, entries) {
+        const cJSON *pins = json_get(entry, "pinned"), *path = NULL;
+        cJSON_ArrayForEach (path, pins)
+            output_line("%s: pinned %s", json_text(entry, "sandbox"), path->valuestring);
         if (json_text(entry, "error"))
             output_line("%s", json_text(entry, "error"));
+    }
     explain_guards(entries);
 }
 

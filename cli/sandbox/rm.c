@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
 #include "core/base/text.h"
+#include "fs/content/cache.h"
 #include "fs/control/control.h"
 
 #include <stdio.h>
@@ -33,6 +34,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     struct progress *progress =
         progress_start(task_loop(task), "Deleting %s", sandbox_title(sandbox));
     result = lifecycle_delete(task, sandbox, error);
+    if (result == 0)
+        cache_unpin(provider_name(sandbox_provider(sandbox)), sandbox_id(sandbox));
     control_refresh(task, sandbox_provider(sandbox));
     progress_stop(progress);
     return result;

@@ -17,6 +17,7 @@ client_sources += files(
     'order.c',
     'plan.c',
     'provider.c',
+    'pins.c',
     'record.c',
     'registry.c',
     'report.c',

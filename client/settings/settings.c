@@ -5,16 +5,19 @@
 #include "core/base/file.h"
 #include "core/base/places.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 
 #include <string.h>
 #include <strings.h>
 
-enum { SECTION_ENTRY_LIMIT = 1000 };
+enum { SECTION_ENTRY_LIMIT = 1000, LEAST_CACHE_MIB = 16 };
+
+#define CACHE_BYTES (INT64_C(2) << 30)
 
 /* A provider's entries are gathered first, since `type` may come last and decides the others. */
 struct reader {
     struct settings *settings;
-    enum { IN_NOTHING, IN_PROVIDER, IN_MUX, IN_STATUS, IN_NEW } place;
+    enum { IN_NOTHING, IN_PROVIDER, IN_MUX, IN_STATUS, IN_NEW, IN_MOUNT } place;
     uint32_t section_line;
     uint32_t blamed_line; /* 0: the line being read */
     struct settings_entry *entries;
@@ -118,8 +121,8 @@ static int on_section(void *context, char *title, uint32_t line, struct error *e
     if (result < 0)
         return result;
     reader->section_line = line;
-    reader->place = IN_NEW;
-    if (strcasecmp(title, "new") == 0)
+    reader->place = strcasecmp(title, "mount") == 0 ? IN_MOUNT : IN_NEW;
+    if (reader->place == IN_MOUNT || strcasecmp(title, "new") == 0)
         return 0;
     reader->place = strcasecmp(title, "status") == 0 ? IN_STATUS : IN_MUX;
     if (reader->place == IN_STATUS || strcasecmp(title, "mux") == 0)
@@ -127,9 +130,9 @@ static int on_section(void *context, char *title, uint32_t line, struct error *e
     const size_t first_word = strcspn(title, " \t");
     if (first_word == strlen("provider") && strncasecmp(title, "provider", first_word) == 0)
         return start_provider(reader, text_trim(title + first_word), error);
-    return error_set(error, EINVAL,
-                     "there is no section [%s]: use [provider NAME], [new], [mux] or [status]",
-                     title);
+    return error_set(
+        error, EINVAL,
+        "there is no section [%s]: use [provider NAME], [new], [mount], [mux] or [status]", title);
 }
 
 static void add_rule(struct settings *settings, const char *key, const char *value, uint32_t line)
@@ -140,6 +143,18 @@ static void add_rule(struct settings *settings, const char *key, const char *val
         settings_blame(settings, line, result, &fault);
         settings->rules_fault = fault;
     }
+}
+
+static int set_mount_key(struct settings *settings, const char *key, const char *value,
+                         struct error *error)
+{
+    if (strcasecmp(key, "cache") != 0)
+        return error_set(error, EINVAL, "[mount] has no key '%s', only 'cache'", key);
+    const int result = units_parse_size(value, &settings->cache_bytes, error);
+    if (result == 0 && settings->cache_bytes < LEAST_CACHE_MIB << 20)
+        return error_set(error, EINVAL, "a cache of '%s' is too small: write %dM or more", value,
+                         LEAST_CACHE_MIB);
+    return result;
 }
 
 static int on_entry(void *context, const char *key, const char *value, uint32_t line,
@@ -167,7 +182,7 @@ static int on_entry(void *context, const char *key, const char *value, uint32_t 
         add_entry(&reader->settings->defaults, &reader->settings->defaults_count, entry);
     else
         add_entry(&reader->entries, &reader->entry_count, entry);
-    return 0;
+    return reader->place == IN_MOUNT ? set_mount_key(reader->settings, key, value, error) : 0;
 }
 
 /* A fault in another program's settings must not keep the user from the other providers. */
@@ -221,6 +236,7 @@ int settings_parse(const char *path, const char *text, size_t length, struct set
 {
     struct reader reader = {.settings = MEM_NEW(struct settings)};
     reader.settings->path = mem_string(path);
+    reader.settings->cache_bytes = CACHE_BYTES;
     const struct ini_visitor visitor = {on_section, on_entry, &reader};
     uint32_t line = 0;
     int result = ini_read(text, length, &visitor, &line, error);

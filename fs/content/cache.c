@@ -2,6 +2,8 @@
 
 #include "core/base/file.h"
 #include "core/base/places.h"
+#include "core/base/text.h"
+#include "fs/content/pinned.h"
 
 #include <fcntl.h>
 #include <fts.h>
@@ -63,15 +65,25 @@ size_t cache_trim(const char *top, uint64_t limit)
     struct cached_file *files = NULL;
     size_t count = 0, capacity = 0, removed = 0;
     uint64_t total = 0;
+    struct pinned pinned = {0};
     for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
-        if (entry->fts_info != FTS_F)
+        if (entry->fts_info == FTS_D) {
+            pinned_free(&pinned);
+            pinned = pinned_load(entry->fts_path);
+        }
+        if (entry->fts_info != FTS_F || text_starts_with(entry->fts_name, PINNED_FILE))
             continue;
         const struct stat *status = entry->fts_statp;
+        const uint64_t bytes = (uint64_t)status->st_blocks * 512;
+        total += bytes;
+        if (pinned_has(&pinned, strtoull(entry->fts_name, NULL, 16)))
+            continue;
+        /* One that would push out most of the others goes first. */
+        const int64_t used = bytes > limit / 3 * 2 ? 0 : LARGER(status->st_atime, status->st_mtime);
         files = mem_grow(files, &capacity, count + 1, sizeof *files);
-        files[count] = (struct cached_file){mem_string(entry->fts_path), status->st_blocks * 512,
-                                            LARGER(status->st_atime, status->st_mtime)};
-        total += files[count++].bytes;
+        files[count++] = (struct cached_file){mem_string(entry->fts_path), bytes, used};
     }
+    pinned_free(&pinned);
     if (walk)
         fts_close(walk);
     limit = limit == HALF ? total / 2 : limit;
@@ -159,6 +171,19 @@ void cache_close_folder(struct cache_folder *folder, bool stays)
     close(folder->fd);
     free(folder->path);
     free(folder);
+}
+
+const char *cache_folder_path(const struct cache_folder *folder)
+{
+    return folder->path;
+}
+
+void cache_unpin(const char *provider, const char *id)
+{
+    char *name = mem_format(FOLDER "/%s/%s", provider, id), *path = places_path(PLACE_CACHE, name);
+    pinned_store(&(struct pinned){0}, path, NULL);
+    free(path);
+    free(name);
 }
 
 uint64_t cache_limit(const struct cache_folder *folder)

@@ -16,7 +16,10 @@ NEVER_NULL struct cache *cache_new(uv_loop_t *loop, uint64_t limit);
 void cache_free(struct task *task, struct cache *cache);
 /* Whether its disk has lately had no room, even after the cache gave up its own. */
 bool cache_is_full(const struct cache *cache);
-/* Removes the oldest files under `top` until at most `limit` bytes are left. Returns how many. */
+/*
+ * Removes the oldest files under `top` that are not pinned (pinned.h), until at most `limit` bytes
+ * are left. Returns how many.
+ */
 size_t cache_trim(const char *top, uint64_t limit);
 
 /* The folder of one sandbox. */
@@ -24,6 +27,9 @@ int cache_open_folder(struct cache *cache, const char *provider, const char *id,
                       struct cache_folder **folder, struct error *error);
 /* Unless its files are to stay, they go. NULL is allowed. */
 void cache_close_folder(struct cache_folder *folder, bool stays);
+NEVER_NULL const char *cache_folder_path(const struct cache_folder *folder);
+/* Lets all of a sandbox's files be evicted again. */
+void cache_unpin(const char *provider, const char *id);
 uint64_t cache_limit(const struct cache_folder *folder);
 /* Says that bytes were added, so that old files are removed in time. */
 void cache_grew(struct cache_folder *folder, uint64_t bytes);

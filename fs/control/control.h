@@ -7,6 +7,8 @@
  *   unmount   "force"
  *   refresh   "provider"
  *   excuse    "provider", "id", "paths"  easel is about to rewrite them, which is no stale copy
+ *   pin       "provider", "id", "asker"  gives "busy", "done", "total", "trouble" and "refused"; a
+ *                                        process id starts a round, and 0 asks how far that is
  *
  * An answer with "error" is a failure.
  */

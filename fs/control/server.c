@@ -8,7 +8,9 @@
 #include "core/task/lock.h"
 #include "fs/content/cache.h"
 #include "fs/control/control.h"
+#include "fs/driver/lifecycle.h"
 #include "fs/driver/outbox.h"
+#include "fs/driver/pinner.h"
 #include "fs/flush.h"
 #include "fs/model/audit.h"
 
@@ -90,6 +92,8 @@ static const char *problem_of(const struct volume *volume)
         return volume->local_problem.text;
     if (volume->trouble.code)
         return volume->trouble.text;
+    if (volume->pinner->trouble.code)
+        return volume->pinner->trouble.text;
     return volume_is_active(volume) && cache_is_full(volume->host->cache)
                ? "the cache's disk is full, so files are fetched each time they are opened; free "
                  "some space on this computer"
@@ -112,6 +116,11 @@ static void describe_volume(const struct control_server *server, const struct vo
     cJSON_AddBoolToObject(entry, "trusted", volume->trusted);
     add_text(entry, "guarded", volume->trusted ? NULL : volume->guarded_path);
     add_text(entry, "woken_by", sandbox_woken_by(sandbox));
+    cJSON *pinned = cJSON_AddArrayToObject(entry, "pinned");
+    for (size_t i = 0; i < volume->pinner->paths.count; i++) {
+        const char *path = volume->pinner->paths.items[i];
+        cJSON_AddItemToArray(pinned, cJSON_CreateString(*path ? path : "."));
+    }
     add_text(entry, "error", problem || !unlisted ? problem : unlisted->text);
 }
 
@@ -168,14 +177,18 @@ static void answer_refresh(struct task *task, struct top *top, const char *name)
     top_follow(top);
 }
 
+static bool is_meant(const struct volume *volume, const cJSON *request)
+{
+    return text_equals(sandbox_id(volume->sandbox), json_text(request, "id")) &&
+           text_equals(provider_name(sandbox_provider(volume->sandbox)),
+                       json_text(request, "provider"));
+}
+
 static void excuse(const struct top *top, const cJSON *request, const char *path)
 {
     for (size_t i = 0; path && i < top->count; i++) {
         struct volume *volume = top->volumes[i];
-        if (volume_is_active(volume) &&
-            text_equals(sandbox_id(volume->sandbox), json_text(request, "id")) &&
-            text_equals(provider_name(sandbox_provider(volume->sandbox)),
-                        json_text(request, "provider")))
+        if (volume_is_active(volume) && is_meant(volume, request))
             audit_excuse(&volume->model, path);
     }
 }
@@ -185,6 +198,29 @@ static void answer_excuse(const struct top *top, const cJSON *request)
     const cJSON *path = NULL;
     cJSON_ArrayForEach (path, cJSON_GetObjectItemCaseSensitive(request, "paths"))
         excuse(top, request, cJSON_GetStringValue(path));
+}
+
+static int answer_pin(const struct top *top, const cJSON *request, cJSON *reply,
+                      struct error *error)
+{
+    struct volume *volume = NULL;
+    for (size_t i = 0; i < top->count; i++)
+        if (top_shows(top->volumes[i]) && is_meant(top->volumes[i], request))
+            volume = top->volumes[i];
+    if (!volume)
+        return error_set(error, ENOENT, "the mount does not have that sandbox");
+    const int32_t asker = (int32_t)json_integer(request, "asker", 0);
+    const int result = volume_activate(volume, error);
+    if (result == 0 && asker)
+        pinner_ask(volume, asker);
+    const struct pinner *pinner = volume->pinner;
+    const int trouble = pinner->is_asked ? 0 : pinner->trouble.code;
+    cJSON_AddBoolToObject(reply, "busy", pinner->is_asked);
+    cJSON_AddNumberToObject(reply, "done", (double)pinner->done);
+    cJSON_AddNumberToObject(reply, "total", (double)pinner->total);
+    add_text(reply, "trouble", trouble ? pinner->trouble.text : NULL);
+    cJSON_AddBoolToObject(reply, "refused", trouble == -EFBIG || trouble == -ENOENT);
+    return result;
 }
 
 static int answer_sync(struct task *task, struct control_server *server, bool give_up,
@@ -206,6 +242,8 @@ static int answer(struct task *task, struct control_server *server, const cJSON 
                          server->point);
     if (text_equals(name, "sync"))
         return answer_sync(task, server, json_is_true(request, "give_up"), error);
+    if (text_equals(name, "pin"))
+        return answer_pin(server->top, request, reply, error);
     if (text_equals(name, "unmount"))
         return answer_unmount(task, server, json_is_true(request, "force"), error);
     if (text_equals(name, "refresh"))

@@ -52,7 +52,7 @@ static void drop_blob(struct content *content, bool stays)
     content_release_ranges(content->ranges);
     content->blob = NULL;
     content->ranges = NULL;
-    content->is_racy = content->is_suspect = false;
+    content->is_racy = content->is_suspect = content->is_stocked = false;
 }
 
 static bool is_large(const struct blob *blob)

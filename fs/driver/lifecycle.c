@@ -10,6 +10,7 @@
 #include "fs/driver/keeper.h"
 #include "fs/driver/list_ahead.h"
 #include "fs/driver/outbox.h"
+#include "fs/driver/pinner.h"
 #include "fs/driver/prefetch.h"
 #include "fs/driver/reach.h"
 #include "fs/driver/relister.h"
@@ -34,6 +35,7 @@ struct volume *volume_new(const struct volume_host *host, struct sandbox *sandbo
     volume->model.moves_anything = volume->trusted = trust_holds(sandbox);
     volume->host = host;
     volume->sandbox = sandbox;
+    volume->pinner = MEM_NEW(struct pinner);
     return volume;
 }
 
@@ -89,6 +91,8 @@ void volume_free(struct task *task, struct volume *volume)
         outbox_free_aid(volume, change);
     model_free(&volume->model);
     close_stores(volume);
+    strings_free(&volume->pinner->paths);
+    free(volume->pinner);
     free(volume->merged_path);
     free(volume->guarded_path);
     free(volume);
@@ -250,6 +254,9 @@ void volume_follow(struct volume *volume)
         volume->model.moves_anything = volume->trusted = trusted;
         volume_stale_all(volume);
     }
+    struct error error = {0};
+    if (pinner_load(volume) && volume_activate(volume, &error) == 0 && volume->tasks)
+        pinner_start(volume);
 }
 
 static void catch_up(struct task *task, void *argument)

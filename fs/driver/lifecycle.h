@@ -10,7 +10,7 @@ void volume_free(struct task *task, struct volume *volume);
 int volume_activate(struct volume *volume, struct error *error);
 /* Gives back all that it holds, if it is gone or hidden, once nothing is open or unsent. */
 void volume_retire(struct task *task, struct volume *volume);
-/* Follows the sandbox's last reported state, and the user's trust. */
+/* Follows the sandbox's last reported state, and the user's trust and pins. */
 void volume_follow(struct volume *volume);
 /* Whether it was reported gone, and now there is a sandbox of that id again. */
 bool volume_has_returned(const struct volume *volume);

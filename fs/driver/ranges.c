@@ -4,6 +4,7 @@
 #include "fs/driver/content.h"
 #include "fs/driver/fetch.h"
 #include "fs/driver/layers.h"
+#include "fs/driver/pinner.h"
 #include "fs/driver/reach.h"
 #include "fs/model/revision.h"
 
@@ -15,6 +16,7 @@ enum {
     FIRST_WINDOW = 4,  /* in blocks */
     LAST_WINDOW = 128, /* the most that one job fetches */
     JOBS_AHEAD = 3,    /* at once */
+    PASSING_SHARE = 8, /* of the cache, for a file that is not kept */
     COMPARED_PER_FETCHED = FILES_HASHES_MAX / LAST_WINDOW,
 };
 
@@ -200,6 +202,12 @@ static size_t ask(struct node *node, size_t first, size_t most, const struct dem
     return past;
 }
 
+static size_t longest_window(const struct node *node)
+{
+    const uint64_t share = cache_limit(volume_of(node)->cache) / PASSING_SHARE / BLOCK_SIZE;
+    return SMALLER(share / JOBS_AHEAD, (uint64_t)LAST_WINDOW);
+}
+
 static void read_ahead(struct node *node, size_t first, size_t past)
 {
     struct ranges *ranges = content_of(node)->ranges;
@@ -211,16 +219,27 @@ static void read_ahead(struct node *node, size_t first, size_t past)
     }
     ranges->run_end = LARGER(ranges->run_end, past);
     /* It goes ahead by no more than a multiple of what has been read. */
-    const size_t reach = SMALLER((past - ranges->run_start) * 16, (size_t)LAST_WINDOW * JOBS_AHEAD);
+    const size_t most = longest_window(node);
+    const size_t reach = SMALLER((past - ranges->run_start) * 16, most * JOBS_AHEAD);
     while (past - ranges->run_start > FIRST_WINDOW && ranges->jobs < JOBS_AHEAD &&
            ranges->run_end < SMALLER(past + reach, blocks_count(layers_base_size(node)))) {
         if (need_of(node, ranges->run_end) == NEED_NOTHING) {
             ranges->run_end++;
             continue;
         }
-        ranges->window = SMALLER(ranges->window * 4, (size_t)LAST_WINDOW);
+        ranges->window = SMALLER(ranges->window * 4, most);
         ranges->run_end = ask(node, ranges->run_end, ranges->window, NULL);
     }
+}
+
+/* So that a file which is too large for the cache does not empty it. */
+static bool has_had_its_share(struct node *node)
+{
+    const struct volume *volume = volume_of(node);
+    const struct content *content = content_of(node);
+    const uint64_t limit = cache_limit(volume->cache);
+    return !pinner_has(volume, content->pinned) && blob_size(content->blob) > limit / 2 &&
+           blob_bytes_present(content->blob) >= limit / PASSING_SHARE;
 }
 
 void ranges_fetch(struct node *node, const struct demand *demand, uint64_t offset, uint64_t size)
@@ -235,8 +254,7 @@ void ranges_fetch(struct node *node, const struct demand *demand, uint64_t offse
     const size_t past = blocks_count(SMALLER(offset + size, blob_size(content->blob)));
     const bool whole = offset == 0 && size >= blob_size(content->blob);
     ranges->needed_whole |= whole;
-    /* So that a file which is larger than the cache does not empty it. */
-    const bool is_full = blob_bytes_present(content->blob) >= cache_limit(volume->cache) / 2;
+    const bool is_full = has_had_its_share(node);
     if (is_full && !ranges->needed_whole && ranges->jobs == 0 &&
         !blob_has(content->blob, offset, size)) {
         blob_clear(content->blob);

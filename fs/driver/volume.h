@@ -55,6 +55,7 @@ struct volume {
     bool trusted;
     bool reported_dead;
     struct condition progress;
+    struct pinner *pinner;
     struct replay *replay; /* the kernel side's */
 
     /* The rest is set up at the first access. */

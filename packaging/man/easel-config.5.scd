@@ -60,6 +60,11 @@ Every type
 A section *[new]* takes any option of *easel new*, without its dashes, as that option's default; and
 *dotfiles*, a directory whose content is copied into each new sandbox's home.
 
+# THE MOUNT
+
+A section *[mount]* takes *cache*, the size of the content cache for all sandboxes: 2G by default, and
+16M at least.
+
 # THE SCREEN
 
 A section *[mux]* takes *prefix*, *mouse*, *history*, *mode_keys*, *clipboard*, *notify_command*, and

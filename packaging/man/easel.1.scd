@@ -49,6 +49,9 @@ request, without tokens, values or contents.
 *status* [*--json*]
 	Show each mounted sandbox's state, link and pending writes.
 
+*pin* _NAME_ [_PATH_] [*--undo*]
+	Keep a tree cached and fresh, for working offline. It returns when all of it is here.
+
 *conflicts* [*--all*] [*--saves*] [*--json*], *conflicts show*|*diff*|*restore*|*drop* _ID_
 	List, print, compare, put back or forget versions that would otherwise have been lost.
 	_ID_ may be any unique beginning, or a path.

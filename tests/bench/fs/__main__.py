@@ -12,7 +12,7 @@ from .timing import Verdict, show
 Parts = dict[str, Callable[[], Iterator[Verdict]]]
 USUAL: Parts = {"events": transfers.events, "bulk": transfers.bulk, "tree": sizes.tree}
 USUAL |= {"log": changes.log, "reread": changes.reread, "rewrite": changes.rewrite,
-          "overtake": changes.overtake}
+          "overtake": changes.overtake, "cache": changes.cache}
 USUAL |= {"commands": link.commands, "pacer": link.pacer, "idle": link.idle}
 ON_REQUEST: Parts = {
     "directory": sizes.directory, "large": sizes.large, "sandboxes": sizes.sandboxes}

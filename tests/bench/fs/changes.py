@@ -35,13 +35,12 @@ def flip_a_byte(path: Path) -> None:
 
 
 def disk_writes(easel: Subject) -> int:
-    """The bytes that the mount's processes have sent towards a disk."""
+    """All that the mount's processes have written, also to a folder that is in memory."""
     total = 0
     for pid in easel.world.processes():
         with contextlib.suppress(OSError):
             if Path(f"/proc/{pid}/exe").readlink().name == "easel":
-                total += int(re.findall(r"\nwrite_bytes: (\d+)",
-                                        Path(f"/proc/{pid}/io").read_text())[0])
+                total += int(re.findall(r"wchar: (\d+)", Path(f"/proc/{pid}/io").read_text())[0])
     return total
 
 
@@ -53,7 +52,6 @@ class Cost:
 
 
 def cost_of(easel: Subject, work: Callable[[], object]) -> Cost:
-    os.sync()  # A page that is dirty already would not be counted.
     before, written = easel.link.counts(), disk_writes(easel)
     work()
     after = easel.link.counts()
@@ -101,7 +99,7 @@ def log() -> Iterator[Verdict]:
 
 def reread() -> Iterator[Verdict]:
     """The link has no limit, which changes no count and spares the first read a minute."""
-    with open_subject("easel") as easel:
+    with open_subject("easel", 0) as easel:
         path = easel.there / "large"
         make_random(path, LARGE_BYTES)
         easel.mount()
@@ -122,7 +120,7 @@ def reread() -> Iterator[Verdict]:
 
 
 def rewrite() -> Iterator[Verdict]:
-    with open_subject("easel") as easel:
+    with open_subject("easel", 0) as easel:
         make_random(easel.there / "large", LARGE_BYTES)
         changes: dict[str, Callable[[Path], None]] = {
             "a byte changed in": flip_a_byte, "a line added to": append}
@@ -142,6 +140,31 @@ def rewrite() -> Iterator[Verdict]:
                 yield small(f"{what} a 500 MB file here, {state}", fetched=cost.down, sent=cost.up,
                             written=cost.written)
         compare(easel, "large")
+
+
+def cache() -> Iterator[Verdict]:
+    with open_subject("easel", 0) as easel:
+        with (easel.world.config / "easel/config").open("a") as settings:
+            settings.write("\n[mount]\ncache = 128M\n")
+        for folder, count, size in [("used", 20, 2), ("pinned", 20, 2), ("others", 10, 20)]:
+            (easel.there / folder).mkdir()
+            for number in range(count):
+                make_random(easel.there / folder / str(number), size * 1_000_000)
+        make_random(easel.there / "large", LARGE_BYTES)
+
+        def read_again(folder: str) -> int:
+            easel.unmount()
+            easel.mount()
+            return cost_of(easel, lambda: easel.world.run(
+                "diff", "-r", easel.here / folder, easel.there / folder, timeout=600)).down
+        read_again("used")
+        compare(easel, "large")
+        yield small("40 MB in a cache of 128 MiB, read again after a 500 MB file",
+                    down=read_again("used"))
+        easel.world.easel("pin", "box", "pinned", timeout=600)
+        read_again("others")
+        yield small("40 MB pinned there, read after 200 MB of other files",
+                    down=read_again("pinned"))
 
 
 def overtake() -> Iterator[Verdict]:

@@ -1,0 +1,263 @@
+#include "fs/driver/stock.h"
+
+#include "core/base/path.h"
+#include "fs/driver/content.h"
+#include "fs/driver/fetch.h"
+#include "fs/driver/freshness.h"
+#include "fs/driver/layers.h"
+#include "fs/driver/lister.h"
+#include "fs/driver/pinner.h"
+#include "fs/driver/reach.h"
+#include "fs/driver/reader.h"
+
+#include <string.h>
+
+enum {
+    LISTED_AT_ONCE = 4096,
+    BUNDLE_FILES = 1024,
+    BUNDLE_BYTES = 4 << 20,
+    BUNDLES_AT_ONCE = 3,
+    WINDOW_BYTES = 8 << 20, /* of a large file, beyond which it is read ahead */
+    LOOK_MS = 250,
+};
+
+static struct demand demand_of(const struct stock *stock)
+{
+    return volume_demand(stock->volume, stock->asker, stock->asker ? DEMAND_WAKES : DEMAND_QUIET);
+}
+
+static bool can_ask(const struct task *task, const struct stock *stock)
+{
+    const struct volume *volume = stock->volume;
+    const bool is_outdated =
+        volume->pinner->is_due && (!stock->asker || !volume->pinner->paths.count);
+    return !task_is_cancelled(task) && !is_outdated && volume->reach < REACH_OFFLINE &&
+           (stock->asker || !volume_is_asleep(volume));
+}
+
+static void wait_for_progress(struct task *task, const struct stock *stock)
+{
+    condition_wait(task, &stock->volume->progress, clock_ms() + LOOK_MS);
+}
+
+static void note_trouble(struct stock *stock, const struct node *node, const char *why)
+{
+    if (stock->trouble.code || tree_is_removed(node))
+        return;
+    char *path = tree_path(node);
+    error_format(&stock->trouble, EIO, "%s: /%s is pinned but not all here: %s",
+                 sandbox_title(stock->volume->sandbox), path, why);
+    free(path);
+}
+
+/* ---- Listing */
+
+/* Calls `visit` for the directories on the way to each path, and for all at and below it. */
+static void walk(struct stock *stock, const struct strings *paths,
+                 void (*visit)(struct stock *stock, struct node *node))
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *rest = NULL;
+        struct node *top = tree_descend(&stock->volume->model.tree, paths->items[i], &rest);
+        if (top->directory || !*rest)
+            visit(stock, top);
+        for (struct node *above = top; (above = tree_parent(above));)
+            visit(stock, above);
+        for (struct dentry *name = NULL;
+             !*rest && top->directory && (name = tree_walk(top, name, true));)
+            if (name->node)
+                visit(stock, name->node);
+    }
+}
+
+static void add_node(struct stock *stock, struct node *node)
+{
+    stock->nodes = mem_grow(stock->nodes, &stock->capacity, stock->count + 1, sizeof(void *));
+    stock->nodes[stock->count++] = tree_hold(node);
+}
+
+static void add_if_stale(struct stock *stock, struct node *node)
+{
+    if (node->directory && remote_can_list(node) && !freshness_is_watched(node) &&
+        (node->directory->listing < LISTING_POLLED ||
+         node->directory->asked < stock->volume->expired))
+        add_node(stock, node);
+}
+
+/* A file may have several names, and pins may overlap. */
+static void add_if_file(struct stock *stock, struct node *node)
+{
+    if (node->type != FILE_REGULAR || node->size == 0)
+        return;
+    struct content *content = content_of(node);
+    if (content->pinned == stock->round)
+        return;
+    content->is_stocked &= content->pinned == stock->round - 1 && !stock->asker;
+    content->pinned = stock->round;
+    add_node(stock, node);
+}
+
+/* Returns whether it asked or waited for anything. Each directory is tried once after `since`. */
+static bool list_some(struct task *task, struct stock *stock, uint64_t since)
+{
+    const struct demand demand = demand_of(stock);
+    struct lister *lister = lister_new(stock->volume, volume_intent(&demand));
+    bool is_awaited = false;
+    for (size_t i = 0; i < stock->count && lister->count < LISTED_AT_ONCE; i++) {
+        const struct freshness *freshness = freshness_of(stock->nodes[i]);
+        if (freshness->failed > since)
+            note_trouble(stock, stock->nodes[i], strerror(freshness->failure));
+        else if (freshness->is_listing)
+            is_awaited = true;
+        else if (freshness->answered < since)
+            lister_require(lister, stock->nodes[i]);
+    }
+    if (lister->count > 0) {
+        reach_blame(stock->volume, &demand);
+        lister_run(task, lister);
+        return true;
+    }
+    free(lister->nodes);
+    free(lister);
+    if (is_awaited)
+        wait_for_progress(task, stock);
+    return is_awaited;
+}
+
+static void check_paths(struct stock *stock, const struct strings *paths)
+{
+    const struct volume *volume = stock->volume;
+    const char *title = sandbox_title(volume->sandbox);
+    if (volume->reach >= REACH_OFFLINE)
+        error_format(&stock->trouble, EIO,
+                     "%s cannot be reached; what is pinned is fetched once it can", title);
+    /* The newest pin is the one that was asked for. */
+    const char *path = paths->count > 0 ? paths->items[paths->count - 1] : "";
+    if (!stock->trouble.code && *path && !tree_lookup(&volume->model.tree, path))
+        error_format(&stock->trouble, ENOENT, "%s has no /%s to pin; symlinks are not followed",
+                     title, path);
+}
+
+void stock_list(struct task *task, struct stock *stock, const struct strings *paths)
+{
+    const uint64_t since = volume_tick(stock->volume);
+    for (bool goes_on = true; goes_on && can_ask(task, stock);) {
+        walk(stock, paths, add_if_stale);
+        goes_on = list_some(task, stock, since);
+        stock_free(stock);
+    }
+    if (stock->asker)
+        check_paths(stock, paths);
+    walk(stock, paths, add_if_file);
+}
+
+/* ---- Fetching */
+
+static void rest(struct node *node)
+{
+    if (!node->file->opens && node->file->content->blob)
+        blob_rest(node->file->content->blob);
+}
+
+/* What is being written is here, or has its turn once that has been sent. */
+static bool is_wanted(struct node *node)
+{
+    const struct content *content = content_of(node);
+    return node->names && !content_is_local(node) && !layers_first(node) && !tree_revision(node) &&
+           !tree_moving_name(node) &&
+           !(content->is_stocked && content->blob && !blob_has_gap(content->blob));
+}
+
+/* By the disk, since the cache may have evicted it before it was pinned. */
+static bool is_here(struct node *node)
+{
+    struct blob *blob = content_blob(node);
+    struct content *content = content_of(node);
+    content->is_stocked = blob && blob_fd(blob) >= 0 && content_has(node, 0, node->size);
+    rest(node);
+    return content->is_stocked;
+}
+
+/* Returns the index after those that it has dealt with. */
+static size_t send_bundle(struct stock *stock, size_t at)
+{
+    struct node **nodes = mem_alloc(BUNDLE_FILES, sizeof(void *));
+    const size_t past = SMALLER(at + BUNDLE_FILES, stock->count);
+    size_t count = 0;
+    for (uint64_t bytes = 0; at < past && bytes < BUNDLE_BYTES; at++) {
+        struct node *node = stock->nodes[at];
+        if (node->size >= FILES_SMALL_MAX || content_of(node)->is_fetching || !is_wanted(node))
+            continue;
+        bytes += node->size;
+        if (!is_here(node))
+            nodes[count++] = node;
+    }
+    if (count > 0)
+        fetch_ahead(nodes, count);
+    free(nodes);
+    return at;
+}
+
+/* If the file changes meanwhile, the next round is due anyway. */
+static int fetch_window(struct task *task, struct stock *stock, struct node *node, uint64_t offset)
+{
+    const struct demand demand = demand_of(stock);
+    const uint64_t generation = node->file->generation;
+    const uint64_t size = SMALLER(node->size - offset, (uint64_t)WINDOW_BYTES);
+    int result = 0;
+    while (can_ask(task, stock) && is_wanted(node) && node->file->generation == generation &&
+           (result = reader_need_range(node, &demand, offset, size)) == DEMAND_WAIT)
+        wait_for_progress(task, stock);
+    return SMALLER(result, 0);
+}
+
+static void fetch_file(struct task *task, struct stock *stock, struct node *node, uint64_t *done)
+{
+    const uint64_t before = *done;
+    int result = 0;
+    while (content_of(node)->is_fetching && !task_is_cancelled(task))
+        wait_for_progress(task, stock);
+    for (uint64_t at = 0; at < node->size && result == 0 && is_wanted(node) && can_ask(task, stock);
+         at += WINDOW_BYTES) {
+        result = fetch_window(task, stock, node, at);
+        *done = before + SMALLER(at + WINDOW_BYTES, node->size);
+        if (*done < before + node->size)
+            task_sleep(task, 1);
+    }
+    *done = before + node->size;
+    if (!is_wanted(node) || is_here(node))
+        rest(node);
+    else if (cache_is_full(stock->volume->host->cache))
+        note_trouble(stock, node, "the cache's disk is full");
+    else if (result < 0 && result != -ESTALE)
+        note_trouble(stock, node, strerror(-result));
+    else if (!can_ask(task, stock))
+        note_trouble(stock, node, "the sandbox is asleep or cannot be reached");
+    else if (stock->asker)
+        note_trouble(stock, node, "it keeps changing");
+}
+
+void stock_fetch(struct task *task, struct stock *stock, uint64_t *done)
+{
+    size_t ends[BUNDLES_AT_ONCE] = {0}, sent = 0;
+    for (size_t i = 0; i < stock->count && !task_is_cancelled(task); i++) {
+        /* The next bundle goes when the oldest has been gone through. */
+        while (ends[sent % BUNDLES_AT_ONCE] <= i && can_ask(task, stock) &&
+               !cache_is_full(stock->volume->host->cache)) {
+            const size_t first = LARGER(ends[(sent + BUNDLES_AT_ONCE - 1) % BUNDLES_AT_ONCE], i);
+            ends[sent++ % BUNDLES_AT_ONCE] = send_bundle(stock, first);
+        }
+        fetch_file(task, stock, stock->nodes[i], done);
+        if (i % BUNDLE_FILES == BUNDLE_FILES - 1)
+            task_sleep(task, 1);
+    }
+}
+
+void stock_free(struct stock *stock)
+{
+    while (stock->count > 0)
+        tree_release(stock->nodes[--stock->count]);
+    free(stock->nodes);
+    stock->nodes = NULL;
+    stock->capacity = 0;
+}

@@ -41,7 +41,8 @@ int question_prepare(struct task *task, struct invocation *call, char *const *ty
                      struct inquiry *inquiry, struct error *error)
 {
     inquiry->reason = call->title;
-    int result = context_sandbox(task, call, invocation_operand(call, 0), &inquiry->sandbox, error);
+    int result = context_sandbox_for(task, call, CONTEXT_USING, invocation_operand(call, 0),
+                                     &inquiry->sandbox, error);
     for (; result == 0 && typed && *typed; typed++)
         result = read_path(task, inquiry->sandbox, *typed, &inquiry->request.paths, error);
     if (result == 0)

@@ -159,30 +159,25 @@ static bool await_round(struct task *task, const struct watcher *watcher, int64_
 }
 
 /*
- * What came with a shared connection may be a minute old. A short command makes do with that.
- * Returns the time until the first round, which is early, since the service's clock has been
- * running.
+ * A short command needs no watching, and makes do with what came with a shared connection, which
+ * may be a minute old. The first round is early, since the service's clock has been running.
  */
-static int64_t learn_interval(struct task *task, const struct watcher *watcher)
+static void watch_while_up(struct task *task, struct watcher *watcher)
 {
     struct sandbox *sandbox = watcher->sandbox;
     const int64_t believed = hold_own_interval_ms(sandbox);
     const int64_t wait_ms = SMALLER(watcher_period_ms(sandbox) / 2, (int64_t)SHORT_COMMAND_MS);
-    if (channel_await_end(task, watcher->channel, clock_ms() + wait_ms) != -ETIMEDOUT)
-        return 0;
-    if (watcher->link->has_joined)
-        gate_poll(task, sandbox, wait_ms, NULL);
-    hold_learn_interval(task, sandbox);
-    return hold_own_interval_ms(sandbox) == believed ? watcher_period_ms(sandbox) / 2 - wait_ms : 0;
-}
-
-static void watch_while_up(struct task *task, struct watcher *watcher)
-{
-    if (link_open(task, watcher->link, &quietly, SERVICE_WATCH, WIRE_NORMAL, NULL,
+    if (link_await_change(task, watcher->link, LINK_UP, clock_ms() + wait_ms) != -ETIMEDOUT ||
+        link_state(watcher->link) != LINK_UP ||
+        link_open(task, watcher->link, &quietly, SERVICE_WATCH, WIRE_NORMAL, NULL,
                   &watcher->channel, NULL) < 0)
         return;
     channel_set_patience(watcher->channel, 0);
-    int64_t pause_ms = learn_interval(task, watcher);
+    if (watcher->link->has_joined)
+        gate_poll(task, sandbox, wait_ms, NULL);
+    hold_learn_interval(task, sandbox);
+    int64_t pause_ms =
+        hold_own_interval_ms(sandbox) == believed ? watcher_period_ms(sandbox) / 2 - wait_ms : 0;
     while (await_round(task, watcher, pause_ms) && make_round(task, watcher, &pause_ms) == 0)
         continue;
     channel_close(watcher->channel);

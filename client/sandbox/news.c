@@ -2,6 +2,7 @@
 
 #include "client/sandbox/gate.h"
 #include "client/sandbox/registry.h"
+#include "client/sandbox/state.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 
@@ -9,6 +10,8 @@
 #include <unistd.h>
 
 #define NEWS_PREFIX "news-"
+
+enum { POSTPONED_MS = 1000 };
 
 struct subscription {
     uv_fs_event_t watch;
@@ -61,6 +64,21 @@ static void on_event(uv_fs_event_t *watch, const char *name, int events, int sta
         task_group_spawn(subscription->looks, look, subscription);
 }
 
+static void start_watching(struct subscription *subscription)
+{
+    char *directory = NULL;
+    if (sandbox_directory(subscription->sandbox, PLACE_RUNTIME, &directory, NULL) == 0)
+        uv_fs_event_start(&subscription->watch, on_event, directory, 0);
+    free(directory);
+}
+
+static void start_watching_later(struct task *task, void *argument)
+{
+    struct subscription *subscription = argument;
+    if (task_sleep_until(task, subscription->sandbox->needs_news_at) == 0)
+        start_watching(subscription);
+}
+
 static void *subscribe(struct sandbox *sandbox)
 {
     uv_loop_t *loop = client_loop(sandbox_client(sandbox));
@@ -69,10 +87,10 @@ static void *subscribe(struct sandbox *sandbox)
     subscription->looks = task_group_new(loop);
     subscription->own_name = own_name();
     uv_fs_event_init(loop, &subscription->watch);
-    char *directory = NULL;
-    if (sandbox_directory(sandbox, PLACE_RUNTIME, &directory, NULL) == 0)
-        uv_fs_event_start(&subscription->watch, on_event, directory, 0);
-    free(directory);
+    if (clock_ms() < sandbox->needs_news_at)
+        task_group_spawn(subscription->looks, start_watching_later, subscription);
+    else
+        start_watching(subscription);
     return subscription;
 }
 
@@ -89,6 +107,11 @@ static void unsubscribe(struct task *task, void *part)
     uv_fs_event_stop(&subscription->watch);
     task_group_close(task, subscription->looks);
     uv_close((uv_handle_t *)&subscription->watch, free_subscription);
+}
+
+void news_postpone(struct sandbox *sandbox)
+{
+    sandbox->needs_news_at = clock_ms() + POSTPONED_MS;
 }
 
 void news_subscribe(struct sandbox *sandbox)

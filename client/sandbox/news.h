@@ -6,3 +6,8 @@
 void news_send(struct sandbox *sandbox);
 /* From now on, another process's news makes this one look at the sandbox. */
 void news_subscribe(struct sandbox *sandbox);
+/*
+ * For a command on a connection whose holder hears the news. A subscription then begins a second
+ * late, since ending a watch takes the kernel longer than a short command takes.
+ */
+void news_postpone(struct sandbox *sandbox);

@@ -61,6 +61,7 @@ struct sandbox {
     int64_t heard_at;  /* 0 until the service has reported it, and after it was put in doubt */
     int64_t seen_stopped_at;  /* when it was last reported other than running */
     int64_t hold_retry_at[2]; /* of putting back a hold's interval: asleep, and running */
+    int64_t needs_news_at;
     enum finding finding;
     enum { LISTED, MISSED, REMOVED } listing; /* the last listing lacked it; we have deleted it */
     bool has_warned;

@@ -1,5 +1,6 @@
 #include "client/link/share/address.h"
 
+#include "core/base/file.h"
 #include "core/base/pack.h"
 #include "core/base/path.h"
 #include "core/base/places.h"
@@ -59,14 +60,45 @@ static bool is_expanded(const char *section, const char *variable)
     return false;
 }
 
-static void describe_variables(const char *section, struct buf *out)
+static bool starts_with_any(const char *text, const char *const *beginnings, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strncasecmp(text, beginnings[i], strlen(beginnings[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The user's own program for reaching a machine may choose that by any variable. */
+static bool reads_any_variable(const struct strings *lines)
+{
+    static const char *const any[] = {"command="};
+    static const char *const usual[] = {"command=ssh ", "command=docker ", "command=podman ",
+                                        "command=kubectl "};
+    for (size_t i = 0; i < lines->count; i++) {
+        if (starts_with_any(lines->items[i], any, COUNT_OF(any)))
+            return !starts_with_any(lines->items[i], usual, COUNT_OF(usual));
+    }
+    return false;
+}
+
+/* The shell that starts the sharing process changes these, and drops those with odd names. */
+static bool passes_a_shell(const char *variable)
+{
+    static const char *const own[] = {
+        "PWD=", "OLDPWD=", "SHLVL=", "_=", "IFS=", "OPTIND=", "PPID=", "PS1=", "PS2="};
+    char *name = mem_copy(variable, strcspn(variable, "="));
+    const bool is_plain = text_is_word(name, "_", strlen(name));
+    free(name);
+    return is_plain && !starts_with_any(variable, own, COUNT_OF(own));
+}
+
+static void describe_variables(const char *section, bool any_matters, struct buf *out)
 {
     struct strings chosen = {0};
     for (char *const *each = environ; *each; each++) {
-        bool matters = is_expanded(section, *each);
-        for (size_t i = 0; i < COUNT_OF(variables); i++)
-            matters |= strncasecmp(*each, variables[i], strlen(variables[i])) == 0;
-        if (matters)
+        if (is_expanded(section, *each) || starts_with_any(*each, variables, COUNT_OF(variables)) ||
+            (any_matters && passes_a_shell(*each)))
             strings_add(&chosen, *each);
     }
     strings_sort(&chosen);
@@ -119,7 +151,7 @@ int share_address(const struct provider *provider, char **path, struct error *er
     pack_text(&all, provider_address(provider));
     pack_text(&all, section);
     describe_file(settings->ca_file, &all);
-    describe_variables(section, &all);
+    describe_variables(section, reads_any_variable(&settings->lines), &all);
     const XXH128_hash_t hash = XXH3_128bits(all.data, all.length);
     *path = mem_format("%s/%016" PRIx64 "%016" PRIx64, directory, hash.high64, hash.low64);
     buf_free(&all);
@@ -136,4 +168,21 @@ int share_lock_address(struct task *task, const char *path, int *fd)
     free(lock);
     free(directory);
     return result;
+}
+
+uint64_t share_socket_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+void share_remove_socket(struct task *task, const char *path, uint64_t socket)
+{
+    int lock = -1;
+    task_shield(task);
+    if (share_socket_at(path) == socket && share_lock_address(task, path, &lock) == 0 &&
+        share_socket_at(path) == socket)
+        unlink(path);
+    task_unshield(task);
+    file_close(&lock);
 }

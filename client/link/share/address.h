@@ -12,3 +12,7 @@ bool share_is_possible(const struct provider *provider);
 int share_address(const struct provider *provider, char **path, struct error *error);
 /* Keeps others from making or removing a socket there until `*fd` is closed. */
 int share_lock_address(struct task *task, const char *path, int *fd);
+/* Tells the socket that is there now from a later one. */
+uint64_t share_socket_at(const char *path);
+/* Removes that socket, unless another has taken its place. */
+void share_remove_socket(struct task *task, const char *path, uint64_t socket);

@@ -7,6 +7,7 @@
 #include "client/sandbox/facts.h"
 #include "client/sandbox/gate.h"
 #include "client/sandbox/hearsay.h"
+#include "client/sandbox/news.h"
 #include "core/base/file.h"
 #include "core/base/session.h"
 #include "core/base/unix_socket.h"
@@ -89,6 +90,7 @@ static int ask(struct task *task, struct asking *asking, bool may_start)
     if (result < 0)
         return result;
     pack_text(&talk->draft, sandbox_id(asking->sandbox));
+    const uint64_t socket = share_socket_at(asking->address);
     const int64_t deadline = clock_ms() + ANSWER_MS;
     struct unpack in;
     result = share_send(task, talk, SHARE_ASK, deadline);
@@ -97,7 +99,7 @@ static int ask(struct task *task, struct asking *asking, bool may_start)
     if (result == SHARE_UP)
         hearsay_take(sandbox_provider(asking->sandbox), &in);
     if (result == -ETIMEDOUT)
-        unlink(asking->address);
+        share_remove_socket(task, asking->address, socket);
     if (result < 0)
         share_hang_up(task, talk);
     return result;
@@ -219,7 +221,9 @@ int share_find(struct task *task, struct client *client, const char *name, bool 
     /* The second look is at the name that it has now. */
     if (directory_recall(client, name, &known, NULL) == 0 &&
         find_or_prepare(task, known, is_for_use) &&
-        directory_recall(client, name, sandbox, NULL) == 0 && *sandbox == known)
+        directory_recall(client, name, sandbox, NULL) == 0 && *sandbox == known) {
+        news_postpone(known);
         return 0;
+    }
     return directory_find(task, client, name, sandbox, error);
 }

@@ -4,13 +4,10 @@
 #include "client/link/share/message.h"
 #include "client/link/share/trunk.h"
 #include "client/sandbox/hearsay.h"
-#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/link/relay.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Longer than the pauses of a link that is offline, which would else start a process for each try.
  */
@@ -19,7 +16,7 @@ enum { IDLE_MS = 3000, ACCEPT_AGAIN_MS = 100 };
 struct share_server {
     struct provider *provider;
     char *address;
-    ino_t socket_inode;
+    uint64_t socket;
     struct io *listener;
     struct trunks trunks;
     struct task_group *tasks;
@@ -175,25 +172,6 @@ static void accept_askers(struct task *task, void *argument)
     }
 }
 
-static ino_t inode_at(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_ino : 0;
-}
-
-/* Unless another has taken its place. */
-static void remove_socket(struct task *task, const struct share_server *server)
-{
-    int lock = -1;
-    task_shield(task);
-    if (inode_at(server->address) == server->socket_inode &&
-        share_lock_address(task, server->address, &lock) == 0 &&
-        inode_at(server->address) == server->socket_inode)
-        unlink(server->address);
-    task_unshield(task);
-    file_close(&lock);
-}
-
 int share_server_open(struct provider *provider, const char *address, struct share_server **server,
                       struct error *error)
 {
@@ -208,7 +186,7 @@ int share_server_open(struct provider *provider, const char *address, struct sha
     }
     *server = MEM_NEW(struct share_server);
     **server =
-        (struct share_server){.provider = provider, .address = own, .socket_inode = inode_at(own)};
+        (struct share_server){.provider = provider, .address = own, .socket = share_socket_at(own)};
     hearsay_only(provider);
     client_on_log(provider_client(provider), pass_log, *server);
     return 0;
@@ -224,7 +202,7 @@ void share_server_run(struct task *task, struct share_server *server)
         result = condition_wait(task, &server->trunks.changed,
                                 is_idle ? clock_ms() + IDLE_MS : CLOCK_NEVER);
     }
-    remove_socket(task, server);
+    share_remove_socket(task, server->address, server->socket);
     task_group_close(task, server->tasks);
     io_close(server->listener);
 }

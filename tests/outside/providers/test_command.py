@@ -20,10 +20,21 @@ def test_the_guest_is_installed_once_through_login_noise(world, sshd):
     assert world.easel("exec", "canvas", "--", "pwd").stdout == "/workspace\n"
     [guest] = sshd.machine.tmp.glob(".easel-guest-*/*")
     installed = guest.stat().st_ino, guest.stat().st_ctime_ns
+    world.hang_up()
     assert world.easel("exec", "canvas", "--", "cat", input="again").stdout == "again"
     assert (guest.stat().st_ino, guest.stat().st_ctime_ns) == installed
     assert world.easel_json("ls") == [
         {"name": "canvas", "provider": "canvas", "id": "canvas", "state": "running", "waiting": 0}]
+
+
+def test_a_script_is_run_again_only_for_other_variables(world, sshd):
+    script = world.home / "connect"
+    script.write_text(f'#!/bin/sh\necho $BOX >>~/logins\nexec {sshd.command()} "$@"\n')
+    script.chmod(0o755)
+    use(world, script)
+    for box in ["one", "one", "two"]:
+        world.easel("exec", "canvas", "--", "true", env={"BOX": box, "odd-name": "", "PWD": box})
+    assert (world.home / "logins").read_text() == "one\ntwo\n"
 
 
 @pytest.mark.parametrize("wrong, words", [

@@ -107,11 +107,12 @@ def test_two_sandboxes_side_by_side_come_back_after_a_detach(world, box, attach)
     user.wait_for_bar(r"^ 0:pair\*Z \w+  (?!1:)")
 
 
-def test_a_layout_outlasts_an_outage_and_a_refused_token(box, attach):
+def test_a_layout_outlasts_an_outage_and_a_refused_token(world, box, attach):
     user = attach("box")
     user.type("echo kept$((1))\r")
     user.wait_for("^kept1")
     user.detach()
+    world.hang_up()
     box.service.accept_tokens(lambda token: False)
     user = attach()
     user.wait_for("(?s)token.*box offline")

@@ -1,7 +1,7 @@
 #include "client/terminals/inbox.h"
 
 #include "cli/output.h"
-#include "cli/term/survey.h"
+#include "cli/term/roster_set.h"
 
 #include <cjson/cJSON.h>
 
@@ -43,12 +43,12 @@ static void print_table(const struct inbox *inbox)
     strings_free(&cells);
 }
 
-static void print(const struct survey *survey, bool as_json)
+static void print(const struct roster_set *set, bool as_json)
 {
     struct inbox inbox = {0};
-    for (size_t i = 0; i < survey->count; i++) {
-        for (size_t k = 0; k < roster_count(survey->rosters[i]); k++)
-            inbox_consider(&inbox, survey->sandboxes[i], roster_entry(survey->rosters[i], k));
+    for (size_t i = 0; i < set->count; i++) {
+        for (size_t k = 0; k < roster_count(set->rosters[i]); k++)
+            inbox_consider(&inbox, set->sandboxes[i], roster_entry(set->rosters[i], k));
     }
     if (as_json)
         print_json(&inbox);
@@ -61,11 +61,11 @@ static void print(const struct survey *survey, bool as_json)
 
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
-    struct survey survey = {0};
-    const int result = survey_take(task, call, SURVEY_SPARING, &survey, error);
+    struct roster_set set = {0};
+    const int result = roster_set_fetch(task, call, ROSTER_SET_SPARING, &set, error);
     if (result >= 0)
-        print(&survey, invocation_has(call, "json"));
-    survey_close(task, &survey);
+        print(&set, invocation_has(call, "json"));
+    roster_set_close(task, &set);
     return result;
 }
 

@@ -1,5 +1,5 @@
 #include "cli/output.h"
-#include "cli/term/survey.h"
+#include "cli/term/roster_set.h"
 #include "cli/term/term.h"
 
 #include <cjson/cJSON.h>
@@ -35,19 +35,19 @@ static void add_row(struct strings *cells, const struct sandbox *sandbox,
     strings_add(cells, status->message);
 }
 
-static void print(const struct survey *survey, bool json)
+static void print(const struct roster_set *set, bool json)
 {
     cJSON *array = json ? mem_require(cJSON_CreateArray()) : NULL;
     struct strings cells = {0};
     strings_split(&cells, "TERMINAL,ACTIVITY,PROGRAM,STATUS,MESSAGE", ',');
     size_t columns = cells.count;
-    for (size_t i = 0; i < survey->count; i++) {
-        for (size_t k = 0; k < roster_count(survey->rosters[i]); k++) {
-            const struct term_status *status = roster_entry(survey->rosters[i], k);
+    for (size_t i = 0; i < set->count; i++) {
+        for (size_t k = 0; k < roster_count(set->rosters[i]); k++) {
+            const struct term_status *status = roster_entry(set->rosters[i], k);
             if (json)
-                add_object(array, survey->sandboxes[i], status);
+                add_object(array, set->sandboxes[i], status);
             else
-                add_row(&cells, survey->sandboxes[i], status);
+                add_row(&cells, set->sandboxes[i], status);
         }
     }
     if (json)
@@ -59,11 +59,11 @@ static void print(const struct survey *survey, bool json)
 
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
-    struct survey survey = {0};
-    const int result = survey_take(task, call, SURVEY_THOROUGH, &survey, error);
+    struct roster_set set = {0};
+    const int result = roster_set_fetch(task, call, ROSTER_SET_THOROUGH, &set, error);
     if (result >= 0)
-        print(&survey, invocation_has(call, "json"));
-    survey_close(task, &survey);
+        print(&set, invocation_has(call, "json"));
+    roster_set_close(task, &set);
     return result;
 }
 

@@ -1,5 +1,6 @@
 # A library of its own, since the static guest links none of this.
 net_sources = files(
+    'framing.c',
     'head.c',
     'pairing.c',
     'peer.c',

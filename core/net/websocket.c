@@ -1,19 +1,15 @@
-/* wslay reads and writes the frames. It works on memory alone, and this file moves the bytes. */
 #include "core/net/websocket.h"
 
-#include "core/base/random.h"
+#include "core/net/framing.h"
 #include "core/net/peer.h"
 
 #include <netinet/tcp.h>
-#include <string.h>
-#include <wslay/wslay.h>
 
 enum {
     UNREAD_LIMIT = 1024 * 1024, /* past it the socket is not read, which holds the sender back */
     MESSAGE_OVERHEAD = 64,      /* so that empty messages count too */
     UNSENT_LIMIT = 32 * 1024,   /* in the kernel, where a key cannot overtake it */
     BATCH = 64 * 1024,          /* of frames, for one system call */
-    UNANSWERED_PING_LIMIT = 1024,
 };
 
 struct message {
@@ -31,18 +27,18 @@ struct websocket {
     uv_poll_t poll;
     int watched; /* the events that `poll` waits for */
     struct transport transport;
-    wslay_event_context_ptr wslay;
+    struct framing *framing;
     struct error failure; /* set once it has closed */
     bool is_mute;         /* sending has failed, but what the peer sent before is still read */
     struct condition changed;
 
-    bool in_control_frame;
-    struct buf arriving;
     size_t message_limit;
     struct queue incoming;
     bool paused;
 
     struct queue outgoing;
+    struct buf answer; /* the frame that a ping or a close is owed */
+    bool owes_ping;
     struct buf frames;
 
     int64_t patience_ms;
@@ -96,97 +92,50 @@ static void note_heard(struct websocket *socket)
     socket->pinged_at = 0;
 }
 
-/* ---- wslay's callbacks */
-
-static ssize_t give_input(wslay_event_context_ptr wslay, uint8_t *bytes, size_t size, int flags,
-                          void *argument)
+static void take_message(struct websocket *socket, enum framing_kind kind, struct buf *message)
 {
-    (void)flags;
-    struct websocket *socket = argument;
-    struct buf *input = &socket->transport.input;
-    const size_t length = is_open(socket) ? SMALLER(size, input->length) : 0;
-    if (length == 0) {
-        wslay_event_set_error(wslay, WSLAY_ERR_WOULDBLOCK);
-        return -1;
+    if (kind == FRAMING_TEXT || kind == FRAMING_BINARY) {
+        push(&socket->incoming, message, false);
+        socket->paused |= socket->incoming.size > UNREAD_LIMIT;
+    } else if (kind != FRAMING_PONG) {
+        /* Only the last ping needs an answer, so a flood of them takes no memory. */
+        buf_truncate(&socket->answer, 0);
+        framing_write(socket->framing, kind == FRAMING_PING ? FRAMING_PONG : kind, message,
+                      &socket->answer);
     }
-    note_heard(socket);
-    memcpy(bytes, input->data, length);
-    buf_consume(input, length);
-    return (ssize_t)length;
-}
-
-static ssize_t take_output(wslay_event_context_ptr wslay, const uint8_t *bytes, size_t length,
-                           int flags, void *argument)
-{
-    (void)flags;
-    struct websocket *socket = argument;
-    if (socket->frames.length > BATCH) {
-        wslay_event_set_error(wslay, WSLAY_ERR_WOULDBLOCK);
-        return -1;
-    }
-    buf_append(&socket->frames, bytes, length);
-    return (ssize_t)length;
-}
-
-static int make_mask(wslay_event_context_ptr wslay, uint8_t *mask, size_t size, void *argument)
-{
-    (void)wslay, (void)argument;
-    const uint64_t bits = random_u64();
-    memcpy(mask, &bits, SMALLER(size, sizeof bits));
-    return 0;
-}
-
-static void on_frame(wslay_event_context_ptr wslay,
-                     const struct wslay_event_on_frame_recv_start_arg *frame, void *argument)
-{
-    (void)wslay;
-    struct websocket *socket = argument;
-    socket->in_control_frame = wslay_is_ctrl_frame(frame->opcode);
-    if (!socket->in_control_frame &&
-        frame->payload_length > socket->message_limit - socket->arriving.length)
-        fail(socket, "a WebSocket message is too long");
-}
-
-static void on_piece(wslay_event_context_ptr wslay,
-                     const struct wslay_event_on_frame_recv_chunk_arg *piece, void *argument)
-{
-    (void)wslay;
-    struct websocket *socket = argument;
-    if (is_open(socket) && !socket->in_control_frame)
-        buf_append(&socket->arriving, piece->data, piece->data_length);
-}
-
-static void on_message(wslay_event_context_ptr wslay,
-                       const struct wslay_event_on_msg_recv_arg *message, void *argument)
-{
-    struct websocket *socket = argument;
-    if (wslay_event_get_queued_msg_count(wslay) > UNANSWERED_PING_LIMIT)
-        fail(socket, "the other end sends nothing but pings");
-    if (!is_open(socket) || wslay_is_ctrl_frame(message->opcode))
-        return;
-    push(&socket->incoming, &socket->arriving, false);
-    socket->paused |= socket->incoming.size > UNREAD_LIMIT;
-}
-
-/* ---- Moving the bytes */
-
-static void read_frames(struct websocket *socket)
-{
-    const int result = transport_read(&socket->transport);
-    if (wslay_event_recv(socket->wslay) != 0 || result < 0 || !wslay_event_want_read(socket->wslay))
+    if (kind == FRAMING_CLOSE)
         fail(socket, "the connection closed");
 }
 
-/* wslay gets one message at a time, so that all else in its queue is pongs. */
+static void read_frames(struct websocket *socket)
+{
+    struct buf *input = &socket->transport.input, message = {0};
+    const int result = transport_read(&socket->transport);
+    if (input->length > 0)
+        note_heard(socket);
+    int kind = 0;
+    while (is_open(socket) &&
+           (kind = framing_read(socket->framing, input, socket->message_limit, &message)) > 0)
+        take_message(socket, kind, &message);
+    buf_free(&message);
+    if (kind == -EMSGSIZE)
+        fail(socket, "a WebSocket message is too long");
+    else if (kind != -EAGAIN || result < 0)
+        fail(socket, "the connection closed");
+}
+
 static void make_frames(struct websocket *socket)
 {
     struct buf bytes = {0};
-    while (wslay_event_send(socket->wslay) == 0 && !wslay_event_want_write(socket->wslay) &&
-           socket->outgoing.messages.first) {
-        const uint8_t opcode =
-            pop(&socket->outgoing, &bytes) ? WSLAY_TEXT_FRAME : WSLAY_BINARY_FRAME;
-        wslay_event_queue_msg(socket->wslay,
-                              &(struct wslay_event_msg){opcode, bytes.data, bytes.length});
+    if (socket->owes_ping)
+        framing_write(socket->framing, FRAMING_PING, &bytes, &socket->frames);
+    socket->owes_ping = false;
+    buf_append(&socket->frames, socket->answer.data, socket->answer.length);
+    buf_truncate(&socket->answer, 0);
+    while (socket->outgoing.messages.first && socket->frames.length < BATCH) {
+        const bool is_text = pop(&socket->outgoing, &bytes);
+        framing_write(socket->framing, is_text ? FRAMING_TEXT : FRAMING_BINARY, &bytes,
+                      &socket->frames);
     }
     buf_free(&bytes);
 }
@@ -244,25 +193,15 @@ static void on_poll(uv_poll_t *poll, int status, int events)
 struct websocket *websocket_adopt(uv_loop_t *loop, struct peer *peer, bool is_client,
                                   int64_t patience_ms)
 {
-    static const struct wslay_event_callbacks callbacks = {
-        .recv_callback = give_input,
-        .send_callback = take_output,
-        .genmask_callback = make_mask,
-        .on_frame_recv_start_callback = on_frame,
-        .on_frame_recv_chunk_callback = on_piece,
-        .on_msg_recv_callback = on_message,
-    };
     struct websocket *socket = MEM_NEW(struct websocket);
     socket->transport = peer_release(peer);
     socket->message_limit = is_client ? WEBSOCKET_MESSAGE_LIMIT : WEBSOCKET_STRANGER_LIMIT;
     socket->patience_ms = patience_ms;
     setsockopt(socket->transport.fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_LIMIT},
                sizeof(int));
-    if (uv_poll_init(loop, &socket->poll, socket->transport.fd) < 0 ||
-        (is_client ? wslay_event_context_client_init
-                   : wslay_event_context_server_init)(&socket->wslay, &callbacks, socket) != 0)
+    if (uv_poll_init(loop, &socket->poll, socket->transport.fd) < 0)
         mem_exhausted();
-    wslay_event_config_set_no_buffering(socket->wslay, true);
+    socket->framing = framing_new(is_client);
     note_heard(socket);
     /* Frames may have come with the upgrade. */
     on_poll(&socket->poll, 0, UV_READABLE);
@@ -285,10 +224,10 @@ void websocket_close(struct websocket *socket)
         return;
     fail(socket, "closed");
     advance(socket);
-    wslay_event_context_free(socket->wslay);
+    framing_free(socket->framing);
     clear(&socket->incoming);
     clear(&socket->outgoing);
-    buf_free(&socket->arriving);
+    buf_free(&socket->answer);
     buf_free(&socket->frames);
     uv_close((uv_handle_t *)&socket->poll, free_socket);
 }
@@ -302,7 +241,7 @@ static int64_t check_silence(struct websocket *socket)
         return quiet_until;
     if (socket->pinged_at == 0) {
         socket->pinged_at = now;
-        wslay_event_queue_msg(socket->wslay, &(struct wslay_event_msg){.opcode = WSLAY_PING});
+        socket->owes_ping = true;
     }
     if (now >= socket->pinged_at + socket->patience_ms)
         fail(socket, "the connection went silent");
@@ -345,8 +284,7 @@ void websocket_send(struct websocket *socket, const void *bytes, size_t length, 
 
 static size_t backlog_of(struct websocket *socket)
 {
-    return socket->outgoing.size + wslay_event_get_queued_msg_length(socket->wslay) +
-           socket->transport.unsent.length;
+    return socket->outgoing.size + socket->transport.unsent.length;
 }
 
 int websocket_drain(struct task *task, struct websocket *socket, size_t backlog, int64_t deadline,

@@ -17,6 +17,8 @@ unit_tests = {
     'mux/test_tile': mux_dep,
     'mux/test_url_finder': mux_dep,
 
+    'net/test_framing': net_dep,
+
     'task/test_task': core_dep,
 
     'client/test_egress': [client_dep, quoted_dep],

@@ -30,7 +30,7 @@ def test_a_stranger_is_answered_but_cannot_fill_the_memory(listener):
         assert answer.read(4) == b"\x8a\x02hi"
     half = b"\xfe\x90\x00" + MASK + bytes(0x9000)
     for frames in (b"\x82\xff" + (1 << 20).to_bytes(8, "big") + MASK + b"x",
-                   b"\x02" + half + b"\x00" + half, (b"\x89\x80" + MASK) * 2000):
+                   b"\x02" + half + b"\x00" + half):
         with upgraded(listener) as (peer, answer), contextlib.suppress(ConnectionError,
                                                                        ssl.SSLError):
             peer.sendall(frames)

@@ -78,7 +78,7 @@ bool content_is_local(const struct node *node)
            layers_base_size(node) == 0;
 }
 
-static bool is_racy(const struct node *node)
+bool content_is_racy(const struct node *node)
 {
     const struct content *content = node->file->content;
     const int64_t age = clock_wall_ms() - node->mtime / 1000000;
@@ -94,7 +94,7 @@ static bool has_stamp(const struct node *node)
 /* Only a key that is the stamp is found by the next mount. */
 static uint64_t new_key(const struct node *node)
 {
-    return has_stamp(node) && !is_racy(node) ? node->stamp : random_u64();
+    return has_stamp(node) && !content_is_racy(node) ? node->stamp : random_u64();
 }
 
 static void take_blob(struct node *node, struct blob *blob)
@@ -102,7 +102,7 @@ static void take_blob(struct node *node, struct blob *blob)
     struct content *content = node->file->content;
     content->blob = blob;
     content->fetched = tree_tick(node->tree);
-    content->is_racy = is_racy(node);
+    content->is_racy = content_is_racy(node);
 }
 
 static struct blob *begin_blob(struct node *node, struct blob *blob)

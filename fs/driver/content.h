@@ -58,6 +58,8 @@ void content_release_ranges(struct ranges *ranges);
 
 /* Whether the base is on this computer whatever the cache has. */
 bool content_is_local(const struct node *node);
+/* Whether it is so new that a later change may have the same stamp. Never with the guest. */
+bool content_is_racy(const struct node *node);
 /* The blob of the sandbox's version, from this mount or an earlier one; or NULL. */
 struct blob *content_blob(struct node *node);
 /* Makes an empty one its blob. */

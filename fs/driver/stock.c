@@ -160,11 +160,16 @@ static void rest(struct node *node)
 }
 
 /* What is being written is here, or has its turn once that has been sent. */
+static bool is_at_rest(const struct node *node)
+{
+    return node->names && !content_is_local(node) && !layers_first(node) && !tree_revision(node) &&
+           !tree_moving_name(node);
+}
+
 static bool is_wanted(struct node *node)
 {
     const struct content *content = content_of(node);
-    return node->names && !content_is_local(node) && !layers_first(node) && !tree_revision(node) &&
-           !tree_moving_name(node) &&
+    return is_at_rest(node) &&
            !(content->is_stocked && content->blob && !blob_has_gap(content->blob));
 }
 
@@ -211,12 +216,30 @@ static int fetch_window(struct task *task, struct stock *stock, struct node *nod
     return SMALLER(result, 0);
 }
 
+static void await_fetch(struct task *task, struct stock *stock, struct node *node)
+{
+    while (content_of(node)->is_fetching && !task_is_cancelled(task))
+        wait_for_progress(task, stock);
+}
+
+/* No later mount believes what came while the file's stamp could still hide a change. */
+static void confirm(struct task *task, struct stock *stock, struct node *node)
+{
+    const struct content *content = content_of(node);
+    const uint64_t generation = node->file->generation;
+    while (content->is_racy && content_is_racy(node) && node->file->generation == generation &&
+           can_ask(task, stock))
+        wait_for_progress(task, stock);
+    if (content->is_racy && !content->is_fetching && can_ask(task, stock) && is_at_rest(node))
+        fetch_start(node, ACCESS_QUIET);
+    await_fetch(task, stock, node);
+}
+
 static void fetch_file(struct task *task, struct stock *stock, struct node *node, uint64_t *done)
 {
     const uint64_t before = *done;
     int result = 0;
-    while (content_of(node)->is_fetching && !task_is_cancelled(task))
-        wait_for_progress(task, stock);
+    await_fetch(task, stock, node);
     for (uint64_t at = 0; at < node->size && result == 0 && is_wanted(node) && can_ask(task, stock);
          at += WINDOW_BYTES) {
         result = fetch_window(task, stock, node, at);
@@ -224,6 +247,7 @@ static void fetch_file(struct task *task, struct stock *stock, struct node *node
         if (*done < before + node->size)
             task_sleep(task, 1);
     }
+    confirm(task, stock, node);
     *done = before + node->size;
     if (!is_wanted(node) || is_here(node))
         rest(node);

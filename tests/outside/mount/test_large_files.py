@@ -4,6 +4,7 @@ import errno
 import os
 import random
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -284,6 +285,45 @@ def test_a_file_that_is_open_in_the_sandbox_is_written_in_place(live):
     assert there.stat().st_ino == inode and same(there, changed(OLD, (MIB, b"ours")))
 
 
+@pytest.mark.parametrize("options", [[], ["--no-guest"]])
+@pytest.mark.parametrize("how_far", ["all", "half"])
+def test_a_write_whose_receipt_was_lost_is_completed_once(live, world, how_far, options):
+    here, there = begin(live, cached=False)
+    live.remote("sleep 600 <f >/dev/null 2>&1 &")
+    go_offline(live)
+    with open(here, "r+b", buffering=0) as file:
+        os.pwrite(file.fileno(), b"one", MIB)
+        os.pwrite(file.fileno(), b"two", 2 * MIB)
+    await_pending(live, 1)
+    live.kill()
+    journals = world.state / "easel/journals"
+    shutil.copytree(journals, world.work / "backup", symlinks=True)
+    live.service.online()
+    live.mount().unmount()
+    shutil.rmtree(journals)
+    shutil.copytree(world.work / "backup", journals, symlinks=True)
+    live.remote("sed -i '/ done /d' ~/.local/state/easel/receipts-2/*-*")
+    if how_far == "half":
+        write_at(there, 2 * MIB, OLD[2 * MIB:2 * MIB + 3])
+    live.mount(*options).sync()
+    assert same(there, changed(OLD, (MIB, b"one"), (2 * MIB, b"two")))
+    # Without the guest, the half is replaced like anybody's change.
+    assert live.kinds() == ({"f": ["displaced"]} if options and how_far == "half" else {})
+
+
+def test_reading_while_the_sandbox_writes_leaves_no_old_block(live):
+    here, there = begin(live, cached=True)
+    reader = live.start("while :; do cat f >/dev/null || :; done")
+    chance = random.Random(1)
+    for _ in range(4):
+        for _ in range(200):
+            write_at(there, chance.randrange(SIZE + 1000), chance.randbytes(8))
+        live.sync()
+        wait_for(lambda: same(here, there.read_bytes()))
+    reader.kill()
+    reader.wait()
+
+
 class Twins:
     """Takes each random step both in the mount and in a plain directory."""
 
@@ -401,7 +441,7 @@ class Twins:
 
     def kill_guest(self):
         if self.is_online:
-            self.box.remote(KILL_GUEST)
+            self.box.remote(f"{KILL_GUEST} || :")
 
     def play(self, count):
         steps = {self.write: 12, self.read: 6, self.truncate: 2, self.append: 2, self.open: 2,

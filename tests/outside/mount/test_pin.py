@@ -64,8 +64,6 @@ def test_a_file_that_is_larger_than_the_cache_does_not_empty_it(box):
 
 def test_a_pinned_tree_outlasts_eviction_and_a_remount_until_that_is_undone(box, world):
     contents = fill(box, {"src/a": 10, "src/deep/er/b": 100_000, "src/large": 9 * MIB, "rest": 10})
-    for path in contents:
-        os.utime(box.there / path, (1, 1))
     limit_cache(box, "16M")
     box.mount()
     assert "9.1 MiB" in world.easel("pin", "box", box.here / "src").stderr

@@ -16,6 +16,7 @@ struct session {
     struct condition traffic;
     struct byte_pipe *pipe;
     struct task_group *writer;
+    struct condition writer_ended;
     struct buf output;
     struct condition *heartbeat;
     int64_t beat_at;
@@ -53,9 +54,8 @@ struct wire *session_wire(const struct session *session)
 }
 
 /* It ends quietly when the pipe breaks, since the reader finds that out too. */
-static void write_frames(struct task *task, void *argument)
+static void write_frames(struct task *task, struct session *session)
 {
-    struct session *session = argument;
     struct byte_pipe *pipe = session->pipe;
     struct buf *output = &session->output;
     while (!task_is_cancelled(task)) {
@@ -77,6 +77,13 @@ static void write_frames(struct task *task, void *argument)
     }
 }
 
+static void run_writer(struct task *task, void *argument)
+{
+    struct session *session = argument;
+    write_frames(task, session);
+    condition_signal(&session->writer_ended);
+}
+
 int session_attach(struct session *session, struct byte_pipe *pipe, uint64_t peer_received,
                    const struct buf *greeting, struct error *error)
 {
@@ -88,7 +95,7 @@ int session_attach(struct session *session, struct byte_pipe *pipe, uint64_t pee
     buf_append(&session->output, greeting->data, greeting->length);
     session->pipe = pipe;
     session->writer = task_group_new(session->loop);
-    task_group_spawn(session->writer, write_frames, session);
+    task_group_spawn(session->writer, run_writer, session);
     return 0;
 }
 
@@ -158,7 +165,11 @@ void session_detach(struct task *task, struct session *session)
 int session_end(struct task *task, struct session *session, int64_t deadline)
 {
     wire_say_goodbye(session->wire);
-    return session->writer ? task_group_wait(task, session->writer, 0, deadline) : -ENOTCONN;
+    int result = session->writer ? 0 : -ENOTCONN;
+    /* Not on the group itself, which a pipe that ends meanwhile frees. */
+    while (result == 0 && session->writer && task_group_count(session->writer) > 0)
+        result = condition_wait(task, &session->writer_ended, deadline);
+    return result;
 }
 
 void session_set_outage(struct session *session, const struct error *outage)

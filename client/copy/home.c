@@ -6,6 +6,7 @@
 #include "client/run/script.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
+#include "core/history/timeline.h"
 
 #define OPEN_STAGE "set -e; mkdir -m 700 \"$1\" \"$1/load\"; echo '*' >\"$1/.gitignore\"\n"
 
@@ -39,7 +40,7 @@ static char *new_stage(void)
 {
     char mark[17];
     random_hex(mark, sizeof mark);
-    return mem_format(".easel-copy-%s", mark);
+    return mem_format(TIMELINE_UNRECORDED_PREFIX "%s", mark);
 }
 
 /* Frees `stage`, and passes `result` on. */

@@ -17,46 +17,46 @@ void delta_free(struct delta *delta)
     *delta = (struct delta){0};
 }
 
-struct revision delta_add_content(struct delta *delta, struct buf *content)
+struct capture delta_add_content(struct delta *delta, struct buf *content)
 {
-    const struct revision revision = revision_of(REVISION_FILE, 0, content);
+    const struct capture capture = capture_of(CAPTURE_FILE, 0, content);
     delta->contents = delta->contents ? delta->contents : map_new();
-    free_content(map_put(delta->contents, revision.hash, sizeof revision.hash,
+    free_content(map_put(delta->contents, capture.hash, sizeof capture.hash,
                          mem_copy(content, sizeof *content)));
     *content = (struct buf){0};
-    return revision;
+    return capture;
 }
 
-const struct buf *delta_content(const struct delta *delta, const struct revision *revision)
+const struct buf *delta_content(const struct delta *delta, const struct capture *capture)
 {
     static const struct buf empty;
-    if (revision->size == 0)
+    if (capture->size == 0)
         return &empty;
-    return delta->contents ? map_get(delta->contents, revision->hash, sizeof revision->hash) : NULL;
+    return delta->contents ? map_get(delta->contents, capture->hash, sizeof capture->hash) : NULL;
 }
 
-static bool carry_content(struct delta *delta, struct revision *state, const struct revision *from,
-                          const struct revision *to)
+static bool carry_content(struct delta *delta, struct capture *state, const struct capture *from,
+                          const struct capture *to)
 {
-    if (revision_same_content(state, from))
+    if (capture_same_content(state, from))
         *state = *to;
-    if (revision_same_content(state, to) || revision_same_content(from, to))
+    if (capture_same_content(state, to) || capture_same_content(from, to))
         return true;
     const struct buf *base = delta_content(delta, from), *ours = delta_content(delta, state),
                      *theirs = delta_content(delta, to);
     struct buf merged = {0};
-    const bool is_merged = state->type == REVISION_FILE && base && ours && theirs &&
+    const bool is_merged = state->type == CAPTURE_FILE && base && ours && theirs &&
                            texts_merge(base, ours, theirs, &merged) &&
-                           merged.length <= REVISION_SIZE_MAX;
+                           merged.length <= CAPTURE_SIZE_MAX;
     if (is_merged)
         *state = delta_add_content(delta, &merged);
     buf_free(&merged);
     return is_merged;
 }
 
-/* Makes in `state` the change that leads from one revision to the other. */
-static bool carry(struct delta *delta, struct revision *state, const struct revision *from,
-                  const struct revision *to)
+/* Makes in `state` the change that leads from one capture to the other. */
+static bool carry(struct delta *delta, struct capture *state, const struct capture *from,
+                  const struct capture *to)
 {
     if (state->type == from->type && from->type == to->type) {
         const uint32_t changed = from->mode ^ to->mode;
@@ -66,19 +66,19 @@ static bool carry(struct delta *delta, struct revision *state, const struct revi
         return is_carried;
     }
     /* A directory's mode is never in the way, and does not bring back one that has gone. */
-    const bool is_directory = state->type == REVISION_DIRECTORY;
-    if (revision_equals(state, from) || (is_directory && from->type == REVISION_DIRECTORY)) {
+    const bool is_directory = state->type == CAPTURE_DIRECTORY;
+    if (capture_equals(state, from) || (is_directory && from->type == CAPTURE_DIRECTORY)) {
         *state = *to;
         return true;
     }
-    return revision_same_content(state, to) ||
-           (from->type == REVISION_DIRECTORY && to->type == REVISION_DIRECTORY);
+    return capture_same_content(state, to) ||
+           (from->type == CAPTURE_DIRECTORY && to->type == CAPTURE_DIRECTORY);
 }
 
-bool delta_take_back(struct delta *delta, struct revision *result)
+bool delta_take_back(struct delta *delta, struct capture *result)
 {
     *result = delta->now;
-    if (revision_equals(result, &delta->edits[0].before))
+    if (capture_equals(result, &delta->edits[0].before))
         return true;
     for (size_t i = delta->count; i-- > 0;) {
         if (!carry(delta, result, &delta->edits[i].after, &delta->edits[i].before))

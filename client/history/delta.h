@@ -2,29 +2,29 @@
 #pragma once
 
 #include "core/base/map.h"
-#include "core/history/revision.h"
+#include "core/history/capture.h"
 
 struct delta_edit {
-    struct revision before;
-    struct revision after;
+    struct capture before;
+    struct capture after;
 };
 
 /* A zeroed one is empty. */
 struct delta {
     char *path;
-    struct revision now;      /* only for an undo */
+    struct capture now;       /* only for an undo */
     struct delta_edit *edits; /* oldest first; between two, somebody else changed the path */
     size_t count;
     struct map *contents; /* of struct buf, by hash */
 };
 
 void delta_free(struct delta *delta);
-/* Takes over `content`, and returns it as the revision of a file. */
-struct revision delta_add_content(struct delta *delta, struct buf *content);
-/* Empty for a revision that has none; NULL if it did not come along. */
-const struct buf *delta_content(const struct delta *delta, const struct revision *revision);
+/* Takes over `content`, and returns it as the capture of a file. */
+struct capture delta_add_content(struct delta *delta, struct buf *content);
+/* Empty for a capture that has none; NULL if it did not come along. */
+const struct buf *delta_content(const struct delta *delta, const struct capture *capture);
 
 /* What is there now, without the step's edits. False where later changes overlap them. */
-bool delta_take_back(struct delta *delta, struct revision *result);
+bool delta_take_back(struct delta *delta, struct capture *result);
 /* The step's edits as one, without those of others between them. False if they overlap. */
 bool delta_sum(struct delta *delta, struct delta_edit *sum);

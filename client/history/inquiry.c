@@ -1,5 +1,6 @@
 #include "client/history/inquiry.h"
 
+#include "client/history/texts.h"
 #include "client/link/link.h"
 #include "core/link/records.h"
 
@@ -66,6 +67,9 @@ int inquiry_run(struct task *task, const struct inquiry *inquiry, struct reply *
         result = records_next(task, &records, &record, error);
         if (result == 0)
             result = reply_take(reply, &record, error);
+        if (result == REPLY_HAS_DELTA &&
+            (reply->delta.contents || inquiry->request.question == TIMELINE_DIFF))
+            texts_start();
         if (result < 0)
             result = blame_sandbox(inquiry, result, error);
         else if (result == REPLY_HAS_DELTA && inquiry->take)

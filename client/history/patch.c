@@ -9,11 +9,11 @@
 
 enum { SHORT_ID = 12, TAB = 8 };
 
-static unsigned git_mode(const struct revision *revision)
+static unsigned git_mode(const struct capture *capture)
 {
-    if (revision->type == REVISION_FILE)
-        return S_IFREG | (revision->mode & S_IXUSR ? 0755 : 0644);
-    return revision->type == REVISION_SYMLINK ? S_IFLNK : 0;
+    if (capture->type == CAPTURE_FILE)
+        return S_IFREG | (capture->mode & S_IXUSR ? 0755 : 0644);
+    return capture->type == CAPTURE_SYMLINK ? S_IFLNK : 0;
 }
 
 static void append_name(struct buf *out, const char *side, const char *path)
@@ -73,11 +73,11 @@ static void append_index(struct buf *out, const struct buf *const contents[2],
 }
 
 /* Both have one type, unless one is no file at all. False if a content is missing. */
-static bool append_pair(const struct delta *delta, const struct revision *before,
-                        const struct revision *after, enum patch_purpose purpose, struct buf *out)
+static bool append_pair(const struct delta *delta, const struct capture *before,
+                        const struct capture *after, enum patch_purpose purpose, struct buf *out)
 {
     const unsigned modes[] = {git_mode(before), git_mode(after)};
-    if (revision_same_content(before, after) || (!modes[0] && !modes[1])) {
+    if (capture_same_content(before, after) || (!modes[0] && !modes[1])) {
         if (modes[0] != modes[1])
             append_header(out, delta->path, modes[0], modes[1]);
         return true;
@@ -106,7 +106,7 @@ static bool append_pair(const struct delta *delta, const struct revision *before
 static enum patch_fidelity append_edit(const struct delta *delta, const struct delta_edit *edit,
                                        enum patch_purpose purpose, struct buf *out)
 {
-    const struct revision *before = &edit->before, *after = &edit->after, none = {0};
+    const struct capture *before = &edit->before, *after = &edit->after, none = {0};
     const bool is_whole = before->type == after->type
                               ? append_pair(delta, before, after, purpose, out)
                               : append_pair(delta, before, &none, purpose, out) &&

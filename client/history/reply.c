@@ -83,7 +83,7 @@ static void take_content(struct reply *reply, struct unpack *in)
     buf_append(&reply->content, bytes, length);
     reply->cost -= length;
     reply->content_bytes += length + RECORD_COST * 8;
-    in->failed |= reply->content.length > REVISION_SIZE_MAX ||
+    in->failed |= reply->content.length > CAPTURE_SIZE_MAX ||
                   reply->content_bytes > 2 * (uint64_t)TIMELINE_CONTENTS_MAX;
 }
 
@@ -95,11 +95,11 @@ static bool is_in_git(const char *path)
     return is;
 }
 
-static struct revision take_stored(struct unpack *in)
+static struct capture take_stored(struct unpack *in)
 {
-    const struct revision revision = revision_unpack(in);
-    in->failed |= revision.type == REVISION_OMITTED;
-    return revision;
+    const struct capture capture = capture_unpack(in);
+    in->failed |= capture.type == CAPTURE_OMITTED;
+    return capture;
 }
 
 static void take_file(struct reply *reply, struct unpack *in)
@@ -108,7 +108,7 @@ static void take_file(struct reply *reply, struct unpack *in)
     end_content(reply);
     reply->content_bytes = 0;
     delta->path = message_unpack_path(in);
-    delta->now = revision_unpack(in);
+    delta->now = capture_unpack(in);
     delta->count = unpack_at_most(in, in->left / 2);
     delta->edits = mem_alloc(delta->count + 1, sizeof *delta->edits);
     for (size_t i = 0; i < delta->count; i++) {

@@ -13,7 +13,7 @@ struct planning {
 
 struct taking_back {
     struct delta *delta;
-    struct revision wanted;
+    struct capture wanted;
     bool is_possible;
 };
 
@@ -24,17 +24,16 @@ static void take_back(void *argument)
 }
 
 /* The guest has every content but a merged one. */
-static bool is_merged(const struct delta *delta, const struct revision *wanted)
+static bool is_merged(const struct delta *delta, const struct capture *wanted)
 {
     for (size_t i = 0; i < delta->count; i++) {
-        if (revision_same_content(wanted, &delta->edits[i].before))
+        if (capture_same_content(wanted, &delta->edits[i].before))
             return false;
     }
-    return !revision_same_content(wanted, &delta->now);
+    return !capture_same_content(wanted, &delta->now);
 }
 
-static void add_target(struct buf *targets, const struct delta *delta,
-                       const struct revision *wanted)
+static void add_target(struct buf *targets, const struct delta *delta, const struct capture *wanted)
 {
     struct buf record = {0};
     const struct buf *content = is_merged(delta, wanted) ? delta_content(delta, wanted) : NULL;
@@ -48,8 +47,8 @@ static void add_target(struct buf *targets, const struct delta *delta,
     }
     pack_number(&record, TIMELINE_TARGET);
     pack_text(&record, delta->path);
-    revision_pack(&record, &delta->now);
-    revision_pack(&record, wanted);
+    capture_pack(&record, &delta->now);
+    capture_pack(&record, wanted);
     pack_bytes(targets, record.data, record.length);
     buf_free(&record);
 }
@@ -66,15 +65,15 @@ static int plan_file(struct task *task, void *context, struct delta *delta, stru
         take_back(&job);
     if (!job.is_possible)
         job.wanted = delta->edits[0].before;
-    if (revision_equals(&job.wanted, &delta->now))
+    if (capture_equals(&job.wanted, &delta->now))
         return 0;
-    if (delta->now.type == REVISION_OMITTED) {
+    if (delta->now.type == CAPTURE_OMITTED) {
         strings_add(&outcome->unstored, delta->path);
     } else if (!job.is_possible && !planning->reversal->forces) {
         strings_add(&outcome->overlaps, delta->path);
     } else {
         add_target(&planning->targets, delta, &job.wanted);
-        if (revision_has_content(&job.wanted) || revision_has_content(&delta->now))
+        if (capture_has_content(&job.wanted) || capture_has_content(&delta->now))
             strings_add(&outcome->changed, delta->path);
     }
     return planning->targets.length > TARGETS_MAX

@@ -10,7 +10,7 @@ static void start_library(void)
         mem_exhausted();
 }
 
-static void need_library(void)
+void texts_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_library);
@@ -29,7 +29,7 @@ bool texts_is_binary(const struct buf *content)
 
 void texts_id(const struct buf *content, char id[TEXTS_ID_SIZE])
 {
-    need_library();
+    texts_start();
     git_oid hash;
     if (git_odb_hash(&hash, bytes_of(content), content->length, GIT_OBJECT_BLOB) < 0)
         mem_exhausted();
@@ -38,7 +38,7 @@ void texts_id(const struct buf *content, char id[TEXTS_ID_SIZE])
 
 void texts_diff(const struct buf *before, const struct buf *after, bool is_binary, struct buf *out)
 {
-    need_library();
+    texts_start();
     const git_diff_options options = {
         .version = GIT_DIFF_OPTIONS_VERSION,
         .flags = is_binary ? GIT_DIFF_FORCE_BINARY | GIT_DIFF_SHOW_BINARY : GIT_DIFF_FORCE_TEXT,
@@ -67,7 +67,7 @@ bool texts_merge(const struct buf *base, const struct buf *ours, const struct bu
 {
     if (texts_is_binary(base) || texts_is_binary(ours) || texts_is_binary(theirs))
         return false;
-    need_library();
+    texts_start();
     const git_merge_file_input inputs[] = {input_of(base), input_of(ours), input_of(theirs)};
     git_merge_file_result result = {0};
     const bool is_clean = git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) == 0 &&

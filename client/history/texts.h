@@ -7,6 +7,9 @@
 
 enum { TEXTS_ID_SIZE = 41 };
 
+/* Call it before another thread uses the rest, since starting leaves state behind in its thread. */
+void texts_start(void);
+
 bool texts_is_binary(const struct buf *content);
 /* What git calls a file with this content. */
 void texts_id(const struct buf *content, char id[TEXTS_ID_SIZE]);

@@ -1,4 +1,4 @@
 core_sources += files(
-    'revision.c',
+    'capture.c',
     'timeline.c',
 )

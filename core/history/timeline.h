@@ -2,13 +2,16 @@
 #pragma once
 
 #include "core/base/strings.h"
-#include "core/history/revision.h"
+#include "core/history/capture.h"
 
 /* Opening: 1 to record, 0 not to. A client says so first in each session. */
 #define SERVICE_HISTORY_SWITCH "history.switch"
 
 /* One request, which is a struct timeline_request, any targets and END; and its reply. */
 #define SERVICE_HISTORY "history"
+
+/* Of the folders under the root through which copies pass. */
+#define TIMELINE_UNRECORDED_PREFIX ".easel-copy-"
 
 enum {
     TIMELINE_PIECE_SIZE = 256 * 1024,
@@ -35,8 +38,8 @@ enum timeline_tag {
     TIMELINE_PATH,     /* {path} */
     TIMELINE_OMISSION, /* {path, enum omission} */
     TIMELINE_CONTENT,  /* {whether it begins one, bytes}: for the next FILE or TARGET */
-    TIMELINE_FILE,     /* {path, the revision now, a count of pairs of revisions, each pair} */
-    TIMELINE_TARGET,   /* {path, the revision that is expected there, the one to put there} */
+    TIMELINE_FILE,     /* {path, the capture now, a count of pairs of captures, each pair} */
+    TIMELINE_TARGET,   /* {path, the capture that is expected there, the one to put there} */
     TIMELINE_OVERLAP,  /* {path, whether it is something that is not stored} */
 };
 

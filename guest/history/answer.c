@@ -66,8 +66,8 @@ static void list_paths(const struct selection *selection, struct strings *paths)
     }
     for (struct run run = {0}; selection_next(selection, &run);) {
         if (!selection_omitted(&run) &&
-            (!map_get_text(parents, run.edits->path) || revision_has_content(&run.edits->before) ||
-             revision_has_content(&run.edits[run.count - 1].after)))
+            (!map_get_text(parents, run.edits->path) || capture_has_content(&run.edits->before) ||
+             capture_has_content(&run.edits[run.count - 1].after)))
             strings_add(paths, run.edits->path);
     }
     map_free(parents, NULL);
@@ -86,7 +86,7 @@ static void put_logged(const struct answer *answer, const struct recorded *step,
         contact_put(contact);
     }
     for (struct run run = {0}; limit > 0 && selection_next(&selection, &run);) {
-        const struct revision *omitted = selection_omitted(&run);
+        const struct capture *omitted = selection_omitted(&run);
         if (omitted)
             put_remark(contact, TIMELINE_OMISSION, run.edits->path, omitted->omission);
         limit -= omitted != NULL;
@@ -106,10 +106,10 @@ static void put_log(const struct answer *answer)
 
 /* ---- Diffs and plans */
 
-static int send_content(struct task *task, struct answer *answer, const struct revision *revision)
+static int send_content(struct task *task, struct answer *answer, const struct capture *capture)
 {
     struct buf *content = &answer->content;
-    if (blobs_read(answer->ledger->blobs, revision, content) < 0)
+    if (blobs_read(answer->ledger->blobs, capture, content) < 0)
         return -ENOENT;
     int result = 0;
     for (size_t at = 0; result == 0 && at < content->length; at += TIMELINE_PIECE_SIZE) {
@@ -126,29 +126,29 @@ static int send_content(struct task *task, struct answer *answer, const struct r
 
 /* The two ends come first, so that they are there even when those between are too much. */
 static int send_contents(struct task *task, struct answer *answer, const struct run *run,
-                         const struct revision *now)
+                         const struct capture *now)
 {
     uint64_t total = now->size;
     int result = send_content(task, answer, now);
     for (size_t i = 0; result == 0 && i < 2 * run->count; i++) {
-        const struct revision *revision =
+        const struct capture *capture =
             i % 2 ? &run->edits[run->count - 1 - i / 2].after : &run->edits[i / 2].before;
-        total += revision->size;
+        total += capture->size;
         if (total <= TIMELINE_CONTENTS_MAX)
-            result = send_content(task, answer, revision);
+            result = send_content(task, answer, capture);
     }
     return result;
 }
 
 static bool needs_contents(const struct answer *answer, const struct run *run,
-                           const struct revision *now)
+                           const struct capture *now)
 {
     const struct edit *edit = run->edits;
     if (answer->request.question == TIMELINE_DIFF)
-        return run->count > 1 || !revision_same_content(&edit->before, &edit->after);
+        return run->count > 1 || !capture_same_content(&edit->before, &edit->after);
     return run->count > 1 ||
-           (now->type == REVISION_FILE && !revision_same_content(now, &edit->after) &&
-            !revision_same_content(now, &edit->before));
+           (now->type == CAPTURE_FILE && !capture_same_content(now, &edit->after) &&
+            !capture_same_content(now, &edit->before));
 }
 
 static int send_run(struct task *task, struct answer *answer, struct run run)
@@ -156,11 +156,11 @@ static int send_run(struct task *task, struct answer *answer, struct run run)
     struct contact *contact = answer->contact;
     const char *path = run.edits->path;
     const bool is_plan = answer->request.question == TIMELINE_PLAN;
-    const struct revision now =
-        is_plan ? baseline_revision(&answer->ledger->baseline, path) : (struct revision){0};
-    const struct revision lost = revision_omitted(OMISSION_LOST);
-    const struct revision *omitted =
-        revision_is_omitted_as(&now, OMISSION_IGNORED) ? &now : selection_omitted(&run);
+    const struct capture now =
+        is_plan ? baseline_capture(&answer->ledger->baseline, path) : (struct capture){0};
+    const struct capture lost = capture_omitted(OMISSION_LOST);
+    const struct capture *omitted =
+        capture_is_omitted_as(&now, OMISSION_IGNORED) ? &now : selection_omitted(&run);
     int result = 0;
     if (!omitted && needs_contents(answer, &run, &now))
         result = send_contents(task, answer, &run, &now);
@@ -171,11 +171,11 @@ static int send_run(struct task *task, struct answer *answer, struct run run)
     }
     struct buf *record = begin_record(contact, TIMELINE_FILE);
     pack_text(record, path);
-    revision_pack(record, &now);
+    capture_pack(record, &now);
     pack_number(record, run.count);
     for (size_t i = 0; i < run.count; i++) {
-        revision_pack(record, &run.edits[i].before);
-        revision_pack(record, &run.edits[i].after);
+        capture_pack(record, &run.edits[i].before);
+        capture_pack(record, &run.edits[i].after);
     }
     contact_put(contact);
     return result;
@@ -205,11 +205,11 @@ static int send_files(struct task *task, struct answer *answer, struct error *er
 static int take_target(struct answer *answer, struct unpack *in, struct intent *intent)
 {
     struct target target = {.path = message_unpack_path(in)};
-    target.expected = revision_unpack(in);
-    target.wanted = revision_unpack(in);
-    const struct revision sent = revision_of(REVISION_FILE, 0, &answer->content);
-    int result = unpack_done(in) && target.wanted.type != REVISION_OMITTED ? 0 : -EINVAL;
-    if (result == 0 && revision_same_content(&sent, &target.wanted))
+    target.expected = capture_unpack(in);
+    target.wanted = capture_unpack(in);
+    const struct capture sent = capture_of(CAPTURE_FILE, 0, &answer->content);
+    int result = unpack_done(in) && target.wanted.type != CAPTURE_OMITTED ? 0 : -EINVAL;
+    if (result == 0 && capture_same_content(&sent, &target.wanted))
         result = blobs_put(answer->ledger->blobs, &sent, &answer->content);
     if (result == 0) {
         intent_add(intent, &target);
@@ -239,7 +239,7 @@ static int receive_targets(struct task *task, struct answer *answer, struct inte
         unpack_number(&in);
         const uint8_t *bytes = unpack_bytes(&in, &length);
         buf_append(&answer->content, bytes, length);
-        result = answer->content.length > REVISION_SIZE_MAX ? -EFBIG : 0;
+        result = answer->content.length > CAPTURE_SIZE_MAX ? -EFBIG : 0;
     }
     return error_set(error, result, "cannot take the files: %s", strerror(-result));
 }
@@ -248,9 +248,9 @@ static int receive_targets(struct task *task, struct answer *answer, struct inte
 static bool undoes_whole(const struct answer *answer, const struct recorded *step)
 {
     LIST_EACH (edit, &step->edits, struct edit, link) {
-        const struct revision now = baseline_revision(&answer->ledger->baseline, edit->path);
+        const struct capture now = baseline_capture(&answer->ledger->baseline, edit->path);
         if (!steps_is_omitted(edit) && !selection_covers(&answer->request, edit) &&
-            !revision_equals(&now, &edit->before))
+            !capture_equals(&now, &edit->before))
             return false;
     }
     return true;

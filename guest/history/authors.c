@@ -48,6 +48,7 @@ uint64_t authors_begin_turn(struct authors *authors, const char *terminal, int64
 
 void authors_end_turn(struct authors *authors, uint64_t number, int64_t ended)
 {
+    authors->certain_until = ended;
     LIST_EACH (turn, &authors->turns, struct turn, link)
         turn->ended = turn->number == number ? ended : turn->ended;
     LIST_EACH (open, &authors->open, struct open_step, link) {
@@ -150,7 +151,7 @@ static struct recorded *step_for(struct authors *authors, const struct held *hel
     ends = finding->last + AUTHORS_QUIET_MS;
     struct open_step *burst =
         find_or_open(authors, held->is_yours ? AUTHOR_YOU : AUTHOR_SANDBOX, turns, terminals, ends);
-    if (finding->after.type != REVISION_OMITTED)
+    if (finding->after.type != CAPTURE_OMITTED)
         burst->ends = LARGER(burst->ends, ends);
     return burst->step;
 }
@@ -190,7 +191,8 @@ void authors_settle(struct authors *authors, int64_t now)
 {
     LIST_EACH (held, &authors->findings, struct held, link) {
         const struct finding *finding = &held->finding;
-        if (finding->last + HOLD_MS > now)
+        if (!held->is_yours && finding->last > authors->certain_until &&
+            finding->last + HOLD_MS > now)
             return;
         record(authors, finding, finding->is_change ? step_for(authors, held) : NULL);
         blobs_release(authors->ledger->blobs, &finding->before, BLOB_IN_STEP);

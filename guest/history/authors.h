@@ -10,8 +10,8 @@ enum { AUTHORS_QUIET_MS = 3000 };
 
 struct finding {
     const char *path;
-    struct revision before;
-    struct revision after;
+    struct capture before;
+    struct capture after;
     uint64_t stamp;
     bool is_change; /* else only the baseline has learnt something */
     int64_t first;
@@ -33,6 +33,7 @@ struct authors {
     struct list turns;
     struct list open;
     uint64_t last_turn;
+    int64_t certain_until; /* the end of the last turn */
 };
 
 /* Returns a number for authors_end_turn. */

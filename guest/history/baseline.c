@@ -10,13 +10,13 @@ static struct known *first_child(const struct known *known)
     return LIST_ITEM(known->children.first, struct known, sibling);
 }
 
-static void set_revision(struct baseline *baseline, struct known *known,
-                         const struct revision *revision)
+static void set_capture(struct baseline *baseline, struct known *known,
+                        const struct capture *capture)
 {
-    blobs_hold(baseline->blobs, revision, BLOB_IN_BASELINE);
-    blobs_release(baseline->blobs, &known->revision, BLOB_IN_BASELINE);
-    baseline->bytes = baseline->bytes - known->revision.size + revision->size;
-    known->revision = *revision;
+    blobs_hold(baseline->blobs, capture, BLOB_IN_BASELINE);
+    blobs_release(baseline->blobs, &known->capture, BLOB_IN_BASELINE);
+    baseline->bytes = baseline->bytes - known->capture.size + capture->size;
+    known->capture = *capture;
 }
 
 static struct known *add(struct baseline *baseline, struct known *parent, const char *path)
@@ -38,7 +38,7 @@ static void remove_tree(struct baseline *baseline, struct known *top)
         while (first_child(known))
             known = first_child(known);
         struct known *parent = known->parent;
-        set_revision(baseline, known, &(struct revision){0});
+        set_capture(baseline, known, &(struct capture){0});
         if (parent)
             list_remove(&parent->children, &known->sibling);
         map_remove_text(baseline->by_path, known->path);
@@ -50,7 +50,7 @@ static void remove_tree(struct baseline *baseline, struct known *top)
 
 static void add_root(struct baseline *baseline)
 {
-    add(baseline, NULL, "")->revision = revision_omitted(OMISSION_EARLY);
+    add(baseline, NULL, "")->capture = capture_omitted(OMISSION_EARLY);
 }
 
 void baseline_start(struct baseline *baseline, struct blobs *blobs)
@@ -83,24 +83,24 @@ static struct known *find_parent(const struct baseline *baseline, const char *pa
     return map_get(baseline->by_path, path, *length);
 }
 
-struct revision baseline_revision(const struct baseline *baseline, const char *path)
+struct capture baseline_capture(const struct baseline *baseline, const char *path)
 {
     const struct known *known = baseline_find(baseline, path);
     if (known)
-        return known->revision;
+        return known->capture;
     for (size_t length = strlen(path); !known;)
         known = find_parent(baseline, path, &length);
-    const bool hides = revision_is_omitted_as(&known->revision, OMISSION_GIT) ||
-                       revision_is_omitted_as(&known->revision, OMISSION_IGNORED) ||
-                       revision_is_omitted_as(&known->revision, OMISSION_EARLY);
-    return hides ? known->revision : (struct revision){0};
+    const bool hides = capture_is_omitted_as(&known->capture, OMISSION_GIT) ||
+                       capture_is_omitted_as(&known->capture, OMISSION_IGNORED) ||
+                       capture_is_omitted_as(&known->capture, OMISSION_EARLY);
+    return hides ? known->capture : (struct capture){0};
 }
 
 struct known *baseline_set(struct baseline *baseline, const char *path,
-                           const struct revision *revision, uint64_t stamp)
+                           const struct capture *capture, uint64_t stamp)
 {
     struct known *known = baseline_find(baseline, path);
-    if (revision->type == REVISION_ABSENT) {
+    if (capture->type == CAPTURE_ABSENT) {
         if (known && known->parent)
             remove_tree(baseline, known);
         return NULL;
@@ -110,9 +110,9 @@ struct known *baseline_set(struct baseline *baseline, const char *path,
         known = add(baseline, parent, path);
     if (!known)
         return NULL;
-    while (revision->type != REVISION_DIRECTORY && first_child(known))
+    while (capture->type != CAPTURE_DIRECTORY && first_child(known))
         remove_tree(baseline, first_child(known));
-    set_revision(baseline, known, revision);
+    set_capture(baseline, known, capture);
     known->stamp = stamp;
     return known;
 }

@@ -9,9 +9,10 @@ struct known {
     struct list_link sibling;
     struct known *parent;
     struct list children;
-    struct revision revision;
+    struct capture capture;
     uint64_t stamp; /* see struct file_entry; 0 where it has to be read again */
     uint64_t inode;
+    int64_t mtime;
     char *rules;        /* a directory's lines of .gitignore; or NULL */
     bool is_repository; /* so rules from above do not reach into it */
     char path[];
@@ -30,10 +31,10 @@ void baseline_clear(struct baseline *baseline);
 
 struct known *baseline_find(const struct baseline *baseline, const char *path);
 /* Under something that is omitted it is omitted too. */
-struct revision baseline_revision(const struct baseline *baseline, const char *path);
+struct capture baseline_capture(const struct baseline *baseline, const char *path);
 /* Returns NULL after a removal, which takes the children along, and if the parent is unknown. */
 struct known *baseline_set(struct baseline *baseline, const char *path,
-                           const struct revision *revision, uint64_t stamp);
+                           const struct capture *capture, uint64_t stamp);
 /* The next in an order that has parents first; NULL after the last one under `top`. */
 struct known *baseline_next(const struct known *known, const struct known *top);
 /* Whether a directory at `path`, which is in `parent`, would be ignored. */

@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-enum { HALF_DIGITS = 16, BLOCK = 4096, LEVEL = 1, SCRATCH_KEPT = 1 << 20 };
+enum { HALF_DIGITS = 16, BLOCK = 4096, LEVEL = -4, SCRATCH_KEPT = 1 << 20 };
 
 struct blob {
     uint32_t holders[2]; /* by enum blob_use */
@@ -91,38 +91,38 @@ static void set_size(struct blobs *blobs, struct blob *blob, uint64_t size)
     replace(blobs, blob, next);
 }
 
-static bool needs_blob(const struct revision *revision)
+static bool needs_blob(const struct capture *capture)
 {
-    return revision_has_content(revision) && revision->size > 0;
+    return capture_has_content(capture) && capture->size > 0;
 }
 
-static void count_holder(struct blobs *blobs, const struct revision *revision, enum blob_use use,
+static void count_holder(struct blobs *blobs, const struct capture *capture, enum blob_use use,
                          bool is_added)
 {
-    if (!needs_blob(revision))
+    if (!needs_blob(capture))
         return;
-    struct blob *blob = find_or_add(blobs, revision->hash);
+    struct blob *blob = find_or_add(blobs, capture->hash);
     struct blob next = *blob;
     next.holders[use] = is_added ? next.holders[use] + 1 : next.holders[use] - 1;
     replace(blobs, blob, next);
     if (!is_held(blob))
-        buf_append(&blobs->unheld, revision->hash, HASH_SIZE);
+        buf_append(&blobs->unheld, capture->hash, HASH_SIZE);
 }
 
-void blobs_hold(struct blobs *blobs, const struct revision *revision, enum blob_use use)
+void blobs_hold(struct blobs *blobs, const struct capture *capture, enum blob_use use)
 {
-    count_holder(blobs, revision, use, true);
+    count_holder(blobs, capture, use, true);
 }
 
-void blobs_release(struct blobs *blobs, const struct revision *revision, enum blob_use use)
+void blobs_release(struct blobs *blobs, const struct capture *capture, enum blob_use use)
 {
-    count_holder(blobs, revision, use, false);
+    count_holder(blobs, capture, use, false);
 }
 
-bool blobs_have(const struct blobs *blobs, const struct revision *revision)
+bool blobs_have(const struct blobs *blobs, const struct capture *capture)
 {
-    const struct blob *blob = map_get(blobs->by_hash, revision->hash, HASH_SIZE);
-    return !needs_blob(revision) || (blob && blob->bytes > 0);
+    const struct blob *blob = map_get(blobs->by_hash, capture->hash, HASH_SIZE);
+    return !needs_blob(capture) || (blob && blob->bytes > 0);
 }
 
 static void compress(struct blobs *blobs, const struct buf *content)
@@ -143,11 +143,11 @@ static void shrink_scratch(struct blobs *blobs)
 }
 
 /* One that a crash cuts short is not in the journal yet, so it goes at the next start. */
-int blobs_put(struct blobs *blobs, const struct revision *revision, const struct buf *content)
+int blobs_put(struct blobs *blobs, const struct capture *capture, const struct buf *content)
 {
-    if (blobs_have(blobs, revision))
+    if (blobs_have(blobs, capture))
         return 0;
-    const struct blob_name name = name_of(revision->hash);
+    const struct blob_name name = name_of(capture->hash);
     int fd = openat(blobs->folder, name.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         return -errno;
@@ -157,38 +157,37 @@ int blobs_put(struct blobs *blobs, const struct revision *revision, const struct
     if (result < 0) {
         unlinkat(blobs->folder, name.text, 0);
     } else {
-        set_size(blobs, find_or_add(blobs, revision->hash), blobs->packed.length);
-        buf_append(&blobs->unheld, revision->hash, HASH_SIZE);
+        set_size(blobs, find_or_add(blobs, capture->hash), blobs->packed.length);
+        buf_append(&blobs->unheld, capture->hash, HASH_SIZE);
     }
     shrink_scratch(blobs);
     return result;
 }
 
-static bool unpack_content(const struct buf *packed, const struct revision *revision,
+static bool unpack_content(const struct buf *packed, const struct capture *capture,
                            struct buf *content)
 {
-    if (ZSTD_decompress(buf_reserve(content, revision->size), revision->size, packed->data,
-                        packed->length) != revision->size)
+    if (ZSTD_decompress(buf_reserve(content, capture->size), capture->size, packed->data,
+                        packed->length) != capture->size)
         return false;
-    buf_commit(content, revision->size);
-    const struct revision found = revision_of(revision->type, 0, content);
-    return revision_same_content(&found, revision);
+    buf_commit(content, capture->size);
+    const struct capture found = capture_of(capture->type, 0, content);
+    return capture_same_content(&found, capture);
 }
 
-int blobs_read(struct blobs *blobs, const struct revision *revision, struct buf *content)
+int blobs_read(struct blobs *blobs, const struct capture *capture, struct buf *content)
 {
     buf_truncate(content, 0);
-    if (!needs_blob(revision))
+    if (!needs_blob(capture))
         return 0;
     buf_truncate(&blobs->packed, 0);
-    int fd = openat(blobs->folder, name_of(revision->hash).text, O_RDONLY | O_CLOEXEC);
-    int result = fd < 0
-                     ? -errno
-                     : file_read_fd(fd, ZSTD_compressBound(revision->size), &blobs->packed, NULL);
+    int fd = openat(blobs->folder, name_of(capture->hash).text, O_RDONLY | O_CLOEXEC);
+    int result =
+        fd < 0 ? -errno : file_read_fd(fd, ZSTD_compressBound(capture->size), &blobs->packed, NULL);
     file_close(&fd);
-    if (result == 0 && !unpack_content(&blobs->packed, revision, content))
+    if (result == 0 && !unpack_content(&blobs->packed, capture, content))
         result = -EBADMSG;
-    struct blob *blob = map_get(blobs->by_hash, revision->hash, HASH_SIZE);
+    struct blob *blob = map_get(blobs->by_hash, capture->hash, HASH_SIZE);
     if (result < 0 && blob)
         set_size(blobs, blob, 0);
     shrink_scratch(blobs);

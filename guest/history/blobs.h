@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/history/revision.h"
+#include "core/history/capture.h"
 
 struct blobs;
 
@@ -14,15 +14,15 @@ enum blob_use { BLOB_IN_BASELINE, BLOB_IN_STEP };
 NEVER_NULL struct blobs *blobs_open(int folder);
 void blobs_close(struct blobs *blobs);
 
-/* A revision without content is allowed in these. */
-void blobs_hold(struct blobs *blobs, const struct revision *revision, enum blob_use use);
-void blobs_release(struct blobs *blobs, const struct revision *revision, enum blob_use use);
-bool blobs_have(const struct blobs *blobs, const struct revision *revision);
+/* A capture without content is allowed in these. */
+void blobs_hold(struct blobs *blobs, const struct capture *capture, enum blob_use use);
+void blobs_release(struct blobs *blobs, const struct capture *capture, enum blob_use use);
+bool blobs_have(const struct blobs *blobs, const struct capture *capture);
 
-/* Stores the revision's content unless that is there. Hold it before the next sweep. */
-int blobs_put(struct blobs *blobs, const struct revision *revision, const struct buf *content);
+/* Stores the capture's content unless that is there. Hold it before the next sweep. */
+int blobs_put(struct blobs *blobs, const struct capture *capture, const struct buf *content);
 /* Replaces `content`. One that is damaged counts as missing from then on. */
-int blobs_read(struct blobs *blobs, const struct revision *revision, struct buf *content);
+int blobs_read(struct blobs *blobs, const struct capture *capture, struct buf *content);
 
 /* Removes what has lost its last holder. */
 void blobs_sweep(struct blobs *blobs);

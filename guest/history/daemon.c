@@ -15,7 +15,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { HEAD_START_MS = 100, LOOK_MS = 2, ACCEPT_RETRY_MS = 200, APOLOGY_MS = 5000 };
+enum {
+    HEAD_START_MS = 100,
+    SMALL_TREE = 2000,
+    LOOK_MS = 2,
+    ACCEPT_RETRY_MS = 200,
+    APOLOGY_MS = 5000
+};
 
 struct daemon {
     const char *store;
@@ -162,11 +168,14 @@ static void await_signal(struct task *task, void *argument)
     signals_close(signals);
 }
 
+/* No command waits for the baseline of a tree that is too large to be done in a moment. */
 static void release_starter(struct task *task, void *argument)
 {
     struct daemon *daemon = argument;
+    const struct recorder *recorder = &daemon->recorder;
     const int64_t deadline = clock_ms() + HEAD_START_MS;
-    while (daemon->recorder.is_passing && clock_ms() < deadline && task_sleep(task, LOOK_MS) == 0)
+    while (recorder->is_passing && map_count(recorder->ledger.baseline.by_path) < SMALL_TREE &&
+           clock_ms() < deadline && task_sleep(task, LOOK_MS) == 0)
         continue;
     file_close(&daemon->starter);
 }

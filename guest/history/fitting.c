@@ -27,28 +27,27 @@ static void index_target(struct fitting *fitting, size_t index)
                       mem_copy(&index, sizeof index)));
 }
 
-static void want(struct fitting *fitting, const char *path, struct revision wanted)
+static void want(struct fitting *fitting, const char *path, struct capture wanted)
 {
     if (find(fitting, path)) {
         find(fitting, path)->wanted = wanted;
         return;
     }
-    const struct target target = {(char *)path, baseline_revision(fitting->baseline, path), wanted};
+    const struct target target = {(char *)path, baseline_capture(fitting->baseline, path), wanted};
     intent_add(fitting->intent, &target);
     index_target(fitting, fitting->intent->count - 1);
 }
 
-static struct revision outcome_of(const struct fitting *fitting, const char *path)
+static struct capture outcome_of(const struct fitting *fitting, const char *path)
 {
     const struct target *target = find(fitting, path);
-    return target ? target->wanted : baseline_revision(fitting->baseline, path);
+    return target ? target->wanted : baseline_capture(fitting->baseline, path);
 }
 
 /* Returns whether it may go. */
-static bool meet_obstacle(struct fitting *fitting, const char *path,
-                          const struct revision *revision)
+static bool meet_obstacle(struct fitting *fitting, const char *path, const struct capture *capture)
 {
-    const bool is_stored = revision->type != REVISION_OMITTED;
+    const bool is_stored = capture->type != CAPTURE_OMITTED;
     struct strings *list = is_stored ? &fitting->obstacles->stored : &fitting->obstacles->unstored;
     if (is_stored && fitting->forces)
         return true;
@@ -61,15 +60,15 @@ static bool meet_obstacle(struct fitting *fitting, const char *path,
 static void fit_parent(struct fitting *fitting, size_t index)
 {
     char *path = path_parent(fitting->intent->targets[index].path);
-    const bool is_needed = fitting->intent->targets[index].wanted.type != REVISION_ABSENT;
-    const struct revision now = baseline_revision(fitting->baseline, path);
-    const struct revision outcome = outcome_of(fitting, path);
-    const struct revision made = {.type = REVISION_DIRECTORY, .mode = PARENT_MODE};
-    if (outcome.type == REVISION_DIRECTORY) {
+    const bool is_needed = fitting->intent->targets[index].wanted.type != CAPTURE_ABSENT;
+    const struct capture now = baseline_capture(fitting->baseline, path);
+    const struct capture outcome = outcome_of(fitting, path);
+    const struct capture made = {.type = CAPTURE_DIRECTORY, .mode = PARENT_MODE};
+    if (outcome.type == CAPTURE_DIRECTORY) {
         if ((outcome.mode & S_IRWXU) != S_IRWXU)
             want(fitting, path, outcome);
-    } else if (is_needed && now.type != REVISION_DIRECTORY &&
-               (outcome.type == REVISION_ABSENT || meet_obstacle(fitting, path, &outcome))) {
+    } else if (is_needed && now.type != CAPTURE_DIRECTORY &&
+               (outcome.type == CAPTURE_ABSENT || meet_obstacle(fitting, path, &outcome))) {
         want(fitting, path, made);
     }
     free(path);
@@ -79,17 +78,17 @@ static void fit_children(struct fitting *fitting, size_t index)
 {
     const struct target target = fitting->intent->targets[index];
     const struct known *top = baseline_find(fitting->baseline, target.path);
-    if (!top || target.wanted.type == REVISION_DIRECTORY)
+    if (!top || target.wanted.type == CAPTURE_DIRECTORY)
         return;
     for (const struct known *known = top; (known = baseline_next(known, top));) {
-        if (outcome_of(fitting, known->path).type == REVISION_ABSENT)
+        if (outcome_of(fitting, known->path).type == CAPTURE_ABSENT)
             continue;
-        if (target.wanted.type == REVISION_ABSENT) {
+        if (target.wanted.type == CAPTURE_ABSENT) {
             want(fitting, target.path, target.expected);
             return;
         }
-        if (meet_obstacle(fitting, known->path, &known->revision))
-            want(fitting, known->path, (struct revision){0});
+        if (meet_obstacle(fitting, known->path, &known->capture))
+            want(fitting, known->path, (struct capture){0});
     }
 }
 

@@ -52,12 +52,12 @@ static void note_format(struct ledger *ledger)
     pack_number(&ledger->batch, ledger->steps.last_id);
 }
 
-void ledger_note_known(struct ledger *ledger, const char *path, const struct revision *revision,
+void ledger_note_known(struct ledger *ledger, const char *path, const struct capture *capture,
                        uint64_t stamp)
 {
     pack_number(&ledger->batch, NOTE_KNOWN);
     pack_text(&ledger->batch, path);
-    revision_pack(&ledger->batch, revision);
+    capture_pack(&ledger->batch, capture);
     pack_number(&ledger->batch, stamp);
 }
 
@@ -74,8 +74,8 @@ void ledger_note_edit(struct ledger *ledger, const struct recorded *step, const 
     pack_number(out, NOTE_EDIT);
     pack_number(out, step->about.id);
     pack_text(out, edit->path);
-    revision_pack(out, &edit->before);
-    revision_pack(out, &edit->after);
+    capture_pack(out, &edit->before);
+    capture_pack(out, &edit->after);
     pack_number(out, edit->began);
     pack_number(out, edit->ended);
     pack_signed(out, edit->time);
@@ -98,8 +98,8 @@ static void note_intent(struct ledger *ledger)
     pack_number(out, intent->count);
     for (size_t i = 0; i < intent->count; i++) {
         pack_text(out, intent->targets[i].path);
-        revision_pack(out, &intent->targets[i].expected);
-        revision_pack(out, &intent->targets[i].wanted);
+        capture_pack(out, &intent->targets[i].expected);
+        capture_pack(out, &intent->targets[i].wanted);
     }
 }
 
@@ -146,7 +146,7 @@ static void note_everything(struct ledger *ledger)
     note_format(ledger);
     const struct known *root = baseline_find(&ledger->baseline, "");
     for (const struct known *known = root; known; known = baseline_next(known, root))
-        ledger_note_known(ledger, known->path, &known->revision, known->stamp);
+        ledger_note_known(ledger, known->path, &known->capture, known->stamp);
     LIST_EACH (step, &ledger->steps.all, struct recorded, link) {
         ledger_note_step(ledger, step);
         LIST_EACH (edit, &step->edits, struct edit, link)
@@ -202,10 +202,10 @@ void ledger_erase(struct ledger *ledger)
 static void read_known(struct ledger *ledger, struct unpack *in)
 {
     char *path = message_unpack_path(in);
-    const struct revision revision = revision_unpack(in);
+    const struct capture capture = capture_unpack(in);
     const uint64_t stamp = unpack_number(in);
     if (!in->failed)
-        baseline_set(&ledger->baseline, path, &revision, stamp);
+        baseline_set(&ledger->baseline, path, &capture, stamp);
     free(path);
 }
 
@@ -227,8 +227,8 @@ static void read_edit(struct ledger *ledger, struct unpack *in)
 {
     struct recorded *step = steps_find(&ledger->steps, unpack_number(in));
     struct edit edit = {.path = message_unpack_path(in)};
-    edit.before = revision_unpack(in);
-    edit.after = revision_unpack(in);
+    edit.before = capture_unpack(in);
+    edit.after = capture_unpack(in);
     edit.began = unpack_number(in);
     edit.ended = unpack_number(in);
     edit.time = unpack_signed(in);
@@ -250,8 +250,8 @@ static void read_intent(struct ledger *ledger, struct unpack *in)
     intent.is_whole = unpack_at_most(in, 1);
     for (uint64_t left = unpack_number(in); left > 0 && !in->failed; left--) {
         struct target target = {.path = message_unpack_path(in)};
-        target.expected = revision_unpack(in);
-        target.wanted = revision_unpack(in);
+        target.expected = capture_unpack(in);
+        target.wanted = capture_unpack(in);
         intent_add(&intent, &target);
         free(target.path);
     }
@@ -307,7 +307,7 @@ static void settle_after_reading(struct ledger *ledger)
         steps_close(step);
     struct known *root = baseline_find(&ledger->baseline, "");
     for (struct known *known = root; known; known = baseline_next(known, root))
-        known->stamp = blobs_have(ledger->blobs, &known->revision) ? known->stamp : 0;
+        known->stamp = blobs_have(ledger->blobs, &known->capture) ? known->stamp : 0;
     if (ledger->size == 0)
         note_format(ledger);
 }
@@ -323,7 +323,7 @@ int ledger_open(struct ledger *ledger, const char *folder, struct error *error)
     if (result < 0)
         return result;
     *ledger =
-        (struct ledger){.blobs = blobs_open(fd), .path = path_join(folder, "ledger"), .fd = -1};
+        (struct ledger){.blobs = blobs_open(fd), .path = path_join(folder, LEDGER_NAME), .fd = -1};
     baseline_start(&ledger->baseline, ledger->blobs);
     steps_start(&ledger->steps, ledger->blobs);
     struct buf file = {0};

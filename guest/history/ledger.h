@@ -8,11 +8,13 @@
 #include "guest/history/baseline.h"
 #include "guest/history/steps.h"
 
+#define LEDGER_NAME "ledger"
+
 /* What an undo is going to do to one path. */
 struct target {
     char *path;
-    struct revision expected;
-    struct revision wanted;
+    struct capture expected;
+    struct capture wanted;
 };
 
 /* An undo that has been decided on. `step` is 0 while there is none. */
@@ -42,7 +44,7 @@ int ledger_open(struct ledger *ledger, const char *folder, struct error *error);
 void ledger_close(struct ledger *ledger);
 
 /* These note what the caller has done to the baseline and the steps. */
-void ledger_note_known(struct ledger *ledger, const char *path, const struct revision *revision,
+void ledger_note_known(struct ledger *ledger, const char *path, const struct capture *capture,
                        uint64_t stamp);
 void ledger_note_step(struct ledger *ledger, const struct recorded *step);
 void ledger_note_edit(struct ledger *ledger, const struct recorded *step, const struct edit *edit);

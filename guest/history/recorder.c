@@ -5,6 +5,7 @@
 #include "guest/history/undo.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -75,14 +76,16 @@ static void trim(struct recorder *recorder)
 static void tidy(struct recorder *recorder)
 {
     struct ledger *ledger = &recorder->ledger;
-    if (!recorder->is_passing)
-        trim(recorder);
+    trim(recorder);
     if ((ledger_flush(ledger) < 0 || !bounds_give_way(ledger, 0, 0)) && is_on(recorder))
         note_short_of_room(recorder);
     if (!is_on(recorder) && !recorder->retry_at)
         turn_off(recorder);
-    if (!recorder->is_passing && recorder->authors.findings.count == 0 && ledger_is_bloated(ledger))
+    if (!recorder->is_passing && recorder->authors.findings.count == 0 &&
+        ledger_is_bloated(ledger)) {
         ledger_rewrite(ledger);
+        malloc_trim(0); /* the loop may not turn again for days */
+    }
 }
 
 void recorder_give_way(struct recorder *recorder, uint64_t bytes)
@@ -112,17 +115,22 @@ void recorder_hurry(struct recorder *recorder)
     condition_signal(&recorder->stirred);
 }
 
+/* One that is not urgent ends as soon as it finds that the tree is not at rest. */
 static void run_slice(struct recorder *recorder)
 {
+    struct sightings *sightings = &recorder->sightings;
     const int64_t began = clock_ms();
-    const bool is_free = recorder->is_urgent;
-    if (!recorder->is_passing)
-        sightings_begin_pass(&recorder->sightings);
+    const bool is_urgent = recorder->is_urgent;
+    if (!is_urgent)
+        sightings_begin_pass(sightings);
+    const int64_t stirred = LARGER(sightings->stirred_at, began - LULL_MS);
     do
         recorder->is_passing = scan_advance(&recorder->scan);
-    while (recorder->is_passing && clock_ms() < began + SLICE_MS);
+    while (recorder->is_passing && clock_ms() < began + SLICE_MS &&
+           (is_urgent || sightings->stirred_at <= stirred));
     recorder->is_urgent &= recorder->is_passing;
-    if (!is_free)
+    recorder->behind_since = recorder->is_passing ? recorder->behind_since : 0;
+    if (!is_urgent)
         recorder->debt_ms =
             LARGER(recorder->debt_ms, began - CREDIT_MS) + (clock_ms() - began) * COST_SHARE;
 }
@@ -138,18 +146,21 @@ static int64_t unseen_since(const struct recorder *recorder)
                : CLOCK_NEVER;
 }
 
-static int64_t slice_due(const struct recorder *recorder)
+static int64_t slice_due(struct recorder *recorder)
 {
     const struct sightings *sightings = &recorder->sightings;
-    const struct list *queue = recorder->is_passing ? &sightings->running : &sightings->waiting;
-    if (recorder->is_urgent || (recorder->is_passing && !queue->first))
+    const size_t count = map_count(sightings->by_path);
+    if (recorder->is_urgent || count > SCAN_ENTRIES_MAX || (recorder->is_passing && count == 0))
         return 0;
-    if (!queue->first)
+    if (count == 0) {
+        recorder->behind_since = 0;
         return CLOCK_NEVER;
-    const int64_t since = CONTAINER_OF(queue->first, struct sighting, link)->first;
-    const int64_t stirred = sightings->stirred_at;
+    }
+    if (!recorder->behind_since)
+        recorder->behind_since = LARGER(unseen_since(recorder), 1);
+    const int64_t since = recorder->behind_since, stirred = sightings->stirred_at;
     if (stirred < since)
-        return recorder->is_passing ? 0 : since + OMITTED_MS;
+        return since + OMITTED_MS;
     const int64_t wanted = SMALLER(stirred + LULL_MS, since + OVERDUE_MS);
     return SMALLER(LARGER(wanted, recorder->debt_ms), stirred + AUTHORS_QUIET_MS);
 }
@@ -191,8 +202,7 @@ void recorder_run(struct task *task, struct recorder *recorder)
             continue;
         }
         due = closing > now ? SMALLER(due, closing) : due;
-        condition_wait(task, &recorder->stirred,
-                       recorder->is_passing ? due : SMALLER(due, recorder->trim_at));
+        condition_wait(task, &recorder->stirred, SMALLER(due, recorder->trim_at));
     }
     task_group_close(task, reading);
 }

@@ -15,8 +15,9 @@ struct recorder {
 
     struct condition stirred;
     bool is_passing;
-    bool is_urgent;  /* the present pass waits for nothing */
-    int64_t debt_ms; /* when the time that other passes have taken is paid off */
+    int64_t behind_since; /* since when something waits to be looked at; or 0 */
+    bool is_urgent;       /* the present pass waits for nothing */
+    int64_t debt_ms;      /* when the time that other passes have taken is paid off */
     int64_t trim_at;
     uint64_t trimmed_edit;
     uint64_t trimmed_bytes;

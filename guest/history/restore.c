@@ -22,8 +22,8 @@ struct restoring {
 /* One path, as it is found. */
 struct site {
     const struct target *target;
-    const struct revision *from;
-    const struct revision *to;
+    const struct capture *from;
+    const struct capture *to;
     struct place place;
     struct place temporary;
     struct file_entry entry;
@@ -49,22 +49,21 @@ static int open_folder(int root, const char *path)
     return folder;
 }
 
-static struct revision read_site(struct restoring *restoring, struct site *site)
+static struct capture read_site(struct restoring *restoring, struct site *site)
 {
     struct buf *content = &restoring->content;
     const struct place place = site->place;
     if (site->entry.type == FILE_ABSENT)
-        return (struct revision){0};
+        return (struct capture){0};
     if (site->entry.type == FILE_REGULAR &&
-        look_read_whole(place.folder, place.name, REVISION_SIZE_MAX + 1, &site->entry, content) ==
-            0)
-        return revision_of(REVISION_FILE, site->entry.mode, content);
+        look_read_whole(place.folder, place.name, CAPTURE_SIZE_MAX + 1, &site->entry, content) == 0)
+        return capture_of(CAPTURE_FILE, site->entry.mode, content);
     struct file_entry link = look_at(place.folder, place.name);
     buf_truncate(content, 0);
     buf_append_text(content, link.target ? link.target : "");
     message_free_entry(&link);
-    return content->length > 0 ? revision_of(REVISION_SYMLINK, 0, content)
-                               : revision_omitted(OMISSION_UNREADABLE);
+    return content->length > 0 ? capture_of(CAPTURE_SYMLINK, 0, content)
+                               : capture_omitted(OMISSION_UNREADABLE);
 }
 
 /* What really loses the name may have been written since it was read. It is then put back. */
@@ -105,17 +104,17 @@ static int make_temporary(struct restoring *restoring, const struct site *site)
 {
     const uint64_t *inode = &site->entry.inode;
     const struct target *twin = map_get(restoring->linked, inode, sizeof *inode);
-    if (twin && revision_equals(&twin->wanted, &site->target->wanted) &&
-        revision_equals(&twin->expected, &site->target->expected))
+    if (twin && capture_equals(&twin->wanted, &site->target->wanted) &&
+        capture_equals(&twin->expected, &site->target->expected))
         return checked(linkat(restoring->root, twin->path, site->temporary.folder, TEMPORARY, 0));
     if (site->entry.links > 1)
         map_put(restoring->linked, inode, sizeof *inode, (void *)site->target);
     const int result = blobs_read(restoring->blobs, site->to, &restoring->content);
     if (result < 0)
         return result;
-    return site->to->type == REVISION_FILE ? write_file(site, &restoring->content)
-                                           : checked(symlinkat(buf_text(&restoring->content),
-                                                               site->temporary.folder, TEMPORARY));
+    return site->to->type == CAPTURE_FILE ? write_file(site, &restoring->content)
+                                          : checked(symlinkat(buf_text(&restoring->content),
+                                                              site->temporary.folder, TEMPORARY));
 }
 
 /* ---- The passes, in their order */
@@ -130,35 +129,39 @@ static int open_up_directory(struct restoring *restoring, struct site *site)
 
 static int clear_name(struct restoring *restoring, struct site *site)
 {
-    const enum revision_type wanted = site->to->type;
-    if (site->entry.type == FILE_DIRECTORY && wanted != REVISION_DIRECTORY) {
-        if (site->from->type != REVISION_DIRECTORY)
+    const enum capture_type wanted = site->to->type;
+    if (site->entry.type == FILE_DIRECTORY && wanted != CAPTURE_DIRECTORY) {
+        if (site->from->type != CAPTURE_DIRECTORY)
             return -EAGAIN;
         const int result = checked(unlinkat(site->place.folder, site->place.name, AT_REMOVEDIR));
         return result == -ENOTEMPTY ? -EAGAIN : result;
     }
     if (site->entry.type == FILE_ABSENT || site->entry.type == FILE_DIRECTORY ||
-        revision_has_content(site->to))
+        capture_has_content(site->to))
         return 0;
-    const struct revision found = read_site(restoring, site);
-    return revision_equals(&found, site->from) ? replace(site, NULL) : -EAGAIN;
+    const struct capture found = read_site(restoring, site);
+    return capture_equals(&found, site->from) ? replace(site, NULL) : -EAGAIN;
 }
 
 static int fill_name(struct restoring *restoring, struct site *site)
 {
     const struct place place = site->place;
-    if (site->to->type == REVISION_DIRECTORY && site->entry.type != FILE_DIRECTORY)
+    if (site->to->type == CAPTURE_DIRECTORY && site->entry.type != FILE_DIRECTORY)
         return site->entry.type == FILE_ABSENT ? checked(mkdirat(place.folder, place.name, S_IRWXU))
                                                : -EAGAIN;
-    if (!revision_has_content(site->to))
+    if (!capture_has_content(site->to))
         return 0;
-    const struct revision found = read_site(restoring, site);
-    if (revision_equals(&found, site->to))
+    struct capture found = read_site(restoring, site);
+    /* A change of the mode alone loses nothing, so it needs no proof of the content. */
+    if (found.type == CAPTURE_OMITTED && site->entry.type == FILE_REGULAR &&
+        capture_same_content(site->from, site->to))
+        found = *site->from;
+    if (capture_equals(&found, site->to))
         return 0;
-    if (!revision_equals(&found, site->from) &&
-        !(found.type == REVISION_ABSENT && site->from->type == REVISION_DIRECTORY))
+    if (!capture_equals(&found, site->from) &&
+        !(found.type == CAPTURE_ABSENT && site->from->type == CAPTURE_DIRECTORY))
         return -EAGAIN;
-    if (revision_same_content(&found, site->to))
+    if (capture_same_content(&found, site->to))
         return checked(fchmodat(place.folder, place.name, site->to->mode, 0));
     const int result = make_temporary(restoring, site);
     return result < 0 ? result : replace(site, &site->temporary);
@@ -167,7 +170,7 @@ static int fill_name(struct restoring *restoring, struct site *site)
 static int set_directory_mode(struct restoring *restoring, struct site *site)
 {
     (void)restoring;
-    if (site->to->type != REVISION_DIRECTORY || site->entry.type != FILE_DIRECTORY ||
+    if (site->to->type != CAPTURE_DIRECTORY || site->entry.type != FILE_DIRECTORY ||
         site->entry.mode == site->to->mode)
         return 0;
     return checked(fchmodat(site->place.folder, site->place.name, site->to->mode, 0));
@@ -191,7 +194,7 @@ static int run_on_target(struct restoring *restoring, const struct pass *pass,
                         .from = is_backwards ? &target->wanted : &target->expected,
                         .to = is_backwards ? &target->expected : &target->wanted};
     const int folder = open_folder(restoring->root, target->path);
-    if (folder < 0 && (!pass->needs_folder || site.to->type == REVISION_ABSENT))
+    if (folder < 0 && (!pass->needs_folder || site.to->type == CAPTURE_ABSENT))
         return 0;
     if (folder < 0)
         return folder == -ENOENT || folder == -ENOTDIR ? -EAGAIN : folder;

@@ -1,4 +1,4 @@
-/* Putting stored revisions into the tree. Each of these can be run again after a crash. */
+/* Putting stored captures into the tree. Each of these can be run again after a crash. */
 #pragma once
 
 #include "guest/history/ledger.h"

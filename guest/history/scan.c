@@ -22,28 +22,28 @@ struct visit {
     struct list *queue; /* for what is under it */
     struct known *parent;
     struct known *known; /* may be NULL */
-    struct revision before;
+    struct capture before;
     struct file_entry entry;
 };
 
-static bool is_early(const struct revision *revision)
+static bool is_early(const struct capture *capture)
 {
-    return revision_is_omitted_as(revision, OMISSION_EARLY);
+    return capture_is_omitted_as(capture, OMISSION_EARLY);
 }
 
-static struct known *report(const struct visit *visit, const char *path, struct revision after,
+static struct known *report(const struct visit *visit, const char *path, struct capture after,
                             uint64_t stamp, bool is_change)
 {
     struct baseline *baseline = &visit->scan->ledger->baseline;
     const struct known *known = baseline_find(baseline, path);
     const struct finding finding = {.path = path,
-                                    .before = known ? known->revision : (struct revision){0},
+                                    .before = known ? known->capture : (struct capture){0},
                                     .after = after,
                                     .stamp = stamp,
                                     .is_change = is_change && *path,
                                     .first = visit->sighting->first,
                                     .last = visit->sighting->last};
-    if (is_change || !revision_equals(&finding.before, &after) || (known && known->stamp != stamp))
+    if (is_change || !capture_equals(&finding.before, &after) || (known && known->stamp != stamp))
         authors_take(visit->scan->authors, &finding);
     return baseline_set(baseline, path, &after, stamp);
 }
@@ -54,7 +54,7 @@ static void report_children_gone(const struct visit *visit)
         while (known->children.last)
             known = CONTAINER_OF(known->children.last, struct known, sibling);
         struct known *parent = known->parent;
-        report(visit, known->path, (struct revision){0}, 0, true);
+        report(visit, known->path, (struct capture){0}, 0, true);
         known = parent;
     }
 }
@@ -108,8 +108,8 @@ static void follow_rules(const struct visit *visit)
     if (!load_rules(visit->scan, visit->parent))
         return;
     for (const struct known *known = top; (known = baseline_next(known, top));) {
-        const bool was_ignored = revision_is_omitted_as(&known->revision, OMISSION_IGNORED);
-        if ((was_ignored || known->revision.type == REVISION_DIRECTORY) &&
+        const bool was_ignored = capture_is_omitted_as(&known->capture, OMISSION_IGNORED);
+        if ((was_ignored || known->capture.type == CAPTURE_DIRECTORY) &&
             was_ignored != baseline_ignores(known->parent, known->path))
             sight_below(visit, known->path);
     }
@@ -120,14 +120,12 @@ static void follow_rules(const struct visit *visit)
 /* Directories go first, so that the whole tree is watched and measured before much is stored. */
 static void add_to_baseline(const struct visit *visit, const char *path, struct file_entry entry)
 {
-    report(visit, path, revision_omitted(OMISSION_EARLY), 0, false);
+    report(visit, path, capture_omitted(OMISSION_EARLY), 0, false);
     struct sighting *sighting = sight_below(visit, path);
-    if (entry.type == FILE_DIRECTORY) {
-        list_remove(visit->queue, &sighting->link);
-        list_insert(visit->queue, visit->queue->first, &sighting->link);
-    } else if (entry.size <= REVISION_SIZE_MAX) {
+    if (entry.type == FILE_DIRECTORY)
+        sightings_put_first(sighting);
+    else if (entry.size <= CAPTURE_SIZE_MAX)
         visit->scan->surveyed_bytes += entry.size;
-    }
 }
 
 static void list_directory(const struct visit *visit, struct known *known, bool is_new_to_baseline)
@@ -149,10 +147,12 @@ static void list_directory(const struct visit *visit, struct known *known, bool 
         return;
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         char *path = path_join(known->path, entry->d_name);
-        const bool counts = path_check(path, strlen(path), NULL) == 0 &&
-                            !text_starts_with(entry->d_name, FILE_TEMPORARY_PREFIX);
+        const bool counts =
+            path_check(path, strlen(path), NULL) == 0 && !sightings_is_passing(entry->d_name);
         if (counts && is_new_to_baseline)
             add_to_baseline(visit, path, look_at_place((struct place){fd, entry->d_name}));
+        else if (counts && entry->d_type == DT_DIR)
+            sightings_put_first(sight_below(visit, path));
         else if (counts)
             sight_below(visit, path);
         free(path);
@@ -162,71 +162,84 @@ static void list_directory(const struct visit *visit, struct known *known, bool 
 
 static void visit_directory(const struct visit *visit)
 {
-    const struct revision after = {.type = REVISION_DIRECTORY, .mode = visit->entry.mode};
+    const struct capture after = {.type = CAPTURE_DIRECTORY, .mode = visit->entry.mode};
     const bool is_new_to_baseline =
-        is_early(&visit->before) || revision_is_omitted_as(&visit->before, OMISSION_IGNORED);
-    const bool is_listed = visit->before.type == REVISION_DIRECTORY && visit->known->stamp &&
+        is_early(&visit->before) || capture_is_omitted_as(&visit->before, OMISSION_IGNORED);
+    const bool is_listed = visit->before.type == CAPTURE_DIRECTORY && visit->known->stamp &&
                            visit->known->inode == visit->entry.inode && !visit->sighting->is_deep;
     struct known *known = report(visit, visit->sighting->path, after, 1,
-                                 !is_new_to_baseline && !revision_equals(&visit->before, &after));
+                                 !is_new_to_baseline && !capture_equals(&visit->before, &after));
     known->inode = visit->entry.inode;
-    if (!is_listed)
-        list_directory(visit, known, is_new_to_baseline);
+    if (is_listed)
+        return;
+    list_directory(visit, known, is_new_to_baseline);
+    /* What was not watched has sent no events, so the lull may be none. */
+    const int64_t age_ms = clock_wall_ms() - visit->entry.ctime / MS;
+    struct sightings *sightings = visit->scan->sightings;
+    if (age_ms >= 0)
+        sightings->stirred_at = LARGER(sightings->stirred_at, clock_ms() - age_ms);
 }
 
 static void visit_omitted_directory(const struct visit *visit, enum omission omission)
 {
     const struct sighting *sighting = visit->sighting;
-    const struct revision after = revision_omitted(omission);
-    if (visit->before.type == REVISION_DIRECTORY || is_early(&visit->before))
+    const struct capture after = capture_omitted(omission);
+    if (visit->before.type == CAPTURE_DIRECTORY || is_early(&visit->before))
         report(visit, sighting->path, after, 0, false);
-    if (sighting->is_written || (!visit->known || revision_has_content(&visit->before)))
+    if (sighting->is_written || (!visit->known || capture_has_content(&visit->before)))
         report(visit, sighting->path, after, 0, true);
-    if (sighting->is_deep || !revision_equals(&visit->before, &after))
+    if (sighting->is_deep || !capture_equals(&visit->before, &after))
         sightings_watch_omitted(visit->scan->sightings, sighting->path);
 }
 
 /* ---- Files */
 
-static struct revision store(const struct visit *visit, enum revision_type type)
+static struct capture store(const struct visit *visit, enum capture_type type)
 {
     struct scan *scan = visit->scan;
-    const struct revision revision = revision_of(type, visit->entry.mode, &scan->content);
-    if (blobs_have(scan->ledger->blobs, &revision))
-        return revision;
-    const int result = scan->admits(scan->context, revision.size)
-                           ? blobs_put(scan->ledger->blobs, &revision, &scan->content)
+    const struct capture capture = capture_of(type, visit->entry.mode, &scan->content);
+    if (blobs_have(scan->ledger->blobs, &capture))
+        return capture;
+    const int result = scan->admits(scan->context, capture.size)
+                           ? blobs_put(scan->ledger->blobs, &capture, &scan->content)
                            : -ENOSPC;
     if (result == -ENOSPC || result == -EDQUOT)
         error_format(&scan->problem, ENOSPC, "the sandbox's disk is short of room; free some");
     else if (result < 0)
         error_format(&scan->problem, result, "cannot store a file: %s", strerror(-result));
-    return revision;
+    return capture;
 }
 
-static struct revision read_symlink(const struct visit *visit)
+static struct capture read_symlink(const struct visit *visit)
 {
     struct scan *scan = visit->scan;
     struct file_entry entry = look_at(scan->root, visit->sighting->path);
     buf_truncate(&scan->content, 0);
     buf_append_text(&scan->content, entry.target ? entry.target : "");
     message_free_entry(&entry);
-    return scan->content.length > 0 ? store(visit, REVISION_SYMLINK) : visit->before;
+    return scan->content.length > 0 ? store(visit, CAPTURE_SYMLINK) : visit->before;
 }
 
-static struct revision read_file(struct visit *visit)
+static struct capture read_file(struct visit *visit)
 {
     struct scan *scan = visit->scan;
-    const int result = look_read_whole(scan->root, visit->sighting->path, REVISION_SIZE_MAX + 1,
+    const int result = look_read_whole(scan->root, visit->sighting->path, CAPTURE_SIZE_MAX + 1,
                                        &visit->entry, &scan->content);
     if (result == 0)
-        return store(visit, REVISION_FILE);
+        return store(visit, CAPTURE_FILE);
     if (result == -EFBIG)
-        return revision_omitted(OMISSION_LARGE);
+        return capture_omitted(OMISSION_LARGE);
     /* It has just become something else, and an event says so. */
     if (result == -ENOENT || result == -EINVAL || result == -ENOTDIR || result == -ELOOP)
         return visit->before;
-    return revision_omitted(OMISSION_UNREADABLE);
+    /* chmod alone may have locked its owner out. */
+    struct capture same = visit->before;
+    same.mode = visit->entry.mode;
+    return same.type == CAPTURE_FILE && same.size == visit->entry.size &&
+                   visit->known->inode == visit->entry.inode &&
+                   visit->known->mtime == visit->entry.mtime
+               ? same
+               : capture_omitted(OMISSION_UNREADABLE);
 }
 
 static void note_other_names(struct scan *scan, const struct visit *visit)
@@ -242,7 +255,7 @@ static void visit_file(struct visit *visit)
 {
     struct scan *scan = visit->scan;
     const bool has_same_stamp = visit->known && visit->known->stamp == visit->entry.stamp;
-    struct revision after = revision_omitted(OMISSION_SPECIAL);
+    struct capture after = capture_omitted(OMISSION_SPECIAL);
     if (has_same_stamp && !visit->sighting->is_written)
         after = visit->before;
     else if (visit->entry.type == FILE_REGULAR)
@@ -251,19 +264,21 @@ static void visit_file(struct visit *visit)
         after = read_symlink(visit);
     if (scan->content.capacity > CONTENT_KEPT)
         buf_free(&scan->content);
-    if (after.type == REVISION_DIRECTORY || scan->problem.code)
+    if (after.type == CAPTURE_DIRECTORY || scan->problem.code)
         return;
 
-    bool is_change = !revision_equals(&visit->before, &after) ||
-                     (revision_is_omitted_as(&after, OMISSION_LARGE) && !has_same_stamp);
+    bool is_change = !capture_equals(&visit->before, &after) ||
+                     (capture_is_omitted_as(&after, OMISSION_LARGE) && !has_same_stamp);
     if (is_early(&visit->before))
         is_change = visit->sighting->is_written ||
                     (scan->baseline_since && visit->entry.ctime > scan->baseline_since);
     report_children_gone(visit);
     struct known *known =
         report(visit, visit->sighting->path, after, visit->entry.stamp, is_change);
-    if (known)
+    if (known) {
         known->inode = visit->entry.inode;
+        known->mtime = visit->entry.mtime;
+    }
     note_other_names(scan, visit);
 }
 
@@ -273,7 +288,7 @@ static void visit_absent(const struct visit *visit)
 {
     report_children_gone(visit);
     if (visit->known)
-        report(visit, visit->sighting->path, (struct revision){0}, 0,
+        report(visit, visit->sighting->path, (struct capture){0}, 0,
                !is_early(&visit->before) || visit->sighting->is_written);
 }
 
@@ -300,7 +315,7 @@ static struct known *find_parent(struct scan *scan, const struct sighting *sight
 {
     char *path = path_parent(sighting->path);
     struct known *parent = baseline_find(&scan->ledger->baseline, path);
-    if (!parent || parent->revision.type != REVISION_DIRECTORY) {
+    if (!parent || parent->capture.type != CAPTURE_DIRECTORY) {
         sightings_add(scan->sightings, path, queue, sighting->first, sighting->last)->is_written |=
             sighting->is_written;
         parent = NULL;
@@ -313,12 +328,14 @@ static void visit_path(struct scan *scan, const struct sighting *sighting, struc
 {
     const char *path = sighting->path, *name = path_name(path);
     struct visit visit = {.scan = scan, .sighting = sighting, .queue = queue};
+    if (sightings_is_passing(name))
+        return;
     if (!*path)
         reopen_root(scan);
     else if (!(visit.parent = find_parent(scan, sighting, queue)))
         return;
     visit.known = baseline_find(&scan->ledger->baseline, path);
-    visit.before = visit.known ? visit.known->revision : (struct revision){0};
+    visit.before = visit.known ? visit.known->capture : (struct capture){0};
     if (text_equals(name, ".gitignore") || text_equals(name, ".git"))
         follow_rules(&visit);
 
@@ -390,7 +407,7 @@ static void sight_root(struct scan *scan)
 
 void scan_start(struct scan *scan)
 {
-    const bool is_first = is_early(&baseline_find(&scan->ledger->baseline, "")->revision);
+    const bool is_first = is_early(&baseline_find(&scan->ledger->baseline, "")->capture);
     scan->problem = (struct error){0};
     scan->baseline_since = is_first ? (clock_wall_ms() + 1) * MS : 0;
     scan->surveyed_bytes = 0;
@@ -416,7 +433,7 @@ void scan_path(struct scan *scan, const char *path, bool is_deep)
         visit_sighted(scan, above, &sightings->running);
         const struct known *known = baseline_find(&scan->ledger->baseline, above);
         free(above);
-        if (!known || known->revision.type != REVISION_DIRECTORY)
+        if (!known || known->capture.type != CAPTURE_DIRECTORY)
             return;
     }
     /* One that has been waiting keeps its time, which says whose it is. */

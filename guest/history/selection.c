@@ -7,9 +7,9 @@
 
 bool selection_covers(const struct timeline_request *request, const struct edit *edit)
 {
-    const enum revision_type before = edit->before.type, after = edit->after.type;
+    const enum capture_type before = edit->before.type, after = edit->after.type;
     const bool is_way = request->question >= TIMELINE_PLAN && before != after &&
-                        (before == REVISION_ABSENT || before == REVISION_DIRECTORY);
+                        (before == CAPTURE_ABSENT || before == CAPTURE_DIRECTORY);
     for (size_t i = 0; i < request->paths.count; i++) {
         const char *path = request->paths.items[i];
         if (path_below(path, edit->path) ||
@@ -76,7 +76,7 @@ struct selection selection_since(const struct steps *steps, int64_t time,
                 sum.after = run.edits[i].after;
             }
         }
-        if (steps_is_omitted(&sum) || !revision_equals(&sum.before, &sum.after))
+        if (steps_is_omitted(&sum) || !capture_equals(&sum.before, &sum.after))
             add(&sums, &sum);
     }
     selection_free(&all);
@@ -105,12 +105,12 @@ bool selection_next(const struct selection *selection, struct run *run)
     return true;
 }
 
-const struct revision *selection_omitted(const struct run *run)
+const struct capture *selection_omitted(const struct run *run)
 {
     for (size_t i = 0; i < run->count; i++) {
         const struct edit *edit = &run->edits[i];
         if (steps_is_omitted(edit))
-            return edit->before.type == REVISION_OMITTED ? &edit->before : &edit->after;
+            return edit->before.type == CAPTURE_OMITTED ? &edit->before : &edit->after;
     }
     return NULL;
 }

@@ -31,5 +31,5 @@ void selection_free(struct selection *selection);
 
 /* Start with a zeroed run. False after the last. */
 bool selection_next(const struct selection *selection, struct run *run);
-/* The revision that says why the run is left out; or NULL. */
-const struct revision *selection_omitted(const struct run *run);
+/* The capture that says why the run is left out; or NULL. */
+const struct capture *selection_omitted(const struct run *run);

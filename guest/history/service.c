@@ -1,11 +1,30 @@
 #include "guest/history/service.h"
 
-#include "core/history/timeline.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/files/operation.h"
 #include "core/link/records.h"
 #include "guest/history/contact.h"
+#include "guest/history/ledger.h"
 #include "guest/work.h"
 
+#include <sys/stat.h>
+
 enum { SIGN_OF_LIFE_MS = 1000, START_ATTEMPTS = 20, RETRY_MS = 50 };
+
+/* With no recorder to let its steps expire, a history goes when the newest would have. */
+static void expire_unused(void *argument)
+{
+    const struct guest *guest = argument;
+    char *folder = contact_folder(guest->store, guest->root);
+    char *ledger = path_join(folder, LEDGER_NAME);
+    struct stat status;
+    if (stat(ledger, &status) == 0 &&
+        clock_wall_ms() / 1000 - status.st_mtime > FILE_KEPT_DAYS * INT64_C(86400))
+        file_remove_tree(folder, NULL);
+    free(ledger);
+    free(folder);
+}
 
 int history_serve_switch(struct task *task, struct guest *guest, struct channel *channel,
                          const struct buf *opening, struct error *error)
@@ -22,6 +41,8 @@ int history_serve_switch(struct task *task, struct guest *guest, struct channel 
         pack_number(&contact.draft, CONTACT_STOP);
         contact_put(&contact);
         contact_flush(task, &contact, CLOCK_NEVER);
+    } else if (!is_on && guest->store) {
+        task_offload(task, expire_unused, guest);
     }
     contact_close(&contact);
     return 0;

@@ -5,6 +5,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/files/entry.h"
+#include "core/history/timeline.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -194,11 +195,19 @@ struct sighting *sightings_add(struct sightings *sightings, const char *path, st
     return sighting;
 }
 
+void sightings_put_first(struct sighting *sighting)
+{
+    move_to(sighting, sighting->queue, true);
+}
+
 void sightings_begin_pass(struct sightings *sightings)
 {
+    LIST_EACH (sighting, &sightings->waiting, struct sighting, link) {
+        if (!text_equals(path_name(sighting->path), ".gitignore"))
+            move_to(sighting, &sightings->running, sighting->is_deep);
+    }
     LIST_EACH (sighting, &sightings->waiting, struct sighting, link)
-        move_to(sighting, &sightings->running,
-                text_equals(path_name(sighting->path), ".gitignore"));
+        move_to(sighting, &sightings->running, true);
 }
 
 struct sighting *sightings_take(struct sightings *sightings, const char *path)
@@ -207,6 +216,12 @@ struct sighting *sightings_take(struct sightings *sightings, const char *path)
     if (sighting)
         list_remove(sighting->queue, &sighting->link);
     return sighting;
+}
+
+bool sightings_is_passing(const char *name)
+{
+    return text_starts_with(name, FILE_TEMPORARY_PREFIX) ||
+           text_starts_with(name, TIMELINE_UNRECORDED_PREFIX);
 }
 
 static void sight(struct sightings *sightings, const char *path, bool is_deep, int64_t now)
@@ -227,7 +242,7 @@ static void take_event(struct sightings *sightings, const struct inotify_event *
     }
     if (mask & IN_IGNORED)
         forget_watch(sightings, event->wd);
-    if (!watch || event->len == 0 || text_starts_with(event->name, FILE_TEMPORARY_PREFIX))
+    if (!watch || event->len == 0 || sightings_is_passing(event->name))
         return;
     char *path = watch->omitted ? mem_copy(watch->path, watch->omitted)
                                 : path_join(watch->path, event->name);
@@ -241,6 +256,13 @@ static void take_event(struct sightings *sightings, const struct inotify_event *
     free(path);
 }
 
+/* Making a file is three events in a row. */
+static bool repeats(const struct inotify_event *event, const struct inotify_event *previous)
+{
+    return previous && event->wd == previous->wd && event->len > 0 && event->len == previous->len &&
+           !(event->mask & IN_ISDIR) && strcmp(event->name, previous->name) == 0;
+}
+
 void sightings_read(struct sightings *sightings)
 {
     _Alignas(struct inotify_event) uint8_t bytes[READ_SIZE];
@@ -249,9 +271,12 @@ void sightings_read(struct sightings *sightings)
         if (got <= 0)
             break;
         const int64_t now = clock_ms();
+        const struct inotify_event *previous = NULL;
         for (ssize_t at = 0; at < got;) {
             const struct inotify_event *event = (const void *)(bytes + at);
-            take_event(sightings, event, now);
+            if (!repeats(event, previous))
+                take_event(sightings, event, now);
+            previous = event;
             at += (ssize_t)(sizeof *event + event->len);
         }
     }

@@ -44,12 +44,16 @@ void sightings_watch_omitted(struct sightings *sightings, const char *path);
 /* Does a little of that. False once nothing is left. */
 bool sightings_spread(struct sightings *sightings);
 
+/* Whether easel itself has that name only for a while, so that it is never recorded. */
+bool sightings_is_passing(const char *name);
+
 /* Takes the events that the kernel has. */
 void sightings_read(struct sightings *sightings);
 /* Finds or makes the one for `path`, at the end of `queue`. NULL leaves one where it is. */
 NEVER_NULL struct sighting *sightings_add(struct sightings *sightings, const char *path,
                                           struct list *queue, int64_t first, int64_t last);
-/* Moves what waits into the present pass, with rules for ignoring first. */
+void sightings_put_first(struct sighting *sighting);
+/* Moves what waits into the present pass, with rules for ignoring and then directories first. */
 void sightings_begin_pass(struct sightings *sightings);
 /* It is then the caller's to free. NULL if there is none. */
 struct sighting *sightings_take(struct sightings *sightings, const char *path);

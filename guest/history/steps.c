@@ -49,12 +49,12 @@ void steps_add_edit(struct steps *steps, struct recorded *step, const struct edi
     blobs_hold(steps->blobs, &edit->after, BLOB_IN_STEP);
 
     struct edit *own = map_get_text(step->latest, edit->path);
-    if (own && revision_equals(&own->after, &edit->before)) {
+    if (own && capture_equals(&own->after, &edit->before)) {
         blobs_release(steps->blobs, &own->after, BLOB_IN_STEP);
         own->after = edit->after;
         own->ended = edit->ended;
         own->time = edit->time;
-        if (revision_equals(&own->before, &own->after) && !steps_is_omitted(own))
+        if (capture_equals(&own->before, &own->after) && !steps_is_omitted(own))
             drop_edit(steps, step, own);
         return;
     }
@@ -88,14 +88,14 @@ void steps_drop(struct steps *steps, struct recorded *step)
 
 bool steps_is_omitted(const struct edit *edit)
 {
-    return edit->before.type == REVISION_OMITTED || edit->after.type == REVISION_OMITTED;
+    return edit->before.type == CAPTURE_OMITTED || edit->after.type == CAPTURE_OMITTED;
 }
 
 bool steps_is_listed(const struct recorded *step)
 {
     LIST_EACH (edit, &step->edits, struct edit, link) {
-        if (!revision_is_omitted_as(&edit->before, OMISSION_GIT) &&
-            !revision_is_omitted_as(&edit->after, OMISSION_GIT))
+        if (!capture_is_omitted_as(&edit->before, OMISSION_GIT) &&
+            !capture_is_omitted_as(&edit->after, OMISSION_GIT))
             return true;
     }
     return false;

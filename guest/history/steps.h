@@ -8,12 +8,12 @@
 
 /*
  * One author's run of changes to a path. A step has several for one path if somebody else changed
- * that in between. Both revisions are omitted for a touch of something that is not stored.
+ * that in between. Both captures are omitted for a touch of something that is not stored.
  */
 struct edit {
     struct list_link link;
-    struct revision before;
-    struct revision after;
+    struct capture before;
+    struct capture after;
     uint64_t began; /* in one order for all edits */
     uint64_t ended;
     int64_t time; /* of its end, by clock_wall_ms */

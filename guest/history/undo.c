@@ -78,8 +78,8 @@ static int check_expected(const struct scan *scan, const struct intent *intent, 
 {
     for (size_t i = 0; i < intent->count; i++) {
         const struct target *target = &intent->targets[i];
-        const struct revision now = baseline_revision(&scan->ledger->baseline, target->path);
-        if (now.type == REVISION_OMITTED || !revision_equals(&now, &target->expected))
+        const struct capture now = baseline_capture(&scan->ledger->baseline, target->path);
+        if (now.type == CAPTURE_OMITTED || !capture_equals(&now, &target->expected))
             return error_set(error, EAGAIN, "%s keeps changing", target->path);
     }
     return 0;

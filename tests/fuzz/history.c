@@ -11,16 +11,16 @@
 #include <string.h>
 
 /* No fuzzer guesses a hash, so a small one stands for that content of those that came along. */
-static void point_at_content(const struct delta *delta, struct revision *revision)
+static void point_at_content(const struct delta *delta, struct capture *capture)
 {
     struct map_cursor cursor = {0};
     const struct buf *content = NULL;
-    for (uint64_t i = 0; delta->contents && i <= revision->hash[0] % 8; i++) {
+    for (uint64_t i = 0; delta->contents && i <= capture->hash[0] % 8; i++) {
         if (!(content = map_next(delta->contents, &cursor)))
             return;
     }
-    if (content && revision_has_content(revision))
-        *revision = revision_of(revision->type, revision->mode, content);
+    if (content && capture_has_content(capture))
+        *capture = capture_of(capture->type, capture->mode, content);
 }
 
 static void check_patch(struct delta *delta, enum patch_purpose purpose)
@@ -45,7 +45,7 @@ static void check_delta(struct delta *delta)
     }
     check_patch(delta, PATCH_TO_APPLY);
     check_patch(delta, PATCH_TO_READ);
-    delta_take_back(delta, &(struct revision){0});
+    delta_take_back(delta, &(struct capture){0});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -46,6 +46,7 @@ def test_an_undo_that_cannot_write_one_file_puts_the_others_back(box):
 @pytest.mark.parametrize("trick, words", [
     ("history-escape", "malformed"), ("history-endless", "endless"), ("history-old", "too old")])
 def test_a_guest_that_misbehaves_gets_a_clear_error(box, trick, words):
+    box.service.configure(share_link="no")
     box.easel("exec", "--", "true")
     rogue_guest.install(box.there.parent, trick)
     done = box.easel("diff", status=1)

@@ -1,4 +1,5 @@
 """What becomes a step, and whose it is."""
+import os
 import time
 
 from support.mounted import KILL_GUEST
@@ -10,6 +11,7 @@ def test_turns_saves_and_other_changes_are_steps_of_their_own(box):
     box.world.easel("exec", "box", "--", "sh", "-c", "echo new >a")
     box.turn("mkdir -p src/deep empty; echo x >src/deep/c; rm b; touch gone; rm gone")
     box.sh("echo mine >d; mv a src/a")
+    box.world.easel("cp", box.world.config / "easel/config", "box:~/")
     assert box.outline() == [("you", ["a", "d", "src/a"]), ("agent", ["b", "empty", "src/deep/c"]),
                              ("sandbox", ["a"])]
     you, agent, sandbox = box.steps()
@@ -119,5 +121,9 @@ def test_it_can_be_turned_off_and_needs_the_guest(box):
         assert "undo = off" in box.easel(command, status=1).stderr
     box.easel("exec", "--", "true")
     wait_for(lambda: not box.recorders(), "the recorder to leave")
+    ledger, = box.store.glob("history-1/*/ledger")
+    os.utime(ledger, (0, time.time() - 8 * 86400))
+    box.easel("exec", "--", "true")
+    wait_for(lambda: not ledger.parent.exists(), "the history to expire")
     box.service.configure(guest="off", undo="on")
     assert "needs the guest" in box.easel("log", status=1).stderr

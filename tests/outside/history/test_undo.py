@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 
-from support.mounted import KILL_GUEST, difference
+from support.machines import Machine
+from support.mounted import KILL_GUEST, difference, snapshot
 
 
 def lines(**changed):
@@ -101,6 +102,23 @@ def test_a_link_in_the_way_is_not_followed_and_hard_links_stay_one_file(box):
     assert (box.there / "one").samefile(box.there / "two")
 
 
+def test_modes_that_lock_the_owner_out_are_undone_too(world):
+    machine = Machine(world, world.top / "machine")
+    root = machine.workspace
+    for name in ["secret", "shut/a", "fixed/a"]:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text("1")
+    (root / "fixed").chmod(0o555)
+    before = snapshot(root)
+    shell = shlex.join([*machine.enter, "--unshare-user", "--uid", "9", "--cap-drop", "ALL"])
+    world.write_settings(f"[provider box]\ntype = command\ncommand = {shell}\n")
+    world.easel("log", "box")
+    world.easel("exec", "box", "--", "sh", "-ec", "chmod 755 fixed; rm fixed/a; chmod 555 fixed;"
+                "chmod 000 secret shut; ! cat secret")
+    world.easel("undo", "box")
+    assert not difference(snapshot(root), before)
+
+
 def test_a_damaged_store_loses_nothing_more(box):
     box.begin("echo old >f")
     box.step("echo new >g")
@@ -139,6 +157,10 @@ def random_change(chance):
         f"sed -i {chance.randint(1, 9)}d {one}"])
 
 
+def contents(tree):
+    return {path: content for path, (_, content) in tree.items() if content is not None}
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EASEL_HISTORY_SEEDS", 2))))
 def test_undoing_random_steps_in_reverse_restores_each_tree(box, seed):
     chance = random.Random(seed)
@@ -146,11 +168,17 @@ def test_undoing_random_steps_in_reverse_restores_each_tree(box, seed):
     trail = []
     while len(trail) < 10:
         before = box.tree()
+        copy = box.copy(f"{chance.random()}")
         line = "; ".join(random_change(chance) for _ in range(chance.randint(1, 12)))
         box.remote(f"set +e; {line}; true")
         steps = box.steps()
         if box.tree() != before:
             trail.append((steps[0]["id"], before, line))
+            # A patch knows no empty directory, so git stumbles over one.
+            box.world.run("find", copy, "-mindepth", "1", "-type", "d", "-empty", "-delete")
+            patch = box.easel("diff", text=False).stdout
+            box.world.run("git", "apply", "--allow-empty", input=patch, text=False, cwd=copy)
+            assert contents(snapshot(copy)) == contents(box.tree()), line
         assert len(steps) == len(trail), line
     last = box.tree()
     for step, before, line in reversed(trail):

@@ -41,12 +41,12 @@ static int tear_down(void **state)
     return result;
 }
 
-static struct revision store(struct scene *scene, const char *text)
+static struct capture store(struct scene *scene, const char *text)
 {
     const struct buf content = {.data = (uint8_t *)text, .length = strlen(text)};
-    const struct revision revision = revision_of(REVISION_FILE, 0600, &content);
-    assert_int_equal(blobs_put(scene->ledger.blobs, &revision, &content), 0);
-    return revision;
+    const struct capture capture = capture_of(CAPTURE_FILE, 0600, &content);
+    assert_int_equal(blobs_put(scene->ledger.blobs, &capture, &content), 0);
+    return capture;
 }
 
 static void put(const char *path, const char *text)
@@ -88,7 +88,7 @@ static void directories_are_ignored_as_by_git(void **state)
         assert_int_equal(ignore_judge(cases[i].rules, cases[i].directory), cases[i].verdict);
 }
 
-static struct revision add_step(struct scene *scene, const char *text, int64_t age_ms)
+static struct capture add_step(struct scene *scene, const char *text, int64_t age_ms)
 {
     struct steps *steps = &scene->ledger.steps;
     struct recorded *step = steps_add(steps, (struct timeline_step){.id = steps->last_id + 1});
@@ -102,9 +102,9 @@ static struct revision add_step(struct scene *scene, const char *text, int64_t a
 static void old_steps_go_and_the_baseline_stays(void **state)
 {
     struct scene *scene = *state;
-    const struct revision old = add_step(scene, "old", 8 * DAY_MS);
-    const struct revision present = add_step(scene, "present", 8 * DAY_MS);
-    const struct revision recent = add_step(scene, "recent", 6 * DAY_MS);
+    const struct capture old = add_step(scene, "old", 8 * DAY_MS);
+    const struct capture present = add_step(scene, "present", 8 * DAY_MS);
+    const struct capture recent = add_step(scene, "recent", 6 * DAY_MS);
     baseline_set(&scene->ledger.baseline, "g", &present, 1);
     assert_in_range(bounds_trim(&scene->ledger, scene->folder) - clock_ms(), DAY_MS / 2,
                     DAY_MS + 9);
@@ -162,7 +162,7 @@ static void a_restore_stops_at_a_changed_file_and_can_go_back_or_on(void **state
 {
     struct scene *scene = *state;
     struct blobs *blobs = scene->ledger.blobs;
-    const struct revision agents = store(scene, "agent's"), earlier = store(scene, "earlier");
+    const struct capture agents = store(scene, "agent's"), earlier = store(scene, "earlier");
     struct target targets[] = {
         {"a", agents, earlier}, {"b", agents, earlier}, {"c", agents, earlier}};
     const struct intent intent = {.targets = targets, .count = COUNT_OF(targets)};

@@ -43,5 +43,9 @@ def test_the_inbox_leads_to_a_diff_and_keys_undo_files_and_steps(world, box, att
     user.type("Uy")
     user.wait_for("agent in agent undone")
     assert box.read("a") == original
+    (box.files / "c\033]0;name\a").touch()
+    user.type("rg")
+    user.wait_for(r"sandbox +c.*name")
+    assert b"\033]0;name" not in user.output
     user.type("q")
     user.detach()

@@ -67,6 +67,15 @@ static bool is_claimed(const struct authors *authors, const char *path)
     return false;
 }
 
+void authors_claim(struct authors *authors, struct claim *claim, bool is_late)
+{
+    list_append(&authors->claims, &claim->link);
+    if (!is_late)
+        return;
+    LIST_EACH (held, &authors->findings, struct held, link)
+        held->is_yours |= is_claimed(authors, held->finding.path);
+}
+
 static bool have_same_edits(const struct recorded *one, const struct recorded *other)
 {
     const struct list_link *a = one->edits.first, *b = other->edits.first;

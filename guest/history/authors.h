@@ -40,6 +40,8 @@ struct authors {
 uint64_t authors_begin_turn(struct authors *authors, const char *terminal, int64_t began);
 void authors_end_turn(struct authors *authors, uint64_t number, int64_t ended);
 
+/* One that has come late also covers what was found just before. */
+void authors_claim(struct authors *authors, struct claim *claim, bool is_late);
 void authors_take(struct authors *authors, const struct finding *finding);
 /* Puts into steps what was found at least a moment before `now`; with CLOCK_NEVER, everything. */
 void authors_settle(struct authors *authors, int64_t now);

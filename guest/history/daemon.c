@@ -72,11 +72,12 @@ static void claim(struct visitor *visitor, struct unpack *in)
     const bool is_deep = unpack_number(in);
     for (size_t i = 0; i < COUNT_OF(visitor->claims); i++)
         visitor->claims[i] = (struct claim){.path = message_unpack_path(in), .is_deep = is_deep};
-    if (clock_ms() < deadline)
+    const bool is_late = clock_ms() >= deadline;
+    if (!is_late)
         scan_claimed(visitor);
     for (size_t i = 0; i < COUNT_OF(visitor->claims); i++) {
         if (*visitor->claims[i].path)
-            list_append(&visitor->recorder->authors.claims, &visitor->claims[i].link);
+            authors_claim(&visitor->recorder->authors, &visitor->claims[i], is_late);
     }
 }
 

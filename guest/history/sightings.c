@@ -197,7 +197,9 @@ struct sighting *sightings_add(struct sightings *sightings, const char *path, st
 
 void sightings_put_first(struct sighting *sighting)
 {
-    move_to(sighting, sighting->queue, true);
+    struct list *queue = sighting->queue;
+    list_remove(queue, &sighting->link);
+    list_insert(queue, queue->first, &sighting->link);
 }
 
 void sightings_begin_pass(struct sightings *sightings)

@@ -198,6 +198,17 @@ static void word_of_a_turn_may_come_after_its_first_change(void **state)
     assert_string_equal(CONTAINER_OF(turn->edits.first, struct edit, link)->path, "during");
 }
 
+static void so_may_word_of_a_save(void **state)
+{
+    struct scene *scene = *state;
+    struct authors authors = {.ledger = &scene->ledger};
+    authors_take(&authors,
+                 &(struct finding){.path = "f", .after = store(scene, "x"), .is_change = true});
+    authors_claim(&authors, &(struct claim){.path = "f"}, true);
+    authors_free(&authors);
+    assert_int_equal(steps_find(&scene->ledger.steps, 1)->about.author, AUTHOR_YOU);
+}
+
 #define IN_SCENE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -209,6 +220,7 @@ int main(void)
         IN_SCENE(a_newer_ledger_is_refused_untouched),
         IN_SCENE(a_restore_stops_at_a_changed_file_and_can_go_back_or_on),
         IN_SCENE(word_of_a_turn_may_come_after_its_first_change),
+        IN_SCENE(so_may_word_of_a_save),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -69,6 +69,25 @@ static bool descends_from_save(const struct history *history)
     return false;
 }
 
+/*
+ * A save passed over the sandbox's change, and another program that had read the change has saved
+ * since. The file has it now, but the first program's next save would drop it unannounced.
+ */
+static bool was_brought_back(const struct history *history, const struct file_expectation *expected)
+{
+    const struct version *end = history->versions + history->count;
+    for (const struct version *base = history->versions; base < end; base++) {
+        const struct version *save = base + 1;
+        while (save < end && version_is_theirs(save))
+            save++;
+        for (const struct version *at = save; at < end; at++)
+            if (!version_is_theirs(at) && at->parent > base->serial && at->parent < save->serial &&
+                save->parent == base->serial && version_matches(&base->digest, expected))
+                return true;
+    }
+    return false;
+}
+
 /* In place of such a save the file shows what the sandbox had when it was last read. */
 static bool has_damaged_save(const struct node *node)
 {
@@ -90,7 +109,9 @@ enum displaced_verdict displaced_judge(struct model *model, const struct change 
         return DISPLACED_CONFLICT;
     if (tree_revision(name->node))
         return DISPLACED_NOT_READY;
-    if (name->node->size > FILE_DIGEST_SIZE_MAX || !descends_from_save(history_at(name)) ||
+    const struct history *history = history_at(name);
+    if (name->node->size > FILE_DIGEST_SIZE_MAX || !descends_from_save(history) ||
+        was_brought_back(history, &change->record.operation.expected) ||
         has_damaged_save(name->node))
         return DISPLACED_CONFLICT;
     return merge_into(name->node, change, bytes);

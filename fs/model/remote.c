@@ -166,8 +166,8 @@ static void take_vanished(struct node *node, uint64_t asked)
     if (name && name->heard <= asked && name->remote.type == FILE_DIRECTORY) {
         hear(name, &(struct file_entry){0}, asked, REPORT_INFERRED);
         watch_doubt(name->parent, DOUBT_WRONG);
-        view_follow(name);
     }
+    view_follow(name);
 }
 
 /* A directory's own entry, from its listing. */

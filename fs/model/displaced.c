@@ -75,16 +75,15 @@ static bool descends_from_save(const struct history *history)
  */
 static bool was_brought_back(const struct history *history, const struct file_expectation *expected)
 {
-    const struct version *end = history->versions + history->count;
-    for (const struct version *base = history->versions; base < end; base++) {
-        const struct version *save = base + 1;
-        while (save < end && version_is_theirs(save))
-            save++;
-        for (const struct version *at = save; at < end; at++)
-            if (!version_is_theirs(at) && at->parent > base->serial && at->parent < save->serial &&
-                save->parent == base->serial && version_matches(&base->digest, expected))
-                return true;
-    }
+    const struct version *end = history->versions + history->count, *base = NULL;
+    for (const struct version *at = history->versions; at < end; at++)
+        base = version_matches(&at->digest, expected) ? at : base;
+    const struct version *save = base ? base + 1 : end;
+    while (save < end && version_is_theirs(save))
+        save++;
+    for (const struct version *at = save; at < end; at++)
+        if (!version_is_theirs(at) && at->parent > base->serial && at->parent < save->serial)
+            return true;
     return false;
 }
 

@@ -202,10 +202,21 @@ static void drop_name(struct dentry *name)
     tree_release(node);
 }
 
+/* What is being appended to a file goes under a name that stays. */
+static int end_partial_elsewhere(struct dentry *name)
+{
+    struct node *node = name->node;
+    if (!node->names->next_name)
+        return 0;
+    if (node->names == name && name->next_name->placed && revision_is(node, REVISION_APPEND))
+        tree_put_last(name);
+    return revision_end_partial(node);
+}
+
 int edit_unlink(struct dentry *name, const struct author *author)
 {
     struct model *model = model_of(name->parent);
-    int result = name->node->names->next_name ? revision_end_partial(name->node) : 0;
+    int result = end_partial_elsewhere(name);
     model->host->secure(name->node);
     if (result == 0 && name->placed)
         result = unlink_remotely(name, author);
@@ -384,8 +395,8 @@ int edit_rename(struct dentry *from, struct dentry *to, const struct author *aut
     int result = check_length(to);
     if (result == 0)
         result = revision_end_partial(node);
-    if (result == 0 && to->node && to->node->names->next_name)
-        result = revision_end_partial(to->node);
+    if (result == 0 && to->node)
+        result = end_partial_elsewhere(to);
     if (result < 0)
         return result;
     const bool alone = edit_renames_revision_alone(from, to);

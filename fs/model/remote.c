@@ -278,7 +278,10 @@ void remote_take_change(struct model *model, const struct files_change *change)
         return;
     }
     struct dentry *name = tree_name(parent, path_name(change->path));
-    hear(name, &change->entry, tree_tick(&model->tree), REPORT_PUSHED);
+    /* A directory's own watch tells of its end, and not of another that takes its name. */
+    const bool is_last_word = change->entry.type == FILE_ABSENT && !watch_holds(parent);
+    hear(name, &change->entry, tree_tick(&model->tree),
+         is_last_word ? REPORT_INFERRED : REPORT_PUSHED);
     if (change->written)
         name->news = NEWS_WRITTEN;
     struct node *moved =

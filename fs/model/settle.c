@@ -113,8 +113,42 @@ static void drop(struct model *model, struct change *change)
     tree_release(node);
 }
 
+/*
+ * A save by renaming is still a save when its temporary file cannot be renamed, which the sandbox
+ * may have removed. ENOENT if it is no such save, or its bytes were not kept.
+ */
+static int turn_into_save(struct model *model, struct change *change)
+{
+    struct record *record = &change->record;
+    if (record->operation.kind != FILE_RENAME || !record->saved.ours)
+        return -ENOENT;
+    const int result =
+        record->saved.size > 0
+            ? model->host->revive_body(model, &record->saved, &record->body, &record->body_hash)
+            : 0;
+    if (result < 0)
+        return result;
+    free((char *)record->operation.other);
+    record->operation.other = NULL;
+    record->operation.kind = FILE_PUT;
+    record->operation.size = record->entry.size = record->saved.size;
+    change->state = CHANGE_QUEUED;
+    model->host->write_change(model, change, NULL, false);
+    struct file *file = change->node ? tree_file(change->node) : NULL;
+    /* After a restart the node may be as an old listing had it. */
+    if (file && !file->writes.first && !file->revision && change->recovered) {
+        reading_outdate(change->node, false);
+        change->node->size = record->saved.size;
+    }
+    if (file)
+        list_insert(&file->writes, file->writes.first, &change->in_file);
+    return 0;
+}
+
 int settle_give_up(struct model *model, struct change *change)
 {
+    if (turn_into_save(model, change) == -ENOSPC)
+        return -ENOSPC;
     char *path = final_path(change);
     const int result =
         record_has_data(&change->record) ? model->host->unsent(model, change, path) : 0;
@@ -204,36 +238,23 @@ static void park(struct model *model, struct change *change, int refusal)
     change->state = CHANGE_PARKED;
 }
 
-/* The sandbox has removed the temporary file of a save by renaming, which is still a save. */
-static bool turn_into_save(struct model *model, struct change *change)
-{
-    struct record *record = &change->record;
-    if (record->operation.kind != FILE_RENAME || !record->saved.ours ||
-        (record->saved.size > 0 &&
-         model->host->revive_body(model, &record->saved, &record->body, &record->body_hash) < 0))
-        return false;
-    free((char *)record->operation.other);
-    record->operation.other = NULL;
-    record->operation.kind = FILE_PUT;
-    record->operation.size = record->entry.size = record->saved.size;
-    change->state = CHANGE_QUEUED;
-    model->host->write_change(model, change, NULL, false);
-    struct file *file = change->node ? tree_file(change->node) : NULL;
-    /* After a restart the node may be as an old listing had it. */
-    if (file && !file->writes.first && !file->revision && change->recovered) {
-        reading_outdate(change->node, false);
-        change->node->size = record->saved.size;
-    }
-    if (file)
-        list_insert(&file->writes, file->writes.first, &change->in_file);
-    return true;
-}
-
 /* The sandbox's files are no longer what the change was made for, so waiting would not help. */
 static bool is_overtaken(int refusal)
 {
     return refusal == ENOENT || refusal == ENOTEMPTY || refusal == EEXIST || refusal == ENOTDIR ||
            refusal == EISDIR || refusal == EINVAL || refusal == ELOOP;
+}
+
+static void settle_overtaken(struct model *model, struct change *change, int refusal)
+{
+    const int turned = refusal == ENOENT ? turn_into_save(model, change) : -ENOENT;
+    if (turned == -ENOSPC) {
+        park(model, change, ENOSPC);
+    } else if (turned < 0) {
+        if (refusal != ENOENT || record_other_path(&change->record))
+            model->host->trouble(model, TROUBLE_DROPPED, change, refusal);
+        drop(model, change);
+    }
 }
 
 static void settle_refusal(struct model *model, struct change *change, int refusal)
@@ -251,10 +272,8 @@ static void settle_refusal(struct model *model, struct change *change, int refus
             park(model, change, refusal);
     } else if (!is_overtaken(refusal) && kind != FILE_TOUCH) {
         park(model, change, refusal);
-    } else if (refusal != ENOENT || !turn_into_save(model, change)) {
-        if (refusal != ENOENT || record_other_path(&change->record))
-            model->host->trouble(model, TROUBLE_DROPPED, change, refusal);
-        drop(model, change);
+    } else {
+        settle_overtaken(model, change, refusal);
     }
 }
 
@@ -298,6 +317,7 @@ static void take_stamp(const struct change *change, const struct file_result *re
         /* After an unlink its other names have a new ctime, and so a new stamp. */
         const bool is_ours =
             node->stamp && result->stamp_before == node->stamp &&
+            (kind != FILE_APPEND || result->entry.size == change->record.entry.size) &&
             (kind != FILE_TOUCH || result->entry.mtime == change->record.entry.mtime);
         if (kind == FILE_UNLINK || !stamp || !node->stamp)
             node->stamp = 0;
@@ -335,8 +355,9 @@ static void take_outcome(struct model *model, const struct change *change,
             other->news = LARGER(other->news, NEWS_REPORTED);
     if (name->remote.type == node->type && name->remote.stamp == node->stamp)
         node->heard = LARGER(node->heard, name->heard);
+    /* A result that the guest repeats from a receipt says nothing of what the change has met. */
     if (node->stamp == STAMP_OUTDATED ||
-        (result->entry.stamp && result->entry.mode != change->record.entry.mode))
+        (result->entry.stamp ? result->entry.mode != change->record.entry.mode : inode != 0))
         doubt_other_names(change);
     /* The echo of our own write. */
     if (name->news == NEWS_WRITTEN && name->remote.stamp == result->entry.stamp &&

@@ -278,16 +278,27 @@ void tree_bind(struct dentry *name, struct node *node)
     file_tombstone(name);
 }
 
-void tree_unbind(struct dentry *name)
+static void leave_names(struct dentry *name)
 {
-    struct node *node = name->node;
-    for (struct dentry **at = &node->names; *at; at = &(*at)->next_name) {
+    for (struct dentry **at = &name->node->names; *at; at = &(*at)->next_name) {
         if (*at == name) {
             *at = name->next_name;
             break;
         }
     }
     name->next_name = NULL;
+}
+
+void tree_put_last(struct dentry *name)
+{
+    leave_names(name);
+    tree_bind(name, name->node);
+}
+
+void tree_unbind(struct dentry *name)
+{
+    struct node *node = name->node;
+    leave_names(name);
     name->node = NULL;
     name->placed = false;
     file_tombstone(name);

@@ -153,6 +153,8 @@ struct node *tree_child(const struct node *directory, const char *name);
 /* Finds it, or makes a tombstone. */
 NEVER_NULL struct dentry *tree_name(struct node *directory, const char *name);
 void tree_bind(struct dentry *name, struct node *node);
+/* Among its node's names. */
+void tree_put_last(struct dentry *name);
 /* A directory must be empty, or have been bound elsewhere. */
 void tree_unbind(struct dentry *name);
 void tree_unbind_below(struct node *top);

@@ -1,14 +1,17 @@
 """Everyday work in a git repository, on easel and on its peers."""
+import math
 import os
 import shutil
+import subprocess
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import trees
-from .subjects import ROUND_TRIP_MS, Subject, open_subject
+from .subjects import MBIT_PER_SECOND, ROUND_TRIP_MS, Subject, open_subject
 from .timing import CAP_SECONDS, Over, Verdict, best, seconds, show, spin_until
 
 Times = dict[str, float]
@@ -22,6 +25,7 @@ class Job:
     def __init__(self, subject: Subject, material: Path) -> None:
         self.subject, self.material = subject, material
         self.here, self.there = subject.here / "repository", subject.there / "repository"
+        self.after_mounting = math.inf
         shutil.copytree(material / "repository", self.there)
 
     def run(self, *argv: str | Path, lines: int | None = None, **variables: str) -> None:
@@ -30,9 +34,12 @@ class Job:
         assert lines in (None, done.stdout.count("\n")), f"{argv} printed {done.stdout[:500]}"
 
     def cold(self, work: Callable[[], None]) -> float:
+        """With the mounting. `self.after_mounting` gets the best time without it."""
         def mount_and_work() -> None:
             self.subject.mount()
+            began = time.perf_counter()
             work()
+            self.after_mounting = min(self.after_mounting, time.perf_counter() - began)
 
         def once() -> float:
             self.subject.make_cold()
@@ -45,8 +52,9 @@ class Job:
         return best(lambda: seconds(work), WARM_RUNS)
 
     def find(self) -> Times:
+        count = len(list(self.there.rglob("*.c")))
         return {"cold find": self.cold(
-            lambda: self.run("find", self.here, "-name", "*.c", lines=trees.FILES - 1))}
+            lambda: self.run("find", self.here, "-name", "*.c", lines=count))}
 
     def grep(self) -> Times:
         def work() -> None:
@@ -54,6 +62,7 @@ class Job:
                      self.material / "needle", lines=trees.FILES + 1)
         cold = self.cold(work)
         return {"cold grep -r": cold, **({} if isinstance(cold, Over) else {
+            "cold grep -r, from the first access": self.after_mounting,
             "warm grep -r": self.warm(work)})}
 
     def status(self) -> Times:
@@ -112,19 +121,28 @@ def is_slow(work: str, subject: str) -> bool:
     return subject in PEERS and work in ["grep", "status"] or (subject, work) == ("sshfs", "untar")
 
 
+def least_time(top: Path) -> float:
+    """One round trip, and the tree as `tar | zstd -1`."""
+    packed = subprocess.run(["tar", "-C", top, "--exclude=.git", "-I", "zstd -1", "-c", "."],
+                            capture_output=True, check=True).stdout
+    return ROUND_TRIP_MS / 1000 + len(packed) * 8 / (MBIT_PER_SECOND * 1e6)
+
+
 def measure(works: list[str], subjects: list[str], material: Path) -> dict[str, Times]:
     """{row: {subject: seconds}}"""
     trees.make_repository(material / "repository")
     trees.make_archive(material / "archive")
     (material / "needle").write_text("needle\n")
     table: dict[str, Times] = defaultdict(dict)
+    if "grep" in works:
+        table["cold grep -r, from the first access"]["limit"] = least_time(material / "repository")
 
     def fill(job: tuple[str, str]) -> None:
         work, name = job
         with open_subject(name) as subject:
-            for row, time in WORK[work](Job(subject, material)).items():
-                table[row][name] = time
-                print(f"{name}: {row}: {show(time)}", file=sys.stderr)
+            for row, taken in WORK[work](Job(subject, material)).items():
+                table[row][name] = taken
+                print(f"{name}: {row}: {show(taken)}", file=sys.stderr)
 
     jobs = [(work, subject) for work in works for subject in subjects]
     for job in jobs:
@@ -135,7 +153,8 @@ def measure(works: list[str], subjects: list[str], material: Path) -> dict[str, 
     return table
 
 
-def faster(row: str, times: Times, subject: str, peers: list[str], least: int) -> Iterator[Verdict]:
+def faster(row: str, times: Times, subject: str, peers: list[str],
+           least: float) -> Iterator[Verdict]:
     if {subject, *peers} <= times.keys():
         peer = min(peers, key=lambda name: times[name])
         ratio = times[peer] / times[subject]
@@ -144,28 +163,31 @@ def faster(row: str, times: Times, subject: str, peers: list[str], least: int) -
                       ratio >= least)
 
 
-def near_ext4(row: str, times: Times, subject: str, most: int) -> Iterator[Verdict]:
-    if {subject, "ext4"} <= times.keys():
-        ratio = times[subject] / times["ext4"]
-        yield Verdict(f"{row} ({subject})", f"{ratio:.1f}x ext4's time", f"{most}x", ratio <= most)
+def near(peer: str, row: str, times: Times, subject: str, most: float) -> Iterator[Verdict]:
+    if {subject, peer} <= times.keys():
+        ratio = times[subject] / times[peer]
+        yield Verdict(f"{row} ({subject})", f"{ratio:.1f}x {peer}'s {show(times[peer])}",
+                      f"{most}x", ratio <= most)
 
 
-def round_trips(row: str, subject: str, time: float, most: int) -> Verdict:
-    count = time * 1000 / ROUND_TRIP_MS
+def round_trips(row: str, subject: str, taken: float, most: int) -> Verdict:
+    count = taken * 1000 / ROUND_TRIP_MS
     return Verdict(f"{row} ({subject})", f"{count:.1f} round trips", f"{most}", count <= most)
 
 
 def judge(table: dict[str, Times]) -> Iterator[Verdict]:
     """Only where both sides of a ratio were measured."""
     for subject, peers in [("easel", PEERS), ("ssh", ["sshfs"])]:
-        yield from faster("cold find", table["cold find"], subject, peers[-1:], 2)
+        yield from faster("cold find", table["cold find"], subject, peers[-1:], 3.5)
         for row in ["cold grep -r", "cold git status"]:
             yield from faster(row, table[row], subject, peers, 30)
-        for row, most in [("warm grep -r", 5), ("warm git status, no locks", 2)]:
-            yield from near_ext4(row, table[row], subject, most)
+        for row, most in [("warm grep -r", 1.5), ("warm git status, no locks", 2)]:
+            yield from near("ext4", row, table[row], subject, most)
         if subject in table["warm git status"]:
             extra = table["warm git status"][subject] - table["warm git status, no locks"][subject]
             yield round_trips("what locks add to git status", subject, extra, 2)
+    row = "cold grep -r, from the first access"
+    yield from near("limit", row, table[row], "easel", 2)
     yield from faster("cold grep -r", table["cold grep -r"], "endpoints", PEERS, 5)
     yield from faster("untar, until there", table["untar, until there"], "easel", ["rclone"], 3)
     if "easel" in (times := table["vim edit, until there"]):

@@ -14,11 +14,12 @@ from pathlib import Path
 from support.build import BUILD
 from support.local_host import LocalHost
 from support.machines import SshServer, free_port, is_listening
+from support.service.tls import make_server_context
 from support.shaper import Shaper
 from support.wait import wait_for
 from support.world import World
 
-ROUND_TRIP_MS = 40
+ROUND_TRIP_MS, MBIT_PER_SECOND = 40, 100
 SFTP_SERVER = "/usr/lib/openssh/sftp-server"
 RCLONE_VERSION = (1, 65)
 RCLONE_TUNING = """--vfs-cache-mode full --vfs-write-back 100ms --transfers 32 --vfs-refresh
@@ -38,6 +39,18 @@ class Subject:
 
     def prepare(self) -> None:
         self.here = self.there
+
+    def reach(self, port: int) -> int:
+        """A port that leads to this one across the link, by TLS with `self.certificate`."""
+        self.certificate = self.world.top / "server.pem"
+        make_server_context(self.certificate, "127.0.0.1")
+        front = free_port()
+        self.world.start(
+            "socat", "-b", "65536", f"OPENSSL-LISTEN:{front},bind=127.0.0.1,fork,nodelay,verify=0,"
+            f"backlog=128,cert={self.certificate},key={self.certificate.with_suffix('.key')}",
+            f"TCP:127.0.0.1:{port},nodelay", stderr=subprocess.DEVNULL)
+        wait_for(lambda: is_listening(front), "the TLS front")
+        return self.link.tcp(front)
 
     def mount(self) -> None:
         pass
@@ -114,11 +127,11 @@ class Rclone(Peer):
         self.world.start(find_rclone(), "serve", "webdav", self.there, "--dir-cache-time", "1s",
                          "--addr", f"127.0.0.1:{port}", stderr=subprocess.DEVNULL)
         wait_for(lambda: is_listening(port), "rclone's server")
-        self.url = f"http://127.0.0.1:{self.link.tcp(port)}"
+        self.url = f"https://127.0.0.1:{self.reach(port)}"
 
     def mount(self) -> None:
         self.launch(find_rclone(), "mount", ":webdav:", self.here, "--webdav-url", self.url,
-                    *RCLONE_TUNING.split())
+                    "--ca-cert", self.certificate, *RCLONE_TUNING.split())
 
 
 class Easel(Subject):
@@ -137,8 +150,9 @@ class Easel(Subject):
         self.host = LocalHost([BUILD / "easel-local"], self.world.env)
         self.host.create("box")
         self.there = self.host.path("box")
-        self.port = self.link.tcp(self.host.port)
-        return self.host.section("work", self.port, trust="yes", **self.settings)
+        self.url = f"https://127.0.0.1:{self.reach(self.host.port)}"
+        return self.host.section("work", endpoint=self.url, ca_file=self.certificate, trust="yes",
+                                 **self.settings)
 
     def mount(self) -> None:
         self.world.easel("mount", self.point)
@@ -180,7 +194,7 @@ SUBJECTS: dict[str, type[Subject]] = {
 
 
 @contextlib.contextmanager
-def open_subject(name: str, mbit_per_second: float = 0) -> Iterator[Subject]:
+def open_subject(name: str, mbit_per_second: float = MBIT_PER_SECOND) -> Iterator[Subject]:
     with Shaper(ROUND_TRIP_MS, mbit_per_second) as link, contextlib.closing(World()) as world:
         subject = SUBJECTS[name](world, link)
         try:

@@ -13,7 +13,7 @@ from .subjects import ROUND_TRIP_MS, Easel, Subject, open_subject
 from .timing import Verdict, best, seconds
 
 WRITES = 100
-BULK_BYTES, BULK_MBIT, BULK_RUNS = 30 << 20, 100, 3
+BULK_BYTES, BULK_RUNS = 30 << 20, 3
 
 
 def events() -> Iterator[Verdict]:
@@ -48,14 +48,14 @@ def events() -> Iterator[Verdict]:
 
 def curl(easel: Subject, *options: str | Path) -> None:
     assert isinstance(easel, Easel)
-    url = (f"http://127.0.0.1:{easel.port}{GROUP}/sandboxes/{easel.there.parents[1].name}/files"
+    url = (f"{easel.url}{GROUP}/sandboxes/{easel.there.parents[1].name}/files"
            f"?api-version={OLD_VERSION}&path=/workspace/bulk")
     easel.world.run("curl", "-fsS", "-H", f"Authorization: Bearer {easel.host.token}",
-                    "-H", "Expect:", *options, url)
+                    "-H", "Expect:", "--cacert", easel.certificate, *options, url)
 
 
 def bulk() -> Iterator[Verdict]:
-    with open_subject("easel", BULK_MBIT) as easel:
+    with open_subject("easel") as easel:
         local = easel.world.work / "bulk"
 
         def download(by_curl: bool) -> float:
@@ -82,6 +82,6 @@ def bulk() -> Iterator[Verdict]:
         for way, move in [("down", download), ("up", upload)]:
             plain = best(lambda: move(True), BULK_RUNS, 30)
             mounted = best(lambda: move(False), BULK_RUNS, 30)
-            yield Verdict(f"30 MiB {way} at {BULK_MBIT} Mbit/s",
+            yield Verdict(f"30 MiB {way}",
                           f"{plain / mounted:.0%} of curl's speed ({mounted:.2f} s, {plain:.2f} s)",
                           "80%", plain / mounted >= 0.8)

@@ -1,58 +1,80 @@
-"""The files that the benchmark works on, the same in every run."""
-import itertools
+"""The files that the benchmark works on: Linux's source, from Debian's package."""
+import functools
 import os
-import random
-import string
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
-FILES, FOLDERS, BYTES = 1200, 114, 14_000_000
-EDITED = "notes.txt"
+from support.build import BUILD
+
+FILES = 1200
+EDITED = "Kconfig.cpu"
 
 
-class Source:
-    """Text that zstd packs about as well as it does source code."""
+@functools.cache
+def kernel() -> Path:
+    """Unpacked once, into the build folder."""
+    top = BUILD / "linux-source"
+    if not top.exists():
+        archives = sorted(Path("/usr/src").glob("linux-source-*.tar.xz"))
+        if not archives:
+            sys.exit("the benchmark needs linux-source; run packaging/install-deps --bench")
+        draft = top.with_suffix(".draft")
+        draft.mkdir(exist_ok=True)
+        subprocess.run(["tar", "-C", draft, "--strip-components=1", "-xf", archives[-1]],
+                       check=True)
+        draft.rename(top)
+    return top
 
-    def __init__(self) -> None:
-        self.dice = dice = random.Random(1)
-        words = ["".join(dice.choices(string.ascii_lowercase, k=dice.randrange(2, 11)))
-                 for _ in range(3000)]
-        weights = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
-        self._lines = [
-            "    " * dice.randrange(4) + "{}_{}({}, {}->{});\n".format(
-                *dice.choices(words, cum_weights=weights, k=5)) for _ in range(40_000)]
 
-    def text(self, size: int) -> str:
-        lines = self.dice.sample(self._lines, size // 130 + 1)
-        return "".join(self.dice.choices(lines, k=size // 25 + 1))[:size - 1] + "\n"
+def files_of(top: Path) -> list[Path]:
+    """The regular ones, in order, by their paths from `top`."""
+    return sorted(path.relative_to(top) for path in top.rglob("*")
+                  if path.is_file() and not path.is_symlink())
 
-    def fill(self, top: Path, files: int, folders: int, size: int) -> None:
-        places = [top]
-        for number in range(folders - 1):
-            places.append(self.dice.choice(places[:len(places) // 3 + 1]) / f"part{number}")
-        for place in places:
-            place.mkdir(parents=True)
-        shares = [self.dice.lognormvariate(0, 1) for _ in range(files)]
-        for number, share in enumerate(shares):
-            text = self.text(int(size * share / sum(shares)) + 1)
-            (places[number % folders] / f"file{number}.c").write_text(text)
+
+def copy_files(source: Path, files: list[Path], top: Path) -> None:
+    for path in files:
+        (top / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source / path, top / path)
+
+
+def commit(top: Path) -> None:
+    git = ["git", "-C", str(top), "-c", "user.name=bench", "-c", "user.email=bench@localhost",
+           "-c", "gc.auto=0", "-c", "core.bigFileThreshold=0"]
+    for words in (["init", "-qb", "main"], ["add", "-f", "."], ["commit", "-qm", "All"],
+                  ["repack", "-adq", "--window=0"]):
+        subprocess.run([*git, *words], check=True, env={"PATH": os.environ["PATH"]})
 
 
 def make_repository(top: Path) -> None:
-    source = Source()
-    source.fill(top, FILES - 1, FOLDERS, BYTES)
-    (top / EDITED).write_text(source.text(4000))
-    git = ["git", "-C", str(top), "-c", "user.name=bench", "-c", "user.email=bench@localhost"]
-    for words in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "All"], ["gc", "-q"]):
-        subprocess.run([*git, *words], check=True, env={"PATH": os.environ["PATH"]})
+    source = kernel() / "arch/x86"
+    copy_files(source, files_of(source)[:FILES], top)
+    commit(top)
 
 
 def make_archive(top: Path) -> Path:
     """300 files. They stay unpacked in `top`."""
-    Source().fill(top, 300, 20, BYTES // 4)
+    source = kernel() / "kernel"
+    copy_files(source, files_of(source)[:300], top)
     archive = top.with_suffix(".tar")
     subprocess.run(["tar", "-C", top, "-cf", archive, *sorted(os.listdir(top))], check=True)
     return archive
+
+
+def large_repository(one_in: int) -> Path:
+    """With the files of one in so many of the kernel's directories. It is made once."""
+    top = BUILD / f"linux-one-in-{one_in}"
+    if not top.exists():
+        draft = top.with_suffix(".draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        files = files_of(kernel())
+        chosen = set(sorted({path.parent for path in files})[::one_in])
+        copy_files(kernel(), [path for path in files if path.parent in chosen], draft)
+        commit(draft)
+        draft.rename(top)
+    return top
 
 
 def make_empty_files(top: Path, count: int, in_each_folder: int) -> None:

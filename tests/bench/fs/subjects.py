@@ -151,8 +151,8 @@ class Easel(Subject):
         self.host.create("box")
         self.there = self.host.path("box")
         self.url = f"https://127.0.0.1:{self.reach(self.host.port)}"
-        return self.host.section("work", endpoint=self.url, ca_file=self.certificate, trust="yes",
-                                 **self.settings)
+        return self.host.section("work", None, endpoint=self.url, ca_file=self.certificate,
+                                 trust="yes", **self.settings)
 
     def mount(self) -> None:
         self.world.easel("mount", self.point)

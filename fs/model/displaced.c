@@ -70,20 +70,21 @@ static bool descends_from_save(const struct history *history)
 }
 
 /*
- * A save passed over the sandbox's change, and another program that had read the change has saved
- * since. The file has it now, but the first program's next save would drop it unannounced.
+ * A save passed over the sandbox's change, and another program has saved since. That may have
+ * brought the change back, but the first program's next save would drop it unannounced.
  */
-static bool was_brought_back(const struct history *history, const struct file_expectation *expected)
+static bool is_contested(const struct history *history, const struct file_expectation *expected)
 {
     const struct version *end = history->versions + history->count, *base = NULL;
     for (const struct version *at = history->versions; at < end; at++)
         base = version_matches(&at->digest, expected) ? at : base;
-    const struct version *save = base ? base + 1 : end;
-    while (save < end && version_is_theirs(save))
-        save++;
-    for (const struct version *at = save; at < end; at++)
-        if (!version_is_theirs(at) && at->parent > base->serial && at->parent < save->serial)
+    if (!base || base + 1 == end || !version_is_theirs(base + 1))
+        return false;
+    for (uint32_t i = 0; i < history->reader_count; i++) {
+        const struct version *own = history_version(history, history->readers[i].serial);
+        if (own && own > base && own + 1 < end && !version_is_theirs(own))
             return true;
+    }
     return false;
 }
 
@@ -110,8 +111,7 @@ enum displaced_verdict displaced_judge(struct model *model, const struct change 
         return DISPLACED_NOT_READY;
     const struct history *history = history_at(name);
     if (name->node->size > FILE_DIGEST_SIZE_MAX || !descends_from_save(history) ||
-        was_brought_back(history, &change->record.operation.expected) ||
-        has_damaged_save(name->node))
+        is_contested(history, &change->record.operation.expected) || has_damaged_save(name->node))
         return DISPLACED_CONFLICT;
     return merge_into(name->node, change, bytes);
 }

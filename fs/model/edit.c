@@ -194,7 +194,10 @@ static void drop_name(struct dentry *name)
     node->ctime = model_now(model_of(node));
     touch_parent(name);
     tree_unbind(name);
-    /* What was heard under this name may not speak for the others. */
+    /* What was heard under this name may not speak for the others, nor what was read blindly. */
+    const struct file *file = node->names && !node->inode ? node->file : NULL;
+    if (file && !file->digest.ours && !file->revision && !file->writes.first)
+        reading_outdate(node, false);
     for (struct dentry *other = node->names; other; other = other->next_name)
         other->news = LARGER(other->news, NEWS_REPORTED);
     view_claim(node);

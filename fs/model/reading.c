@@ -3,6 +3,8 @@
 #include "core/files/digest.h"
 #include "fs/model/audit.h"
 
+#include <xxhash.h>
+
 bool reading_describe(struct node *node, struct file_expectation *digest, struct buf *bytes)
 {
     const struct model_host *host = model_of(node)->host;
@@ -46,12 +48,28 @@ static void add_theirs(struct node *node, struct history *history, enum version_
     audit_theirs(model, history, is_text ? bytes : NULL, NULL);
 }
 
+/* An append to a file that is not here is known by size and time, whatever it met in the sandbox.
+ */
+static bool has_other_start(struct node *node, const struct history *history, struct buf *bytes)
+{
+    const struct version *latest = history_latest(history), *start = latest;
+    while (start > history->versions && start->origin == VERSION_APPENDED &&
+           start->digest.kind != EXPECT_CONTENT)
+        start--;
+    if (start == latest || start->digest.kind != EXPECT_CONTENT ||
+        node->file->digest.kind != EXPECT_CONTENT || start->digest.size > node->size ||
+        (bytes->length != node->size && !model_of(node)->host->read(node, bytes)))
+        return false;
+    return XXH3_64bits(bytes->data, start->digest.size) != start->digest.hash;
+}
+
 static void enter(struct node *node, struct history *history, enum version_origin origin,
                   struct buf *bytes)
 {
     const struct file *file = node->file;
     struct version *latest = history_latest(history);
-    if (!latest || !version_matches(&latest->digest, &file->digest)) {
+    if (!latest || !version_matches(&latest->digest, &file->digest) ||
+        has_other_start(node, history, bytes)) {
         add_theirs(node, history, origin, bytes);
         return;
     }

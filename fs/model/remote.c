@@ -319,8 +319,10 @@ void remote_infer(struct dentry *name, const struct file_entry *entry, uint64_t 
     /* A watch has reported the change before its result came, and all that has happened since. */
     if (watch_holds(name->parent) && name->heard > sent && name->source != REPORT_INFERRED)
         return;
+    /* A watch whose listing is still on its way may have reported something later already. */
+    const bool is_watched = watch_holds(name->parent) || name->source == REPORT_PUSHED;
     hear(name, entry, tree_tick(name->parent->tree), REPORT_INFERRED);
-    if (watch_holds(name->parent))
+    if (is_watched)
         watch_doubt(name->parent, DOUBT_UNWATCHED);
     if (entry->type != FILE_ABSENT)
         infer_parents(name);

@@ -176,11 +176,23 @@ static int enter_merged(struct node *node, const struct save *save, const struct
     return result;
 }
 
+/* A save goes by the file's first name, and only one at which its program has read has its base. */
+static void choose_name(struct node *node, uint64_t program)
+{
+    const struct dentry *name = node->names->next_name ? node->names : NULL;
+    while (name && !(name->placed && history_reader(history_at(name), program)))
+        name = name->next_name;
+    while (name && node->names != name)
+        tree_put_last(node->names);
+}
+
 int revision_publish(struct node *node)
 {
     const struct revision *revision = tree_revision(node);
     if (!revision || !node->names)
         return 0;
+    if (revision->kind != REVISION_APPEND)
+        choose_name(node, revision->author.program);
     struct model *model = model_of(node);
     struct save save;
     struct buf bytes = {0}, merged = {0};

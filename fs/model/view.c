@@ -182,7 +182,8 @@ void view_take_directory(struct node *node, const struct file_entry *entry)
 static bool has_same_content(const struct dentry *name, const struct file_entry *entry)
 {
     const struct node *node = name->node;
-    if (name->news == NEWS_WRITTEN || !text_equals(node->target, entry->target))
+    if (name->news == NEWS_WRITTEN || node->size != entry->size ||
+        !text_equals(node->target, entry->target))
         return false;
     return view_is_version(node, entry) ||
            (name->source == REPORT_PUSHED && entry == &name->remote && watch_holds(name->parent) &&
@@ -237,6 +238,7 @@ void view_adopt(struct node *node, const struct file_entry *entry)
         reading_outdate(node, false);
         node->size = entry->size;
         node->stamp = entry->stamp;
+        tree_set_inode(node, entry->inode);
         host_of(node)->stale(node);
     } else {
         take_leaf(name, entry);

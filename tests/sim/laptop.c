@@ -363,7 +363,7 @@ static void delivered(struct node *node, const struct change *change)
     if (save && save != change)
         return;
     if (save || record->entry.size == record->operation.size)
-        *content = (struct content){true, {0}, content->is_leased, content->leased};
+        *content = (struct content){true, {0}, 0, content->is_leased, content->leased};
     extend(&content->cached, find_body(laptop_of(model_of(node)), record->body));
 }
 

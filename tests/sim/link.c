@@ -237,6 +237,9 @@ static void take_read(struct sim *sim, struct call *call)
         return;
     laptop_content(node)->is_cached = true;
     laptop_content(node)->cached = call->text;
+    const int64_t second = node->mtime / FILE_SECOND;
+    laptop_content(node)->mistaken =
+        !sim->has_guest && call->entry.mtime / FILE_SECOND != second ? second : 0;
     oracle_note_version(sim, node->mtime, &call->text);
 }
 

@@ -153,6 +153,12 @@ static void come_to_rest(struct sim *sim)
         sim_fail(sim, "the mount does not come to rest");
 }
 
+/* It was swapped for another while it was read, and back, which the endpoints do not show. */
+static bool is_mistaken(struct node *node)
+{
+    return laptop_content(node)->mistaken == node->mtime / FILE_SECOND;
+}
+
 static void compare_entry(struct sim *sim, const struct entry *entry)
 {
     const char *path = entry->path.text;
@@ -163,7 +169,7 @@ static void compare_entry(struct sim *sim, const struct entry *entry)
         sim_fail(sim, "at rest the mount lacks %s", path);
     else if (inode->type != FILE_SYMLINK && name->node->mode != inode->mode)
         sim_fail(sim, "at rest %s has another mode in the mount", path);
-    else if (inode->type == FILE_REGULAR &&
+    else if (inode->type == FILE_REGULAR && !is_mistaken(name->node) &&
              (!laptop_read(name->node, &text) || text.count != inode->text.count ||
               memcmp(text.lines, inode->text.lines, text.count * sizeof(uint32_t)) != 0))
         sim_fail(sim, "at rest %s has other content in the mount", path);

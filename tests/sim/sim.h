@@ -174,6 +174,8 @@ void link_abandon(struct sim *sim);
 struct content {
     bool is_cached;
     struct text cached; /* the sandbox's version */
+    int64_t mistaken;   /* the mtime, in seconds, for which the endpoints gave the bytes of another
+                           file */
     bool is_leased;     /* the kernel has these attributes */
     struct file_entry leased;
 };

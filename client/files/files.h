@@ -38,7 +38,7 @@ enum {
     FILES_RANGE_MAX = 16 << 20, /* bytes in one files_read */
     FILES_BLOCK_SIZE = 64 << 10,
     FILES_HASHES_MAX = 1024, /* blocks in one that asks for hashes */
-    FILES_BATCH_MAX = 1024,  /* operations in one files_apply */
+    FILES_BATCH_MAX = 4096,  /* operations in one files_apply */
     FILES_KEPT_MAX = 200000, /* kept versions listed, newest first */
 };
 

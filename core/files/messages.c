@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum { MODE_BITS = 07777 };
 
@@ -89,6 +90,34 @@ void message_free_entry(struct file_entry *entry)
     entry->target = NULL;
 }
 
+uint64_t message_stamp(const struct file_entry *entry, uint64_t device)
+{
+    const uint64_t marks[] = {device, entry->inode, entry->size, (uint64_t)entry->mtime,
+                              (uint64_t)entry->ctime};
+    return XXH3_64bits(marks, sizeof marks) | 1;
+}
+
+/* Stamps are odd, and stay so. */
+struct file_entry message_relate(struct file_entry entry, const struct file_entry *before,
+                                 uint64_t device)
+{
+    entry.stamp ^= message_stamp(&entry, device) ^ 1;
+    entry.mtime = (int64_t)((uint64_t)entry.mtime - (uint64_t)before->mtime);
+    entry.ctime = (int64_t)((uint64_t)entry.ctime - (uint64_t)before->ctime);
+    entry.inode -= before->inode;
+    return entry;
+}
+
+struct file_entry message_unrelate(struct file_entry entry, const struct file_entry *before,
+                                   uint64_t device)
+{
+    entry.mtime = (int64_t)((uint64_t)entry.mtime + (uint64_t)before->mtime);
+    entry.ctime = (int64_t)((uint64_t)entry.ctime + (uint64_t)before->ctime);
+    entry.inode += before->inode;
+    entry.stamp = (entry.stamp ^ message_stamp(&entry, device)) | 1;
+    return entry;
+}
+
 void message_pack_listing(struct buf *out, const struct message_listing *listing)
 {
     pack_text(out, listing->path);
@@ -98,6 +127,8 @@ void message_pack_listing(struct buf *out, const struct message_listing *listing
     pack_hash(out, listing->digest);
     message_pack_entry(out, &listing->self);
     pack_number(out, listing->count);
+    if (listing->is_relative)
+        pack_number(out, listing->device);
 }
 
 struct message_listing message_unpack_listing(struct unpack *in)
@@ -112,6 +143,8 @@ struct message_listing message_unpack_listing(struct unpack *in)
     in->failed |= listing.self.type != FILE_DIRECTORY && listing.self.type != FILE_ABSENT;
     listing.count =
         unpack_at_most(in, listing.refusal || listing.unchanged ? 0 : MESSAGE_DIRECTORY_MAX);
+    listing.is_relative = in->left > 0;
+    listing.device = listing.is_relative ? unpack_number(in) : 0;
     return listing;
 }
 

@@ -1,7 +1,8 @@
 /*
- * The guest's file services. Each call is a channel with an empty opening, and then records
- * (core/link/records.h) of the fields named here, in the encoding of core/base/pack.h. The client
- * sends its whole request and finishes; only an apply is acted on while it arrives.
+ * The guest's file services. Each call is a channel, and then records (core/link/records.h) of the
+ * fields named here, in the encoding of core/base/pack.h. The client sends its whole request and
+ * finishes; only an apply is acted on while it arrives. The channel's opening is the client's enum
+ * message_dialect; the first release sends none, and ignores it.
  *
  * Every reader here checks what it reads and reports a fault through `in->failed`.
  */
@@ -9,6 +10,8 @@
 
 #include "core/base/pack.h"
 #include "core/files/operation.h"
+
+enum message_dialect { DIALECT_FIRST, DIALECT_RELATIVE /* it reads relative listings */ };
 
 /*
  * Request: {required, extra entries}, then {path, digest} for each directory.
@@ -100,6 +103,8 @@ struct message_listing {
     uint64_t digest;
     struct file_entry self;
     size_t count;
+    bool is_relative; /* its entries are as message_relate makes them, with `device` */
+    uint64_t device;
 };
 
 /* What each returns or fills in is to be freed, after a fault too. */
@@ -113,6 +118,14 @@ int message_unpack_refusal(struct unpack *in);
 void message_pack_entry(struct buf *out, const struct file_entry *entry);
 struct file_entry message_unpack_entry(struct unpack *in);
 void message_free_entry(struct file_entry *entry);
+
+/* The stamp that a guest gives a file on this device. */
+uint64_t message_stamp(const struct file_entry *entry, uint64_t device);
+/* The entry as its difference from the one before it, which compresses to half the size. */
+struct file_entry message_relate(struct file_entry entry, const struct file_entry *before,
+                                 uint64_t device);
+struct file_entry message_unrelate(struct file_entry entry, const struct file_entry *before,
+                                   uint64_t device);
 
 void message_pack_listing(struct buf *out, const struct message_listing *listing);
 struct message_listing message_unpack_listing(struct unpack *in);

@@ -4,11 +4,12 @@
 #include "fs/driver/volume.h"
 
 struct freshness {
-    bool is_listing; /* a listing is on its way */
-    bool is_queued;  /* to be listed again */
-    bool is_leased;  /* the kernel may keep what it was told about the children */
-    bool has_locks;  /* a lock file was made here */
-    int failure;     /* of the last attempt, at the order `failed` */
+    bool is_listing;  /* a listing is on its way */
+    bool is_queued;   /* to be listed again */
+    bool is_deferred; /* until the subtrees that are on their way have come */
+    bool is_leased;   /* the kernel may keep what it was told about the children */
+    bool has_locks;   /* a lock file was made here */
+    int failure;      /* of the last attempt, at the order `failed` */
     uint64_t failed;
     uint64_t answered; /* the order at which its last listing came */
     int64_t asked_ms;  /* when the last attempt began */

@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    STREAK_MS = 1000, /* misses that follow each other this closely are a scan */
+    STREAK_MS = 1000,   /* misses that follow each other this closely are a scan */
+    PATIENCE_MS = 1000, /* then a miss no longer waits for the subtrees that are on their way */
     LOOKUP_ENTRIES = 2048,
     READDIR_ENTRIES = 4096,
     MOST_EXTRA_ENTRIES = 32768,
@@ -18,6 +19,12 @@ struct list_ahead {
     size_t extra_entries;
     int64_t last_miss_ms;
     uint32_t readdir_streak;
+    /* One request at a time brings subtrees, since two would bring the same ones. */
+    const struct lister *wide;
+    int64_t wide_ms;
+    struct node **deferred; /* held: what was missed meanwhile */
+    size_t deferred_count;
+    size_t deferred_capacity;
 };
 
 struct list_ahead *list_ahead_new(void)
@@ -27,6 +34,7 @@ struct list_ahead *list_ahead_new(void)
 
 void list_ahead_free(struct list_ahead *ahead)
 {
+    free(ahead->deferred);
     free(ahead);
 }
 
@@ -78,10 +86,51 @@ static void prefetch_plainly(struct node *from)
     }
 }
 
+bool list_ahead_defer(struct node *directory)
+{
+    const struct volume *volume = volume_of(directory);
+    struct list_ahead *ahead = volume->list_ahead;
+    if (!ahead->wide || directory->directory->listing || !volume_is_live(volume) ||
+        clock_ms() - ahead->wide_ms > PATIENCE_MS)
+        return false;
+    if (!freshness_of(directory)->is_deferred) {
+        freshness_of(directory)->is_deferred = true;
+        ahead->deferred = mem_grow(ahead->deferred, &ahead->deferred_capacity,
+                                   ahead->deferred_count + 1, sizeof(void *));
+        ahead->deferred[ahead->deferred_count++] = tree_hold(directory);
+    }
+    return true;
+}
+
+static void list_deferred(struct volume *volume, bool is_reachable)
+{
+    struct list_ahead *ahead = volume->list_ahead;
+    struct lister *lister = lister_new(volume, ACCESS_QUIET);
+    for (size_t i = 0; i < ahead->deferred_count; i++) {
+        struct node *node = ahead->deferred[i];
+        freshness_of(node)->is_deferred = false;
+        if (is_reachable && remote_can_list(node) && !node->directory->listing &&
+            !freshness_of(node)->is_listing)
+            lister_require(lister, node);
+        tree_release(node);
+    }
+    ahead->deferred_count = 0;
+    if (lister->count == 0) {
+        free(lister);
+        return;
+    }
+    list_ahead_widen(lister, false);
+    task_group_spawn(volume->tasks, lister_run, lister);
+}
+
 static void note_answer(const struct lister *lister, bool succeeded)
 {
     struct volume *volume = lister->volume;
     volume->list_ahead->last_miss_ms = clock_ms();
+    if (volume->list_ahead->wide == lister) {
+        volume->list_ahead->wide = NULL;
+        list_deferred(volume, succeeded && volume_is_live(volume));
+    }
     if (succeeded && volume->list_ahead->readdir_streak > 1 && !volume->traits.guest &&
         remote_can_list(lister->nodes[0]))
         prefetch_plainly(lister->nodes[0]);
@@ -94,6 +143,8 @@ void list_ahead_widen(struct lister *lister, bool for_readdir)
         return;
     struct volume *volume = lister->volume;
     struct list_ahead *ahead = volume->list_ahead;
+    if (ahead->wide && volume->traits.guest)
+        return;
     const bool streak = clock_ms() - ahead->last_miss_ms < STREAK_MS;
     const size_t least = for_readdir ? READDIR_ENTRIES : LOOKUP_ENTRIES;
     ahead->extra_entries =
@@ -103,6 +154,8 @@ void list_ahead_widen(struct lister *lister, bool for_readdir)
         return;
     lister->extra_entries = ahead->extra_entries;
     lister->ended = note_answer;
+    ahead->wide = lister;
+    ahead->wide_ms = clock_ms();
     if (!streak || !volume->traits.guest)
         return;
     struct node *found[OPTIONAL_DIRECTORIES];
@@ -114,7 +167,8 @@ void list_ahead_widen(struct lister *lister, bool for_readdir)
 void list_ahead_note_lookup(const struct dentry *name)
 {
     struct volume *volume = volume_of(name->parent);
-    if (!volume_is_live(volume) || !is_worth_prefetching(name) || !remote_can_list(name->node))
+    if (!volume_is_live(volume) || !is_worth_prefetching(name) || !remote_can_list(name->node) ||
+        list_ahead_defer(name->node))
         return;
     struct lister *lister = lister_new(volume, ACCESS_QUIET);
     lister_require(lister, name->node);

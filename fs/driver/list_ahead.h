@@ -12,3 +12,5 @@ void list_ahead_widen(struct lister *lister, bool for_readdir);
 void list_ahead_note_readdir(struct node *directory, const struct demand *demand);
 /* Lists a directory that was looked up, so that a watch on it works even if nobody reads it. */
 void list_ahead_note_lookup(const struct dentry *name);
+/* Whether its first listing may be on its way. If it is not, it is asked for afterwards. */
+bool list_ahead_defer(struct node *directory);

@@ -3,6 +3,7 @@
 #include "fs/driver/freshness.h"
 #include "fs/driver/list_ahead.h"
 #include "fs/driver/outbox.h"
+#include "fs/driver/prefetch.h"
 #include "fs/driver/reach.h"
 
 enum {
@@ -34,7 +35,7 @@ int listing_need_recovered(const struct volume *volume, const struct demand *dem
 static void start_listing(struct node *node, const struct demand *demand,
                           enum listing_purpose purpose, enum access_intent intent)
 {
-    if (freshness_of(node)->is_listing || demand->kind == DEMAND_PASSIVE)
+    if (freshness_of(node)->is_listing || demand->kind == DEMAND_PASSIVE || list_ahead_defer(node))
         return;
     struct volume *volume = volume_of(node);
     struct lister *lister = lister_new(volume, intent);
@@ -97,8 +98,10 @@ int listing_need(struct node *directory, const struct demand *demand, enum listi
     if (listing_need_recovered(volume, demand) == DEMAND_WAIT)
         return DEMAND_WAIT;
     if (directory->directory->listing) {
-        if (purpose == LISTING_TO_READ)
+        if (purpose == LISTING_TO_READ) {
             list_ahead_note_readdir(directory, demand);
+            prefetch_note_readdir(directory, demand);
+        }
         return need_fresh(directory, demand, purpose);
     }
     if (freshness_of(directory)->failed > demand->since)

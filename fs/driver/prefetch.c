@@ -8,12 +8,15 @@
 enum {
     SCAN_FROM_MISSES = 3,
     STREAK_MS = 1000,
+    READDIR_MS = 100, /* a program that opens a file this soon after listing it is scanning */
+    SMALL_WINDOW = 256 << 10,
     FIRST_WINDOW = 1 << 20,
     LAST_WINDOW = 32 << 20,
     BUNDLE_BYTES = 4 << 20,
     BUNDLE_FILES = 1024,
     FILE_COST = 512, /* so that a window of tiny files is bounded too */
     STEP_LIMIT = 100000,
+    USED_SHARE = 16, /* one in so many fetched files must be opened, for windows to be large */
 };
 
 struct prefetch {
@@ -21,7 +24,12 @@ struct prefetch {
     int64_t last_ms;
     struct node *scope;   /* held: the lowest directory that holds all of them */
     struct node *trigger; /* held: when this is opened, the next window is due */
+    struct node *missed;  /* held: the last of them */
     uint64_t window;
+    uint64_t fetched; /* files, in this streak */
+    uint64_t opened;
+    int32_t reader; /* who last read a directory, and when */
+    int64_t read_ms;
 };
 
 struct bundle {
@@ -29,6 +37,8 @@ struct bundle {
     size_t count;
     uint64_t bytes;
     /* Of the whole window. */
+    const char *only_name; /* or NULL */
+    uint64_t most;
     uint64_t total;
     size_t steps;
     struct node *trigger;
@@ -89,20 +99,21 @@ static void send_bundle(struct bundle *bundle)
 }
 
 /* Takes the scope's files after `from` in the order of a scan, and then those before it. */
-static void take_from_scope(const struct prefetch *prefetch, struct node *from,
-                            struct bundle *bundle)
+static void take_from_scope(struct prefetch *prefetch, struct node *from, struct bundle *bundle)
 {
     struct dentry *name = from->names;
-    for (; bundle->steps < STEP_LIMIT && bundle->total < prefetch->window; bundle->steps++) {
+    for (; bundle->steps < STEP_LIMIT && bundle->total < bundle->most; bundle->steps++) {
         name = tree_walk(prefetch->scope, name, name && is_worth_entering(name, from));
         if (name == from->names)
             break;
-        if (!name || !is_wanted(name))
+        if (!name || (bundle->only_name && strcmp(name->name, bundle->only_name) != 0) ||
+            !is_wanted(name))
             continue;
+        prefetch->fetched++;
         bundle->nodes[bundle->count++] = name->node;
         bundle->bytes += name->node->size;
         bundle->total += name->node->size + FILE_COST;
-        if (bundle->total <= prefetch->window / 16 || !bundle->trigger)
+        if (bundle->total <= bundle->most / USED_SHARE || !bundle->trigger)
             bundle->trigger = name->node;
         if (bundle->count == BUNDLE_FILES || bundle->bytes >= BUNDLE_BYTES)
             send_bundle(bundle);
@@ -111,32 +122,61 @@ static void take_from_scope(const struct prefetch *prefetch, struct node *from,
 }
 
 /* A scan that has outrun one window is likely to leave its directory too. */
-static void fetch_window(struct prefetch *prefetch, struct node *from)
+static void fetch_window(struct prefetch *prefetch, struct node *from, uint64_t most,
+                         const char *only_name)
 {
     const struct volume *volume = volume_of(from);
     if (volume_is_short_of_budget(volume) || cache_is_full(volume->host->cache))
         return;
     const bool widens = volume->traits.guest && prefetch->misses > SCAN_FROM_MISSES;
     struct bundle *bundle = MEM_NEW(struct bundle);
+    bundle->most = most;
+    bundle->only_name = only_name;
     take_from_scope(prefetch, from, bundle);
-    while (widens && bundle->total < prefetch->window && bundle->steps < STEP_LIMIT &&
+    while (widens && bundle->total < most && bundle->steps < STEP_LIMIT &&
            tree_parent(prefetch->scope)) {
         replace_held(&prefetch->scope, tree_parent(prefetch->scope));
         take_from_scope(prefetch, from, bundle);
     }
-    if (bundle->total >= prefetch->window)
+    if (bundle->total >= prefetch->window && !only_name)
         prefetch->window = SMALLER(prefetch->window * 4, (uint64_t)LAST_WINDOW);
-    replace_held(&prefetch->trigger, bundle->trigger);
+    replace_held(&prefetch->trigger, only_name ? NULL : bundle->trigger);
     free(bundle);
 }
 
-void prefetch_note_miss(struct node *node)
+void prefetch_note_readdir(const struct node *directory, const struct demand *demand)
+{
+    struct prefetch *prefetch = volume_of(directory)->prefetch;
+    prefetch->reader = demand->pid;
+    prefetch->read_ms = clock_ms();
+}
+
+/* As git goes from one .gitignore to the next, and wants nothing between them. */
+static bool is_namesake(const struct node *node, const struct node *other)
+{
+    return other && other != node && other->names &&
+           strcmp(other->names->name, node->names->name) == 0;
+}
+
+/* git goes on from one of its own small files to most of the others. */
+static bool begins_scan(const struct prefetch *prefetch, const struct node *node,
+                        const struct demand *demand)
+{
+    return volume_of(node)->traits.guest &&
+           (is_in_git(node->names) ||
+            (demand->pid == prefetch->reader && clock_ms() - prefetch->read_ms < READDIR_MS &&
+             node->names->name[0] != '.'));
+}
+
+void prefetch_note_miss(struct node *node, const struct demand *demand)
 {
     struct prefetch *prefetch = volume_of(node)->prefetch;
     const int64_t now = clock_ms();
     if (now - LARGER(prefetch->last_ms, volume_of(node)->fetched_ms) > STREAK_MS ||
         !prefetch->scope || tree_is_removed(prefetch->scope)) {
         prefetch->misses = 0;
+        prefetch->fetched = prefetch->opened = 0;
+        replace_held(&prefetch->missed, NULL);
         prefetch->window = FIRST_WINDOW;
         replace_held(&prefetch->scope, tree_parent(node));
         replace_held(&prefetch->trigger, NULL);
@@ -144,16 +184,20 @@ void prefetch_note_miss(struct node *node)
     prefetch->last_ms = now;
     while (!tree_contains(prefetch->scope, node))
         replace_held(&prefetch->scope, tree_parent(prefetch->scope));
-    /* git goes on from one of its own small files to most of the others. */
-    if (volume_of(node)->traits.guest && is_in_git(node->names))
+    if (begins_scan(prefetch, node, demand))
         prefetch->misses = LARGER(prefetch->misses, SCAN_FROM_MISSES - 1U);
-    if (++prefetch->misses >= SCAN_FROM_MISSES)
-        fetch_window(prefetch, node);
+    const bool is_used = prefetch->opened * USED_SHARE >= prefetch->fetched;
+    if (++prefetch->misses >= SCAN_FROM_MISSES && is_namesake(node, prefetch->missed))
+        fetch_window(prefetch, node, FIRST_WINDOW, node->names->name);
+    else if (prefetch->misses >= SCAN_FROM_MISSES)
+        fetch_window(prefetch, node, is_used ? prefetch->window : SMALL_WINDOW, NULL);
+    replace_held(&prefetch->missed, node);
 }
 
 void prefetch_note_hit(struct node *node)
 {
     struct prefetch *prefetch = volume_of(node)->prefetch;
+    prefetch->opened++;
     if (node == prefetch->trigger && tree_contains(prefetch->scope, node))
-        fetch_window(prefetch, node);
+        fetch_window(prefetch, node, prefetch->window, NULL);
 }

@@ -5,5 +5,6 @@
 
 void prefetch_open(struct volume *volume);
 void prefetch_close(struct volume *volume);
-void prefetch_note_miss(struct node *node);
+void prefetch_note_miss(struct node *node, const struct demand *demand);
+void prefetch_note_readdir(const struct node *directory, const struct demand *demand);
 void prefetch_note_hit(struct node *node);

@@ -64,7 +64,7 @@ static int need_fetched(struct node *node, const struct demand *demand, uint64_t
         reach_blame(volume, demand);
         fetch_start(node, volume_intent(demand));
         if (demand->kind == DEMAND_WAKES)
-            prefetch_note_miss(node);
+            prefetch_note_miss(node, demand);
     }
     return reach_wait(volume, demand);
 }

@@ -11,7 +11,10 @@
 #include "guest/history/informant.h"
 #include "guest/work.h"
 
-enum { PROGRESS_MS = 500 };
+enum {
+    PROGRESS_MS = 500,
+    BUSY_MS = 5, /* after which keys, and a save in the other lane, get a turn */
+};
 
 struct batch {
     struct call *call;
@@ -24,6 +27,7 @@ struct batch {
     bool has_stopped;
     bool has_kept;
     int64_t reported_at;
+    int64_t rested_at;
 };
 
 /* A long batch on a slow link must not look stuck. */
@@ -36,8 +40,14 @@ static int next_record(struct task *task, struct batch *batch, struct unpack *in
         pack_number(&records->draft, OUTCOME_PROGRESS);
         records_post(records);
         records_post_rest(records);
-        task_yield(task);
         batch->reported_at = clock_ms();
+    }
+    const bool is_due = clock_ms() - batch->rested_at >= BUSY_MS;
+    if (is_due || !records_has_more(records))
+        receipts_rest(batch->receipts);
+    if (is_due) {
+        task_yield(task);
+        batch->rested_at = clock_ms();
     }
     return records_next(task, records, in, error);
 }

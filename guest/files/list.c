@@ -24,13 +24,14 @@ struct wanted {
     uint64_t digest;
 };
 
-struct survey {
+struct request {
     struct call *call;
     struct list queue;
     struct map *queued; /* every path that ever was */
     uint64_t required;
     uint64_t entries_left;
     int64_t rested_at;
+    bool is_relative;
 };
 
 struct directory {
@@ -41,36 +42,36 @@ struct directory {
 };
 
 /* Takes over `path`. A directory that is asked for twice is answered twice. */
-static void enqueue(struct survey *survey, char *path, uint64_t digest)
+static void enqueue(struct request *request, char *path, uint64_t digest)
 {
     struct wanted *wanted = MEM_NEW(struct wanted);
     *wanted = (struct wanted){.path = path, .digest = digest};
-    list_append(&survey->queue, &wanted->link);
-    map_put_text(survey->queued, path, survey);
+    list_append(&request->queue, &wanted->link);
+    map_put_text(request->queued, path, request);
 }
 
-static int read_request(struct task *task, struct survey *survey, struct error *error)
+static int read_request(struct task *task, struct request *request, struct error *error)
 {
     struct unpack in;
-    int result = records_next(task, &survey->call->records, &in, error);
+    int result = records_next(task, &request->call->records, &in, error);
     if (result < 0)
         return result;
-    survey->required = unpack_number(&in);
-    survey->entries_left = unpack_number(&in);
+    request->required = unpack_number(&in);
+    request->entries_left = unpack_number(&in);
     while ((result = call_check(&in, error)) == 0 &&
-           (result = records_next(task, &survey->call->records, &in, error)) == 0) {
+           (result = records_next(task, &request->call->records, &in, error)) == 0) {
         char *path = message_unpack_path(&in);
-        enqueue(survey, path, unpack_number(&in));
+        enqueue(request, path, unpack_number(&in));
     }
     return result == -EPIPE ? 0 : result;
 }
 
-static void rest_if_due(struct task *task, struct survey *survey)
+static void rest_if_due(struct task *task, struct request *request)
 {
-    if (clock_ms() - survey->rested_at < BUSY_MS)
+    if (clock_ms() - request->rested_at < BUSY_MS)
         return;
     task_yield(task);
-    survey->rested_at = clock_ms();
+    request->rested_at = clock_ms();
 }
 
 static int read_names(DIR *stream, size_t most, struct strings *names)
@@ -90,11 +91,14 @@ static int read_names(DIR *stream, size_t most, struct strings *names)
     }
 }
 
-static void read_children(struct task *task, struct survey *survey, int fd,
+static void read_children(struct task *task, struct request *request, int fd,
                           struct directory *directory)
 {
     struct buf record = {0};
+    struct file_entry before = {0};
     uint64_t digest = 0;
+    /* Neighbours in this order are alike, and git reads files in it. */
+    strings_sort(&directory->names);
     for (size_t i = 0; i < directory->names.count; i++) {
         const char *name = directory->names.items[i];
         struct file_entry entry = look_at(fd, name);
@@ -105,36 +109,44 @@ static void read_children(struct task *task, struct survey *survey, int fd,
             strings_add(&directory->subdirectories, name);
         buf_truncate(&record, 0);
         pack_text(&record, name);
-        message_pack_entry(&record, &entry);
+        const struct message_listing *head = &directory->head;
+        const struct file_entry sent =
+            head->is_relative ? message_relate(entry, &before, head->device) : entry;
+        message_pack_entry(&record, &sent);
         pack_bytes(&directory->children, record.data, record.length);
         directory->head.count++;
         message_free_entry(&entry);
-        rest_if_due(task, survey);
+        before = entry;
+        rest_if_due(task, request);
     }
     directory->head.digest = digest | 1;
     buf_free(&record);
 }
 
 /* Returns a refusal. The watch begins first, so that no change falls between it and the reading. */
-static int read_directory(struct task *task, struct survey *survey, size_t most,
+static int read_directory(struct task *task, struct request *request, size_t most,
                           struct directory *directory)
 {
-    struct notifier *notifier = survey->call->guest->notifier;
+    struct notifier *notifier = request->call->guest->notifier;
     const char *path = directory->head.path;
     const bool was_watched = notifier && notifier_is_watching(notifier, path);
     directory->head.watched = notifier && notifier_watch(notifier, path);
     const int fd =
-        openat(survey->call->root, call_at(path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        openat(request->call->root, call_at(path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *stream = fd < 0 ? NULL : fdopendir(fd);
     int refusal = errno == ELOOP ? ENOTDIR : errno;
+    struct stat status;
+    if (stream && fstat(fd, &status) == 0) {
+        directory->head.self = look_describe(&status);
+        directory->head.device = status.st_dev;
+    }
     if (stream) {
-        directory->head.self = look_at_open(fd);
         refusal = read_names(stream, most, &directory->names);
     }
     if (refusal != 0 && directory->head.watched && !was_watched)
         notifier_unwatch(notifier, path);
     if (stream && refusal == 0)
-        read_children(task, survey, fd, directory);
+        read_children(task, request, fd, directory);
     if (stream)
         closedir(stream);
     return refusal;
@@ -161,67 +173,80 @@ static bool is_worth_entering(const char *path)
            !text_equals(path, ".git/objects") && !text_ends_with(path, "/.git/objects");
 }
 
-static void enqueue_subdirectories(struct survey *survey, const struct directory *directory)
+static void enqueue_subdirectories(struct request *request, const struct directory *directory)
 {
     const struct strings *names = &directory->subdirectories;
-    for (size_t i = 0; i < names->count && survey->entries_left > 0; i++) {
+    for (size_t i = 0; i < names->count && request->entries_left > 0; i++) {
         char *path = path_join(directory->head.path, names->items[i]);
-        if (is_worth_entering(path) && !map_get_text(survey->queued, path))
-            enqueue(survey, path, 0);
+        if (is_worth_entering(path) && !map_get_text(request->queued, path))
+            enqueue(request, path, 0);
         else
             free(path);
     }
 }
 
 /* Beyond the required ones a listing costs its entries, and at least one. */
-static int list_one(struct task *task, struct survey *survey, const struct wanted *wanted,
+static int list_one(struct task *task, struct request *request, const struct wanted *wanted,
                     bool is_required, struct error *error)
 {
-    struct directory directory = {.head.path = wanted->path};
+    struct directory directory = {.head.path = wanted->path,
+                                  .head.is_relative = request->is_relative};
     struct message_listing *head = &directory.head;
     const size_t most =
-        SMALLER(is_required ? UINT64_MAX : survey->entries_left, (uint64_t)MESSAGE_DIRECTORY_MAX);
-    head->refusal = read_directory(task, survey, most, &directory);
+        SMALLER(is_required ? UINT64_MAX : request->entries_left, (uint64_t)MESSAGE_DIRECTORY_MAX);
+    head->refusal = read_directory(task, request, most, &directory);
     head->watched &= head->refusal == 0;
     head->unchanged = head->refusal == 0 && head->digest == wanted->digest;
     if (head->unchanged)
         head->count = 0;
     if (!is_required)
-        survey->entries_left -= LARGER(head->count, 1U);
+        request->entries_left -= LARGER(head->count, 1U);
     int result = 0;
     if (is_required || head->refusal == 0)
-        result = send_directory(task, &survey->call->records, &directory, error);
-    enqueue_subdirectories(survey, &directory);
+        result = send_directory(task, &request->call->records, &directory, error);
+    enqueue_subdirectories(request, &directory);
     strings_free(&directory.names);
     strings_free(&directory.subdirectories);
     buf_free(&directory.children);
     return result;
 }
 
-static int list(struct task *task, struct call *call, struct error *error)
+static int list(struct task *task, struct call *call, bool is_relative, struct error *error)
 {
-    struct survey survey = {.call = call, .queued = map_new(), .rested_at = clock_ms()};
-    int result = read_request(task, &survey, error);
-    for (uint64_t done = 0; survey.queue.first; done++) {
-        struct wanted *wanted = CONTAINER_OF(list_shift(&survey.queue), struct wanted, link);
-        const bool is_required = done < survey.required;
-        if (result == 0 && (is_required || survey.entries_left > 0))
-            result = list_one(task, &survey, wanted, is_required, error);
+    struct request request = {
+        .call = call, .is_relative = is_relative, .queued = map_new(), .rested_at = clock_ms()};
+    int result = read_request(task, &request, error);
+    for (uint64_t done = 0; request.queue.first; done++) {
+        struct wanted *wanted = CONTAINER_OF(list_shift(&request.queue), struct wanted, link);
+        const bool is_required = done < request.required;
+        if (result == 0 && (is_required || request.entries_left > 0))
+            result = list_one(task, &request, wanted, is_required, error);
         /* Somebody is waiting for these, and only hoping for the rest. */
-        if (result == 0 && done + 1 == survey.required)
+        if (result == 0 && done + 1 == request.required)
             result = records_flush(task, &call->records, error);
-        rest_if_due(task, &survey);
+        rest_if_due(task, &request);
         free(wanted->path);
         free(wanted);
     }
-    map_free(survey.queued, NULL);
+    map_free(request.queued, NULL);
     return result;
+}
+
+static int list_plainly(struct task *task, struct call *call, struct error *error)
+{
+    return list(task, call, false, error);
+}
+
+static int list_relatively(struct task *task, struct call *call, struct error *error)
+{
+    return list(task, call, true, error);
 }
 
 int files_serve_list(struct task *task, struct guest *guest, struct channel *channel,
                      const struct buf *opening, struct error *error)
 {
-    (void)opening;
+    struct unpack in = unpack_start(opening->data, opening->length);
+    const bool is_relative = unpack_number(&in) >= DIALECT_RELATIVE;
     work_note(guest->work);
-    return call_run(task, guest, channel, list, error);
+    return call_run(task, guest, channel, is_relative ? list_relatively : list_plainly, error);
 }

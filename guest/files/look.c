@@ -2,10 +2,10 @@
 
 #include "core/base/file.h"
 #include "core/base/path.h"
+#include "core/files/messages.h"
 
 #include <fcntl.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 enum { READ_ATTEMPTS = 4 };
 
@@ -29,9 +29,7 @@ struct file_entry look_describe(const struct stat *status)
         .ctime = file_time(status->st_ctim),
         .inode = status->st_ino,
     };
-    const uint64_t marks[] = {status->st_dev, entry.inode, entry.size, (uint64_t)entry.mtime,
-                              (uint64_t)entry.ctime};
-    entry.stamp = XXH3_64bits(marks, sizeof marks) | 1;
+    entry.stamp = message_stamp(&entry, status->st_dev);
     return entry;
 }
 

@@ -24,7 +24,8 @@ static const char *const words[] = {
 };
 
 struct page {
-    size_t parsed; /* bytes of its file */
+    size_t parsed;   /* bytes of its file */
+    uint64_t tenure; /* in which it was read */
     struct receipt receipts[FILE_RECEIPT_PAGE];
 };
 
@@ -36,6 +37,8 @@ struct receipts {
     char *stem; /* of its files' paths */
     char *lock_path;
     bool is_locked;
+    uint64_t tenure;    /* of the lock; no other process writes during one */
+    uint64_t floor;     /* as last read */
     struct map *claims; /* by number */
     struct map *pages;  /* by their number */
     /* What the first format holds of this journal. */
@@ -95,6 +98,7 @@ struct receipts *receipts_open(struct guest *guest, uint64_t journal)
 
 void receipts_close(struct receipts *receipts)
 {
+    receipts_rest(receipts);
     if (--receipts->users > 0)
         return;
     list_remove(&receipts->guest->receipts, &receipts->link);
@@ -114,6 +118,7 @@ static bool try_claim(struct receipts *receipts, uint64_t number)
     const int result = receipts->is_locked ? 0 : pidlock_take(receipts->lock_path);
     if (result == -EBUSY)
         return false;
+    receipts->tenure += !receipts->is_locked;
     receipts->is_locked = result == 0;
     map_put(receipts->claims, &number, sizeof number, receipts);
     return true;
@@ -131,6 +136,10 @@ int receipts_claim(struct task *task, struct receipts *receipts, uint64_t number
 void receipts_release(struct receipts *receipts, uint64_t number)
 {
     map_remove(receipts->claims, &number, sizeof number);
+}
+
+void receipts_rest(struct receipts *receipts)
+{
     if (receipts->is_locked && map_count(receipts->claims) == 0) {
         unlink(receipts->lock_path);
         receipts->is_locked = false;
@@ -202,14 +211,17 @@ static bool is_done_in_first_format(const struct receipts *receipts, uint64_t nu
 struct receipt receipts_find(struct receipts *receipts, uint64_t number)
 {
     struct page *page = page_of(receipts, number);
-    char *path = page_path(receipts, number);
-    read_news(page, path);
-    free(path);
+    if (!receipts->is_locked || page->tenure != receipts->tenure) {
+        char *path = page_path(receipts, number);
+        read_news(page, path);
+        free(path);
+        page->tenure = receipts->is_locked ? receipts->tenure : 0;
+        receipts->floor = receipts_floor(receipts->guest, receipts->journal);
+    }
     struct receipt receipt = page->receipts[number % FILE_RECEIPT_PAGE];
     if (receipt.kind == RECEIPT_DONE || receipt.kind == RECEIPT_WITHDRAWN)
         return receipt;
-    if (number < receipts_floor(receipts->guest, receipts->journal) ||
-        is_done_in_first_format(receipts, number)) {
+    if (number < receipts->floor || is_done_in_first_format(receipts, number)) {
         char *name = message_kept_name(receipts->journal, number);
         receipt = (struct receipt){.kind = RECEIPT_DONE, .kept = kept_kind(receipts->guest, name)};
         free(name);
@@ -280,6 +292,7 @@ int receipts_raise_floor(struct task *task, struct receipts *receipts, uint64_t 
         floor / FILE_RECEIPT_PAGE > old / FILE_RECEIPT_PAGE)
         drop_pages(receipts, floor / FILE_RECEIPT_PAGE);
     file_close(&fd);
+    receipts->tenure++;
     receipts_release(receipts, FLOOR_CLAIM);
     return 0;
 }

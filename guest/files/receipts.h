@@ -46,7 +46,10 @@ void receipts_close(struct receipts *receipts);
  * out the one that takes over its journal. Fails only if the task is cancelled.
  */
 int receipts_claim(struct task *task, struct receipts *receipts, uint64_t number);
+/* The journal stays this process's until receipts_rest, which makes a run of operations cheaper. */
 void receipts_release(struct receipts *receipts, uint64_t number);
+/* To be called before any wait. */
+void receipts_rest(struct receipts *receipts);
 
 /* Only done and withdrawn are final without a claim. */
 struct receipt receipts_find(struct receipts *receipts, uint64_t number);

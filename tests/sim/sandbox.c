@@ -146,20 +146,25 @@ struct inode *sandbox_add(struct sim *sim, const char *path, enum file_type type
     return inode;
 }
 
-/* Without a watch on its parent, a directory's own tells that it has gone. */
+/*
+ * Without a watch on its parent, a directory's own tells that it has gone. Without either, the
+ * guest learns of it from those below.
+ */
 static void end_watches(struct sandbox *sandbox, const char *path)
 {
+    const bool is_seen = sandbox_find(sandbox, path)->is_watched ||
+                         sandbox_find(sandbox, parent_of(path).text)->is_watched;
     for (size_t i = 1; i < sandbox->count; i++) {
         struct entry *entry = &sandbox->entries[i];
         if (!entry->is_watched || !path_below(path, entry->path.text))
             continue;
         entry->is_watched = false;
-        if (strcmp(entry->path.text, path) != 0)
+        if (is_seen && strcmp(entry->path.text, path) != 0)
             continue;
-        struct entry *parent = sandbox_find(sandbox, parent_of(path).text);
+        struct entry *parent = sandbox_find(sandbox, parent_of(entry->path.text).text);
         const bool was_watched = parent->is_watched;
         parent->is_watched = true;
-        notice(sandbox, path, false)->lost_watch = true;
+        notice(sandbox, entry->path.text, false)->lost_watch = true;
         parent->is_watched = was_watched;
     }
 }

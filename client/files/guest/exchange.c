@@ -12,9 +12,12 @@ int exchange_open(struct task *task, struct guest_files *files, const struct acc
     int result = link_await(task, files->link, access, error);
     if (result == 0 && files->events)
         guest_events_subscribe(task, files->events);
+    struct buf opening = {0};
+    pack_number(&opening, DIALECT_RELATIVE);
     if (result == 0)
-        result = link_open(task, files->link, access, service, priority, NULL,
+        result = link_open(task, files->link, access, service, priority, &opening,
                            &exchange->records.channel, error);
+    buf_free(&opening);
     if (result == 0)
         channel_set_patience(exchange->records.channel, 0);
     return result;

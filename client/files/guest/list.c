@@ -8,6 +8,8 @@ struct children {
     struct files_child *items;
     size_t count;
     size_t capacity;
+    const struct message_listing *head;
+    struct file_entry last;
 };
 
 static int send_request(struct task *task, struct exchange *exchange,
@@ -31,6 +33,9 @@ static void add_child(struct children *children, struct map *seen, struct unpack
     char *name = message_unpack_name(in);
     struct files_child child = {.name = name, .entry = message_unpack_entry(in)};
     in->failed |= child.entry.type == FILE_ABSENT;
+    if (children->head->is_relative)
+        child.entry = message_unrelate(child.entry, &children->last, children->head->device);
+    children->last = child.entry;
     if (map_put_text(seen, name, children)) {
         message_free_entry(&child.entry);
         free(name);
@@ -65,7 +70,7 @@ static int receive_listing(struct task *task, struct exchange *exchange,
                            const struct files_survey *survey, const struct message_listing *head,
                            struct error *error)
 {
-    struct children children = {0};
+    struct children children = {.head = head};
     const int result = receive_children(task, exchange, head->count, &children, error);
     const struct files_listing listing = {
         .path = head->path,

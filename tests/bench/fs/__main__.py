@@ -5,15 +5,19 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import changes, link, repository, sizes, transfers
+from . import changes, large_trees, link, repository, sizes, transfers, unison
 from .subjects import SUBJECTS, find_rclone
 from .timing import Verdict, show
 
 Parts = dict[str, Callable[[], Iterator[Verdict]]]
-USUAL: Parts = {"events": transfers.events, "bulk": transfers.bulk, "tree": sizes.tree}
-USUAL |= {"log": changes.log, "reread": changes.reread, "rewrite": changes.rewrite,
-          "overtake": changes.overtake, "cache": changes.cache}
-USUAL |= {"commands": link.commands, "pacer": link.pacer, "idle": link.idle}
+USUAL: Parts = {
+    "events": transfers.events, "bulk": transfers.bulk, "unison": unison.unison,
+    "commands": link.commands, "pacer": link.pacer, "idle": link.idle,
+    "tree": sizes.tree, "kernel": large_trees.kernel, "removal": large_trees.removal,
+    "parked": large_trees.parked, "overtake": changes.overtake,
+    "log": changes.log, "reread": changes.reread, "rewrite": changes.rewrite,
+    "cache": changes.cache,
+}
 ON_REQUEST: Parts = {
     "directory": sizes.directory, "large": sizes.large, "sandboxes": sizes.sandboxes}
 

@@ -30,8 +30,9 @@ def kernel() -> Path:
 
 def files_of(top: Path) -> list[Path]:
     """The regular ones, in order, by their paths from `top`."""
-    return sorted(path.relative_to(top) for path in top.rglob("*")
-                  if path.is_file() and not path.is_symlink())
+    found = subprocess.run(["find", f"{top}/", "-type", "f", "-printf", "%P\\n"], text=True,
+                           capture_output=True, check=True)
+    return [Path(line) for line in sorted(found.stdout.splitlines())]
 
 
 def copy_files(source: Path, files: list[Path], top: Path) -> None:
@@ -65,13 +66,15 @@ def make_archive(top: Path) -> Path:
 
 def large_repository(one_in: int) -> Path:
     """With the files of one in so many of the kernel's directories. It is made once."""
-    top = BUILD / f"linux-one-in-{one_in}"
+    top = (BUILD / f"linux-one-in-{one_in}").resolve()
     if not top.exists():
         draft = top.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         files = files_of(kernel())
         chosen = set(sorted({path.parent for path in files})[::one_in])
         copy_files(kernel(), [path for path in files if path.parent in chosen], draft)
+        # Debian's has git ignore the whole tree, and so spares it the walk.
+        (draft / ".gitignore").write_text("*.o\n")
         commit(draft)
         draft.rename(top)
     return top

@@ -137,6 +137,34 @@ def test_a_scan_is_prefetched_and_one_file_is_not_a_scan(counted):
     assert up < 15000, "each file was asked for by itself"
 
 
+def test_threads_that_walk_at_once_bring_each_listing_once(live):
+    names = random.Random(4)
+    tops = [f"top/{number}" for number in range(12)]
+    for top in tops:
+        for folder in range(10):
+            (live.there / top / str(folder)).mkdir(parents=True)
+            for _ in range(80):
+                (live.there / top / str(folder) / names.randbytes(20).hex()).touch()
+    with Shaper(round_trip_ms=100) as shaper:
+        go_through(shaper, live)
+        live.mount().sh(f"for top in {' '.join(tops)}; do find $top -size +0 & done; wait")
+        # The names alone take 20 bytes each, and their stamps would take 8 more.
+        assert 20 < shaper.counts()["down"] / (12 * 10 * 80) < 33
+
+
+def test_files_of_one_name_are_fetched_together_and_nothing_between_them(counted):
+    generator = random.Random(5)
+    for folder in range(100):
+        (counted.there / f"{folder:02}").mkdir()
+        (counted.there / f"{folder:02}/.gitignore").write_text("*.o\n")
+        (counted.there / f"{folder:02}/file").write_bytes(generator.randbytes(50000))
+    counted.mount().sh("find . >/dev/null")
+    counted.traffic()
+    assert counted.sh("cat */.gitignore") == "*.o\n" * 100
+    up, down = counted.traffic()
+    assert up < 3000 and down < 50000
+
+
 def test_a_large_file_is_read_by_range_and_changed_by_delta(counted):
     data = random.Random(4).randbytes(12 << 20)
     (counted.there / "f").write_bytes(data)

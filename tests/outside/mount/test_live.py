@@ -3,6 +3,7 @@ import ctypes
 import hashlib
 import os
 import random
+import shutil
 import re
 import struct
 from pathlib import Path
@@ -148,8 +149,12 @@ def test_threads_that_walk_at_once_bring_each_listing_once(live):
     with Shaper(round_trip_ms=100) as shaper:
         go_through(shaper, live)
         live.mount().sh(f"for top in {' '.join(tops)}; do find $top -size +0 & done; wait")
-        # The names alone take 20 bytes each, and their stamps would take 8 more.
-        assert 20 < shaper.counts()["down"] / (12 * 10 * 80) < 33
+        at_once = shaper.counts()["down"]
+        live.unmount()
+        shutil.rmtree(live.world.cache / "easel")
+        live.mount().sh("find top -size +0")
+        assert at_once < 1.15 * (shaper.counts()["down"] - at_once)
+        live.unmount()
 
 
 def test_files_of_one_name_are_fetched_together_and_nothing_between_them(counted):

@@ -2,12 +2,21 @@
 
 #include "core/base/map.h"
 #include "core/base/path.h"
+#include "fs/model/audit.h"
 #include "fs/model/record.h"
 
 #include <string.h>
 #include <xxhash.h>
 
-enum { PATH_LIMIT = 200000, VERSION_LIMIT = 24, READER_LIMIT = 64, KEPT_DAYS = 7 };
+enum {
+    PATH_LIMIT = 200000,
+    READER_LIMIT = 64,
+    KEPT_DAYS = 7,
+    /* Each new version is compared with the recent ones, so a large file has fewer. */
+    FEWEST_VERSIONS = 24,
+    MOST_VERSIONS = 200,
+    COMPARED_BYTES = 8 << 20,
+};
 
 struct histories {
     struct map *by_path;
@@ -221,32 +230,48 @@ static bool is_a_base(const struct history *history, const struct version *versi
     return version == history_known(history);
 }
 
-/* Best is one from the middle of a run by one side, which leaves each side's changes as they are.
+/*
+ * Of the older half, best is one from the middle of a run by one side, which leaves each side's
+ * changes as they are.
  */
 static struct version *least_needed(const struct history *history)
 {
     struct version *first = NULL;
-    for (struct version *at = history->versions; at + 1 < history->versions + history->count;
-         at++) {
+    for (uint32_t i = 0; i + 1 < history->count && !(first && i >= history->count / 2); i++) {
+        struct version *at = &history->versions[i];
         if (is_a_base(history, at))
             continue;
-        if (at > history->versions && version_is_theirs(at) == version_is_theirs(at + 1))
+        if (i > 0 && version_is_theirs(at) == version_is_theirs(at + 1))
             return at;
         first = first ? first : at;
     }
     return first;
 }
 
-static void drop_one(struct model *model, struct history *history)
+static bool is_full(struct model *model, const struct history *history, const struct version *next)
+{
+    /* A history that ends may be the copy of one that goes on, and needs the same bytes. */
+    if (history->count < FEWEST_VERSIONS || next->origin == VERSION_REMOVED)
+        return false;
+    const struct version *early = &history->versions[FEWEST_VERSIONS / 2];
+    return history->count >= MOST_VERSIONS || !next->is_text ||
+           next->digest.size * history->count > COMPARED_BYTES ||
+           model_now(model) - early->time > AUDIT_WINDOW;
+}
+
+static bool drop_one(struct model *model, struct history *history)
 {
     history_has_readers(model, history);
     struct version *version = least_needed(history);
     if (!version)
-        return;
+        return false;
     /* A change of the sandbox's must not come to pass for the user's. */
     if (version > history->versions && version_is_theirs(version) &&
         !version_is_theirs(version + 1))
         version[1].origin = VERSION_MERGED;
+    if (version[1].parent == version->serial &&
+        version_is_theirs(version) == version_is_theirs(version + 1))
+        version[1].parent = version->parent;
     const struct file_expectation digest = version->digest;
     bool is_needed = !version->is_text || version->origin == VERSION_APPENDED;
     history_remove(model, history, version);
@@ -254,12 +279,13 @@ static void drop_one(struct model *model, struct history *history)
         is_needed |= history->versions[i].digest.hash == digest.hash;
     if (!is_needed)
         model->host->discard(model, &digest);
+    return true;
 }
 
 struct version *history_add(struct model *model, struct history *history, struct version version)
 {
-    if (history->count >= VERSION_LIMIT)
-        drop_one(model, history);
+    while (is_full(model, history, &version) && drop_one(model, history))
+        continue;
     /* To lose a first read in a crash brings no needless conflict, and a scan makes many. */
     const bool is_first_read = history->count == 0 && version.origin == VERSION_READ;
     history_touch(model, history, is_first_read ? STORE_SOON : STORE_NOW);
@@ -388,7 +414,7 @@ void history_restore(struct model *model, const char *path, struct unpack in)
 {
     struct history *history = history_obtain(model, path);
     history->used = unpack_signed(&in);
-    history->count = (uint32_t)unpack_at_most(&in, VERSION_LIMIT + READER_LIMIT);
+    history->count = (uint32_t)unpack_at_most(&in, MOST_VERSIONS + READER_LIMIT);
     history->versions = mem_resize(history->versions, history->count + 1, sizeof(struct version));
     for (uint32_t i = 0; i < history->count; i++) {
         history->versions[i] = unpack_version(&in);

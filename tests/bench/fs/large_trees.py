@@ -12,7 +12,7 @@ from pathlib import Path
 from support.wait import wait_for
 
 from . import trees
-from .subjects import ROUND_TRIP_MS, Easel, open_subject
+from .subjects import ROUND_TRIP_MS, Easel, Subject, open_subject
 from .timing import Verdict, seconds, show
 
 MOST_GROWTH, MOST_FIND_BYTES = 12, 3e6
@@ -91,7 +91,7 @@ def kernel() -> Iterator[Verdict]:
                   "no listing twice: 1.5", share <= 1.5)
 
 
-def save_behind(easel: Easel, what: str) -> Verdict:
+def save_behind(easel: Subject, what: str) -> Verdict:
     assert easel.world.easel_json("status")[0]["pending"] > 0
     editor = easel.world.start(sys.executable, "-c", SAVE, easel.here / "note",
                                stdout=subprocess.PIPE, start_new_session=True)

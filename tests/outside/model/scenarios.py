@@ -1,6 +1,7 @@
 """The kinds of run. A kind and a seed fix the steps, though not their timing."""
 import contextlib
 import random
+import re
 from dataclasses import dataclass, field
 from types import ModuleType
 
@@ -27,7 +28,7 @@ class Scenario:
             try:
                 self.model.Run(rig, "run").play(steps)
             except AssertionError as error:
-                said = rig.box.log()[-1500:]
+                said = re.sub(r".*: conflict \w+ on .*\n", "", rig.box.log())[-1500:]
                 raise AssertionError(f"{error}\nThe mount said:\n{said}") from error
 
 

@@ -7,7 +7,6 @@ import contextlib
 import os
 
 from outside.model.one_writer import await_equal
-from outside.model.rig import LINK_FAULTS, RESTARTS
 from support.editor import WAYS
 from support.wait import wait_for
 
@@ -51,8 +50,7 @@ class Run:
         for file in FILES:
             self.load(file)
         for name, *arguments in steps:
-            is_fault = name in [*LINK_FAULTS, *RESTARTS, "pause"]
-            getattr(self.rig if is_fault else self, name)(*arguments)
+            getattr(self if hasattr(self, name) else self.rig, name)(*arguments)
         self.settle()
         self._audit()
 
@@ -89,6 +87,14 @@ class Run:
         if not self.rig.is_script_running() and (
                 self.rig.guest or self.rig.last_batch() == last_batch):
             self.edits[file].add(self.far_buffers[file][line])
+
+    def clear_cache(self, amount):
+        """The cache has the versions by which a stale copy is known, so no buffer is left stale."""
+        self.settle()
+        self.rig.clear_cache(amount)
+        for file in FILES:
+            self.buffers[file] = (self.here / file).read_text().splitlines(keepends=True)
+            self.far_buffers[file] = self.buffers[file].copy()
 
     def settle(self):
         self.rig.heal()

@@ -216,7 +216,8 @@ class Run:
             self.blind[path] = self.now
         with open(self.here / path, "a+b", buffering=0) as file:
             file.write(self._chunk(size))
-            content = os.pread(file.fileno(), 1 << 24, 0)
+            file.seek(0)
+            content = file.read()
         self.local.add(self.now)
         self.read_chunks |= self._note(content, f"{path} in the mount")
         self.known.add(path)

@@ -2,6 +2,7 @@
 import pytest
 
 from support.editor import TEXT, Editor, edited
+from support.wait import wait_for
 
 MINE, THEIRS, BOTH = edited(mine=3), edited(theirs=30), edited(mine=3, theirs=30)
 GIT = "git -c user.name=test -c user.email=test@example.invalid"
@@ -43,6 +44,25 @@ def test_so_is_one_that_was_saved_by_renaming_or_built_on_first(live):
     found = live.conflicts()
     assert sorted(found) == ["built on", "f", "saved twice"]
     assert all(b"mine\n" in content for [content] in found.values())
+
+
+def test_a_stale_buffer_is_caught_after_many_turns_of_both_sides(live):
+    editor = save_and_sync(live, "f")
+    for turn in range(16):
+        live.put({"f": edited(**{f"mine{turn}": 3, f"theirs{turn}": 20})})
+        live.await_text("f", edited(**{f"mine{turn}": 3, f"theirs{turn}": 20}))
+        buffer = edited(editor.read("f"), **{f"other{turn}": 10})
+        editor.save("f", buffer)
+        wait_for(lambda: (live.there / "f").read_text() == buffer)
+    buffer = edited(buffer, loaded=25)
+    live.put({"f": buffer})
+    wait_for(lambda: editor.read("f") == buffer)
+    live.put({"f": edited(buffer, latest=30)})
+    live.await_text("f", edited(buffer, latest=30))
+    editor.read("f")
+    editor.save("f", edited(buffer, last=5), "between two names")
+    live.sync()
+    assert any(b"latest\n" in content for content in live.conflicts()["f"])
 
 
 def test_so_is_one_that_is_undone_while_nothing_is_mounted(box):

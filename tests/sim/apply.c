@@ -140,6 +140,25 @@ static int put(struct step *step)
     return 0;
 }
 
+static int put_ranged(struct step *step)
+{
+    const struct file_operation *operation = step->operation;
+    const struct inode *inode = inode_at(step, operation->path);
+    const struct file_expectation source = {
+        .kind = EXPECT_TIMES, .size = operation->source_size, .mtime = operation->source_mtime};
+    if (!inode || inode->type != FILE_REGULAR || !is_expected(&source, inode))
+        return FILE_SOURCE_GONE;
+    const struct text old = inode->text, *ranged = step->body;
+    struct text text = old;
+    text_overlay(&text, ranged);
+    step->body = &text;
+    const int refusal = put(step);
+    step->body = ranged;
+    if (!refusal)
+        oracle_discard_under(step->sim, &old, ranged);
+    return refusal;
+}
+
 static int append(struct step *step)
 {
     const struct file_operation *operation = step->operation;
@@ -240,6 +259,8 @@ static int run(struct step *step)
     if (step->sim->sandbox->is_full)
         return ENOSPC;
     const int refusal = make_parents(step, operation->path);
+    if (!refusal && operation->is_ranged)
+        return put_ranged(step);
     if (refusal || kind == FILE_PUT || kind == FILE_APPEND)
         return refusal ? refusal : kind == FILE_PUT ? put(step) : append(step);
     if (kind == FILE_LINK)

@@ -282,27 +282,46 @@ static void extend(struct text *text, const struct body *body)
         text->lines[text->count++] = body->text.lines[i];
 }
 
+/* Lays a pending write over what the file held before. Returns whether that is known then. */
+static bool add_write(const struct laptop *laptop, const struct record *record, struct text *text,
+                      bool is_known)
+{
+    const struct file_operation *operation = &record->operation;
+    const struct body *body = find_body(laptop, record->body);
+    if (!operation->is_ranged) {
+        text->count *= operation->kind == FILE_APPEND;
+        extend(text, body);
+        return is_known || operation->kind == FILE_PUT;
+    }
+    if (!is_known || !body || text->count * sizeof(uint32_t) != operation->source_size)
+        return false;
+    text_overlay(text, &body->text);
+    return true;
+}
+
 static bool read_published(struct node *node, struct text *text)
 {
     const struct laptop *laptop = laptop_of(model_of(node));
     const struct content *content = laptop_content(node);
     const struct revision *revision = tree_revision(node);
     *text = content->is_cached ? content->cached : (struct text){0};
-    LIST_EACH (change, &node->file->writes, struct change, in_file) {
-        text->count *= change->record.operation.kind == FILE_APPEND;
-        extend(text, find_body(laptop, change->record.body));
-    }
-    return text->count * sizeof(uint32_t) == (revision ? revision->size_before : node->size);
+    bool is_known = true;
+    LIST_EACH (change, &node->file->writes, struct change, in_file)
+        is_known = add_write(laptop, &change->record, text, is_known);
+    return is_known &&
+           text->count * sizeof(uint32_t) == (revision ? revision->size_before : node->size);
 }
 
 bool laptop_read(struct node *node, struct text *text)
 {
     const struct revision *revision = tree_revision(node);
-    const bool is_whole = revision && revision->kind != REVISION_APPEND;
+    const bool is_whole = revision && !revision_is_partial(node);
     *text = (struct text){0};
     if (!is_whole && !read_published(node, text))
         return false;
-    if (revision)
+    if (revision_is(node, REVISION_RANGED))
+        text_overlay(text, &find_body(laptop_of(model_of(node)), revision->body)->text);
+    else if (revision)
         extend(text, find_body(laptop_of(model_of(node)), revision->body));
     return true;
 }
@@ -362,15 +381,38 @@ static void delivered(struct node *node, const struct change *change)
     const struct record *record = &change->record;
     if (save && save != change)
         return;
+    if (record->operation.is_ranged) {
+        content->is_cached = content->is_cached &&
+                             add_write(laptop_of(model_of(node)), record, &content->cached, true);
+        return;
+    }
     if (save || record->entry.size == record->operation.size)
         *content = (struct content){true, {0}, 0, content->is_leased, content->leased};
     extend(&content->cached, find_body(laptop_of(model_of(node)), record->body));
 }
 
+bool laptop_make_whole(struct sim *sim, struct change *change)
+{
+    struct node *node = change->node;
+    if (!node || node->file->writes.first != &change->in_file || pending_last_save(node) ||
+        !laptop_content(node)->is_cached)
+        return false;
+    struct text text = laptop_content(node)->cached;
+    uint64_t body = 0, hash = 0;
+    if (!add_write(sim->laptop, &change->record, &text, true) ||
+        write_text(model_of(node), text, &body, &hash) < 0)
+        return false;
+    sim_say(sim, "mount: makes the save of %s whole", change->record.operation.path);
+    find_body(sim->laptop, body)->is_synced = true;
+    oracle_discard_under(sim, &laptop_content(node)->cached,
+                         &find_body(sim->laptop, change->record.body)->text);
+    return settle_make_whole(model_of(node), change, body, hash) == 0;
+}
+
 void laptop_keep_save(struct sim *sim, const struct change *change)
 {
     const struct body *body = find_body(sim->laptop, change->record.body);
-    if (body && change->record.operation.kind == FILE_PUT)
+    if (body && change->record.operation.kind == FILE_PUT && !change->record.operation.is_ranged)
         put_text(sim->laptop->saves, hash_of(&body->text), &body->text);
 }
 

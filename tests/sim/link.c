@@ -303,7 +303,9 @@ static void take_results(struct sim *sim, struct batch *batch)
     for (size_t i = 0; i < batch->tried; i++) {
         if (!batch->results[i].refusal)
             laptop_keep_save(sim, batch->changes[i]);
-        settle_result(laptop_model(sim), batch->changes[i], &batch->results[i]);
+        if (batch->results[i].refusal != FILE_SOURCE_GONE ||
+            !laptop_make_whole(sim, batch->changes[i]))
+            settle_result(laptop_model(sim), batch->changes[i], &batch->results[i]);
     }
     plan_sort(laptop_model(sim));
 }

@@ -84,6 +84,13 @@ void oracle_discard_version(struct sim *sim, int64_t mtime, bool only_local)
                                                            FATE_DISCARDED);
 }
 
+void oracle_discard_under(struct sim *sim, const struct text *text, const struct text *ranged)
+{
+    for (uint32_t i = 0; i < SMALLER(text->count, ranged->count); i++)
+        if (ranged->lines[i] && ranged->lines[i] != text->lines[i])
+            oracle_mark(sim, &(struct text){1, {text->lines[i]}}, FATE_DISCARDED);
+}
+
 void oracle_discard_orphans(struct sim *sim)
 {
     for (uint32_t token = 1; token <= sim->oracle->last_token; token++)

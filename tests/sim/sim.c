@@ -206,6 +206,7 @@ char *sim_run(uint64_t seed, size_t steps, const bool *skipped, bool verbose)
 {
     struct sim sim = {.dice = XXH3_64bits(&seed, sizeof seed), .verbose = verbose};
     sim.has_guest = sim_roll(&sim, 4) > 0;
+    sim.has_ranges = seed % 5 == 0;
     const uint64_t pace = 2 + sim_roll(&sim, 12);
     sim.sandbox = sandbox_new();
     sim.link = link_new();

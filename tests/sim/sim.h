@@ -34,6 +34,7 @@ struct sim {
     int64_t now;
     bool verbose;
     bool has_guest;
+    bool has_ranges; /* some writes are ranged, as if the files were large */
     char *failure;
     struct sandbox *sandbox;
     struct link *link;
@@ -58,6 +59,8 @@ char *sim_run(uint64_t seed, size_t steps, const bool *skipped, bool verbose);
 struct text text_from(const struct buf *bytes);
 void text_append_to(struct buf *bytes, const struct text *text);
 bool text_has(const struct text *text, uint32_t token);
+/* The body of a ranged save has 0 for each line that stays. */
+void text_overlay(struct text *text, const struct text *ranged);
 bool text_merge(const struct buf *base, const struct buf *ours, const struct buf *theirs,
                 struct buf *merged);
 bool text_reverts(const struct buf *before, const struct buf *after, const struct buf *later);
@@ -86,6 +89,8 @@ void oracle_note_version(struct sim *sim, int64_t mtime, const struct text *text
 void oracle_carry_version(struct sim *sim, int64_t from, int64_t to);
 /* Discards the tokens of the version with that time, or its local ones. */
 void oracle_discard_version(struct sim *sim, int64_t mtime, bool only_local);
+/* Discards the lines of `text` that a ranged save writes over. */
+void oracle_discard_under(struct sim *sim, const struct text *text, const struct text *ranged);
 void oracle_discard_orphans(struct sim *sim);
 void oracle_reckon(struct sim *sim);
 
@@ -192,6 +197,8 @@ bool laptop_read(struct node *node, struct text *text);
 struct text *laptop_body(struct sim *sim, uint64_t *body);
 void laptop_remove_body(struct sim *sim, uint64_t body);
 bool laptop_is_intact(struct sim *sim, const struct record *record);
+/* For a ranged save whose source is gone. False unless its base is cached. */
+bool laptop_make_whole(struct sim *sim, struct change *change);
 void laptop_keep_save(struct sim *sim, const struct change *change);
 void laptop_set_full(struct sim *sim, bool is_full);
 void laptop_sync(struct sim *sim);

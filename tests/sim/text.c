@@ -23,6 +23,14 @@ bool text_has(const struct text *text, uint32_t token)
     return false;
 }
 
+void text_overlay(struct text *text, const struct text *ranged)
+{
+    for (uint32_t i = 0; i < ranged->count; i++)
+        if (ranged->lines[i])
+            text->lines[i] = ranged->lines[i];
+    text->count = ranged->count;
+}
+
 /* Each of the first lines is a hunk, and so is all that follows them. */
 static bool is_same_hunk(const struct text *a, const struct text *b, uint32_t hunk)
 {

@@ -132,12 +132,28 @@ static struct text *begin(struct sim *sim, struct dentry *name, enum revision_ki
     return text;
 }
 
+/* NULL unless the file can have a ranged revision, which it is given. */
+static struct text *begin_ranged(struct sim *sim, struct node *node, const struct author *author)
+{
+    uint64_t body = 0;
+    if (!sim->has_ranges || !sim->has_guest || node->size == 0 || node->size > TEXT_LIMIT ||
+        !node->names || !node->names->placed || tree_revision(node) || pending_last_save(node) ||
+        !laptop_body(sim, &body))
+        return NULL;
+    struct text *text = laptop_body(sim, &body);
+    text->count = (uint32_t)(node->size / sizeof(uint32_t));
+    sim_say(sim, "user: begins a ranged write");
+    revision_begin(node, REVISION_RANGED, body, author);
+    return text;
+}
+
 static void note_write(struct sim *sim, struct node *node)
 {
     struct revision *revision = tree_revision(node);
     const uint64_t start = revision->kind == REVISION_APPEND ? revision->size_before : 0;
     revision_note_write(node, start + laptop_body(sim, &revision->body)->count * sizeof(uint32_t));
-    if (revision->kind == REVISION_APPEND) {
+    revision->body_size = node->size;
+    if (revision_is_partial(node)) {
         oracle_carry_version(sim, revision->mtime_before, node->mtime);
         oracle_note_version(sim, node->mtime, laptop_body(sim, &revision->body));
     }
@@ -271,7 +287,7 @@ static void write_to_handle(struct sim *sim, struct handle *handle)
     struct node *node = handle->node;
     const struct author author = new_author(sim);
     uint64_t body = 0;
-    if (!tree_revision(node)) {
+    if (!tree_revision(node) && !begin_ranged(sim, node, &author)) {
         if (revision_is_barred(node) || !laptop_body(sim, &body))
             return;
         if (node->file->lost_path)
@@ -280,7 +296,7 @@ static void write_to_handle(struct sim *sim, struct handle *handle)
         revision_begin(node, REVISION_REWRITE, body, &author);
     }
     struct text *text = laptop_body(sim, &tree_revision(node)->body);
-    if (text->count >= TEXT_LIMIT / 4)
+    if (text->count >= TEXT_LIMIT / (revision_is(node, REVISION_RANGED) ? 3U : 4U))
         return;
     handle->fresh.count *= handle->fresh.count < TEXT_LIMIT;
     handle->fresh.lines[handle->fresh.count++] = text->lines[text->count++] =
@@ -424,11 +440,32 @@ static void append(struct sim *sim, struct path path)
     write_file(sim, name, REVISION_APPEND, &line, &author);
 }
 
+static void write_a_line(struct sim *sim, struct path path)
+{
+    const struct dentry *name = resolve(sim, path.text);
+    const struct author author = new_author(sim);
+    struct text old, *body = is_regular(name) && revision_end_append(name->node) == 0
+                                 ? begin_ranged(sim, name->node, &author)
+                                 : NULL;
+    if (!body)
+        return;
+    const bool is_here = laptop_read(name->node, &old);
+    const struct text line = {1, {oracle_token(sim, FATE_LOCAL)}};
+    body->lines[sim_roll(sim, body->count)] = line.lines[0];
+    if (is_here)
+        oracle_discard_under(sim, &old, body);
+    sim_say(sim, "user: writes line %u into %s", line.lines[0], path.text);
+    note_write(sim, name->node);
+    end(sim, name->node, &line);
+}
+
 static void change_something(struct sim *sim, uint64_t choice)
 {
     struct user *user = sim->user;
     const struct path file = sim_any_file(sim);
-    if (choice < 30) {
+    if (sim->has_ranges && choice % 4 == 0) {
+        write_a_line(sim, file);
+    } else if (choice < 30) {
         use_editor(sim, &user->editors[sim_roll(sim, PROGRAMS)]);
     } else if (choice < 38) {
         const struct author author = new_author(sim);

@@ -18,7 +18,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { OPENING_MS = 120000, START_TRIES = 100, START_PAUSE_MS = 20 };
+enum { OPENING_MS = 120000 };
 
 static int say_hello(struct error *error)
 {
@@ -114,40 +114,30 @@ static int start_holder(const struct opening *opening, char *runtime_dir, int *s
     return result;
 }
 
-static enum fate settle_fate(const struct opening *opening)
+/* Unless the session to resume has begun, this sees to it that it never does. */
+static bool forestall(const struct opening *opening)
 {
+    if (!opening->resume || opening->received > 0)
+        return false;
     char *store = folders_store(opening->root);
-    const enum fate fate = opening->resume ? fate_settle(store, opening->resume, FATE_UNBEGUN)
-                                           : fate_settle(store, opening->session, FATE_BEGUN);
+    const enum fate fate = fate_settle(store, opening->resume, FATE_UNBEGUN);
     free(store);
-    return fate;
-}
-
-/* `is_starting`: it may be, if its opening has only just arrived. */
-static bool find_holder(const char *runtime_dir, uint64_t session, bool is_starting, int *socket)
-{
-    char *path = handover_path(runtime_dir, session);
-    int tries = is_starting ? START_TRIES : 1;
-    while (unix_socket_connect(path, socket, NULL) == -ENOENT && --tries > 0)
-        poll(NULL, 0, START_PAUSE_MS);
-    free(path);
-    return *socket >= 0;
+    return fate == FATE_UNBEGUN;
 }
 
 /* Returns when the holder has finished with the pipe. */
 static int hand_over(const struct opening *opening, bool is_shared, struct error *error)
 {
-    const enum fate fate =
-        is_shared && opening->received == 0 ? settle_fate(opening) : FATE_UNKNOWN;
-    if (fate == FATE_UNBEGUN && !opening->resume)
-        return 0;
+    const bool is_unbegun = is_shared && forestall(opening);
     char *runtime_dir = NULL;
     int result = folders_runtime(opening->sandbox, opening->root, &runtime_dir, error);
     if (result < 0)
         return result;
     int socket = -1;
+    char *path = handover_path(runtime_dir, opening->resume);
     const bool resumes =
-        opening->resume && find_holder(runtime_dir, opening->resume, fate == FATE_BEGUN, &socket);
+        opening->resume && !is_unbegun && unix_socket_connect(path, &socket, NULL) == 0;
+    free(path);
     if (!resumes)
         result = start_holder(opening, runtime_dir, &socket, error);
 
@@ -156,7 +146,7 @@ static int hand_over(const struct opening *opening, bool is_shared, struct error
         .write_fd = STDOUT_FILENO,
         .received = resumes ? opening->received : 0,
         .is_shared = is_shared,
-        .is_unbegun = fate == FATE_UNBEGUN,
+        .is_unbegun = is_unbegun,
     };
     if (result == 0 && handover_send(socket, &handover) == 0)
         await_readable(socket, -1);

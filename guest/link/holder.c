@@ -76,12 +76,19 @@ static int welcome_client(struct holder *holder, struct byte_pipe *pipe,
     return result;
 }
 
+/* By now it listens, so that a session which has begun can always be found. */
+static bool may_begin(const struct holder *holder, const struct handover *handover)
+{
+    return holder->has_welcomed || !handover->is_shared ||
+           fate_settle(holder->guest.store, holder->opening->session, FATE_BEGUN) != FATE_UNBEGUN;
+}
+
 static void use_pipe(struct task *task, struct holder *holder, const struct handover *handover)
 {
     struct byte_pipe *pipe =
         byte_pipe_from_fds(task_loop(task), handover->read_fd, handover->write_fd);
     struct buf input = {0};
-    int result = welcome_client(holder, pipe, handover);
+    int result = may_begin(holder, handover) ? welcome_client(holder, pipe, handover) : -EBADMSG;
     holder->guest.has_pipe = true;
     if (result == 0)
         result = session_read(task, holder->session, &input, NULL);

@@ -15,10 +15,9 @@ from support.shaper import Shaper
 from support.wait import wait_for
 from support.world import World
 
-from .subjects import ROUND_TRIP_MS, open_subject
+from .subjects import MBIT_PER_SECOND, ROUND_TRIP_MS, open_subject
 from .timing import Verdict, best, seconds, show
 
-MBIT = 100
 LONG_TRIP_MS = ROUND_TRIP_MS + 200
 OWN_WORK_MS = 15
 SANDBOXES, SETTLE_SECONDS, IDLE_SECONDS = 20, 10, 60
@@ -51,7 +50,7 @@ class Rig:
 
 @contextlib.contextmanager
 def open_rig(tls: bool) -> Iterator[Rig]:
-    with (Shaper(ROUND_TRIP_MS, MBIT) as link, contextlib.closing(World()) as cloud,
+    with (Shaper(ROUND_TRIP_MS, MBIT_PER_SECOND) as link, contextlib.closing(World()) as cloud,
           contextlib.closing(World()) as world):
         host = LocalHost([BUILD / "easel-local"], cloud.env)
         service = Service(host, cloud.work, world.config / "easel/config")
@@ -92,7 +91,7 @@ def commands() -> Iterator[Verdict]:
 
 def copy_after(first_ms: int) -> float:
     """The link comes up at `first_ms`, and is at the usual round trip when the copy begins."""
-    with open_subject("easel", MBIT) as easel:
+    with open_subject("easel") as easel:
         source = easel.world.work / "source"
         source.mkdir()
 

@@ -222,7 +222,7 @@ static int put_file(struct task *task, struct files *files, const struct conflic
                     struct file_operation *save, struct error *error)
 {
     char *parent = path_parent(save->path);
-    const struct files_survey survey = {
+    const struct files_list_request survey = {
         .directories = &(struct files_directory){.path = parent},
         .count = 1,
         .required = 1,

@@ -116,8 +116,8 @@ static int list_some(struct task *task, struct download *download, struct error 
         items[count] = take_item(&download->directories);
         directories[count] = (struct files_directory){.path = items[count]->remote};
     }
-    const struct files_survey survey = {directories, count, count, 0, on_listed, download};
-    const int result = files_list(task, transfer->files, &transfer->access, &survey, error);
+    const struct files_list_request request = {directories, count, count, 0, on_listed, download};
+    const int result = files_list(task, transfer->files, &transfer->access, &request, error);
     for (size_t i = 0; i < count; i++)
         free_item(download, items[i]);
     if (result == 0 && download->is_overwhelmed)

@@ -169,8 +169,8 @@ static int look_up(struct task *task, struct transfer *transfer, struct resoluti
     char *parent = path_parent(resolution->head);
     struct lookup lookup = {.name = path_name(resolution->head)};
     const struct files_directory directory = {.path = parent};
-    const struct files_survey survey = {&directory, 1, 1, 0, find_child, &lookup};
-    int result = files_list(task, transfer->files, &transfer->access, &survey, error);
+    const struct files_list_request request = {&directory, 1, 1, 0, find_child, &lookup};
+    int result = files_list(task, transfer->files, &transfer->access, &request, error);
     if (result == 0)
         result = take_lookup(transfer, resolution, parent, &lookup, error);
     free(lookup.target);

@@ -25,7 +25,7 @@ struct files_backend {
                    struct files_traits *traits, struct error *error);
     void (*note_use)(void *self);
     int (*list)(struct task *task, void *self, const struct access *access,
-                const struct files_survey *survey, struct error *error);
+                const struct files_list_request *request, struct error *error);
     int (*fetch)(struct task *task, void *self, const struct access *access,
                  const char *const *paths, size_t count,
                  void (*fetched)(void *context, const struct files_content *content), void *context,

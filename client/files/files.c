@@ -116,12 +116,12 @@ void files_note_use(struct files *files)
 }
 
 int files_list(struct task *task, struct files *files, const struct access *access,
-               const struct files_survey *survey, struct error *error)
+               const struct files_list_request *request, struct error *error)
 {
-    for (size_t i = 0; i < survey->count; i++)
-        if (!is_valid(survey->directories[i].path, error))
+    for (size_t i = 0; i < request->count; i++)
+        if (!is_valid(request->directories[i].path, error))
             return -EINVAL;
-    FORWARD(list, survey);
+    FORWARD(list, request);
 }
 
 int files_fetch(struct task *task, struct files *files, const struct access *access,

@@ -105,7 +105,7 @@ struct files_directory {
     uint64_t digest; /* from an earlier listing, or 0 */
 };
 
-struct files_survey {
+struct files_list_request {
     const struct files_directory *directories;
     size_t count;
     size_t required; /* the first so many are always answered */
@@ -113,7 +113,7 @@ struct files_survey {
      * After those, the guest lists the other directories given and the subdirectories of all that
      * it has listed, breadth first, until it has sent this many more entries. It skips a directory
      * that alone has more than is left, and does not by itself enter `node_modules` or
-     * `.git/objects`. The endpoints ignore all but the required.
+     * loose objects in `.git`. The endpoints ignore all but the required.
      */
     size_t extra_entries;
     /* Called as listings arrive, for a directory before any below it. */
@@ -126,7 +126,7 @@ struct files_survey {
  * cache.
  */
 int files_list(struct task *task, struct files *files, const struct access *access,
-               const struct files_survey *survey, struct error *error);
+               const struct files_list_request *request, struct error *error);
 
 /* ---- Content */
 

@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 enum form { FORM_PLAIN, FORM_ZSTD };
-enum { WORTH_COMPRESSING = 512, LEVEL = 1 };
+enum { WORTH_COMPRESSING = 512, LEVEL = 3 };
 
 void bundle_seal(const struct buf *records, struct buf *message)
 {

@@ -47,13 +47,20 @@ static bool is_due(const struct node *node)
             !freshness_is_recent(volume, freshness_of(node)->checked_ms, clock_ms()));
 }
 
+static bool holds_loose_objects(const struct dentry *name)
+{
+    const struct dentry *objects = name->parent->names;
+    const struct dentry *git = objects ? objects->parent->names : NULL;
+    return git && strlen(name->name) == 2 && strcmp(objects->name, "objects") == 0 &&
+           strcmp(git->name, ".git") == 0;
+}
+
 static bool is_worth_prefetching(const struct dentry *name)
 {
     const struct node *node = name->node;
-    const bool in_git = name->parent->names && strcmp(name->parent->names->name, ".git") == 0;
     return node && node->directory && is_due(node) && !freshness_of(node)->is_listing &&
            !freshness_of(node)->failed && !name->moves && strcmp(name->name, "node_modules") != 0 &&
-           !(in_git && strcmp(name->name, "objects") == 0);
+           !holds_loose_objects(name);
 }
 
 /* A scan goes on with the later siblings of `node`, and then with those of its ancestors. */

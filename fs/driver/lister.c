@@ -71,7 +71,7 @@ static int ask(struct task *task, struct lister *lister, struct error *error)
 {
     struct volume *volume = lister->volume;
     struct files_directory *directories = mem_alloc(lister->count, sizeof *directories);
-    struct files_survey question = {
+    struct files_list_request question = {
         .directories = directories,
         .extra_entries = lister->extra_entries,
         .listed = on_listed,

@@ -10,7 +10,7 @@ enum {
     STREAK_MS = 1000,
     READDIR_MS = 100, /* a program that opens a file this soon after listing it is scanning */
     SMALL_WINDOW = 256 << 10,
-    FIRST_WINDOW = 1 << 20,
+    FIRST_WINDOW = 2 << 20, /* about what a fast link holds, once it is compressed */
     LAST_WINDOW = 32 << 20,
     BUNDLE_BYTES = 4 << 20,
     BUNDLE_FILES = 1024,
@@ -164,8 +164,7 @@ static bool begins_scan(const struct prefetch *prefetch, const struct node *node
 {
     return volume_of(node)->traits.guest &&
            (is_in_git(node->names) ||
-            (demand->pid == prefetch->reader && clock_ms() - prefetch->read_ms < READDIR_MS &&
-             node->names->name[0] != '.'));
+            (demand->pid == prefetch->reader && clock_ms() - prefetch->read_ms < READDIR_MS));
 }
 
 void prefetch_note_miss(struct node *node, const struct demand *demand)

@@ -25,7 +25,7 @@ static void probe_until_reached(struct task *task, void *argument)
 {
     struct volume *volume = argument;
     const struct access access = reach_access(volume, ACCESS_QUIET);
-    const struct files_survey survey = {
+    const struct files_list_request survey = {
         .directories = &(struct files_directory){"", volume->model.tree.root->directory->digest},
         .count = 1,
         .required = 1,

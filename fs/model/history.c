@@ -12,6 +12,7 @@ enum {
     PATH_LIMIT = 200000,
     READER_LIMIT = 64,
     KEPT_DAYS = 7,
+    FIRST_READS_STORED = 32, /* at once, in any second; more are a scan's */
     /* Each new version is compared with the recent ones, so a large file has fewer. */
     FEWEST_VERSIONS = 24,
     MOST_VERSIONS = 200,
@@ -24,6 +25,8 @@ struct histories {
     struct list unstored[STORE_NOW + 1]; /* one without versions is there to be deleted */
     struct map *audits;
     bool any_saved;
+    int64_t second; /* in which there have been so many first reads */
+    uint64_t first_reads;
 };
 
 struct histories *histories_new(void)
@@ -282,13 +285,24 @@ static bool drop_one(struct model *model, struct history *history)
     return true;
 }
 
+/* To lose a first read in a crash brings no needless conflict, and a scan makes many. */
+static bool may_wait(struct model *model, const struct history *history,
+                     const struct version *version)
+{
+    struct histories *histories = model->histories;
+    const int64_t second = model_now(model) / FILE_SECOND;
+    if (history->count > 0 || version->origin != VERSION_READ)
+        return false;
+    histories->first_reads = histories->second == second ? histories->first_reads + 1 : 1;
+    histories->second = second;
+    return histories->first_reads > FIRST_READS_STORED;
+}
+
 struct version *history_add(struct model *model, struct history *history, struct version version)
 {
     while (is_full(model, history, &version) && drop_one(model, history))
         continue;
-    /* To lose a first read in a crash brings no needless conflict, and a scan makes many. */
-    const bool is_first_read = history->count == 0 && version.origin == VERSION_READ;
-    history_touch(model, history, is_first_read ? STORE_SOON : STORE_NOW);
+    history_touch(model, history, may_wait(model, history, &version) ? STORE_SOON : STORE_NOW);
     model->histories->any_saved |= !version_is_theirs(&version);
     version.serial = ++history->last_serial;
     history->versions = mem_resize(history->versions, history->count + 1, sizeof version);

@@ -167,10 +167,13 @@ static int send_directory(struct task *task, struct records *records, struct dir
     return result;
 }
 
-static bool is_worth_entering(const char *path)
+/* Of git's objects, only the folders of loose ones are many and busy. */
+static bool is_worth_entering(const char *parent, const char *name)
 {
-    return strlen(path) <= PATH_LENGTH_LIMIT && !text_equals(path_name(path), "node_modules") &&
-           !text_equals(path, ".git/objects") && !text_ends_with(path, "/.git/objects");
+    const bool in_objects =
+        text_equals(parent, ".git/objects") || text_ends_with(parent, "/.git/objects");
+    return strlen(parent) + 1 + strlen(name) <= PATH_LENGTH_LIMIT &&
+           !text_equals(name, "node_modules") && !(in_objects && strlen(name) == 2);
 }
 
 static void enqueue_subdirectories(struct request *request, const struct directory *directory)
@@ -178,7 +181,8 @@ static void enqueue_subdirectories(struct request *request, const struct directo
     const struct strings *names = &directory->subdirectories;
     for (size_t i = 0; i < names->count && request->entries_left > 0; i++) {
         char *path = path_join(directory->head.path, names->items[i]);
-        if (is_worth_entering(path) && !map_get_text(request->queued, path))
+        if (is_worth_entering(directory->head.path, names->items[i]) &&
+            !map_get_text(request->queued, path))
             enqueue(request, path, 0);
         else
             free(path);

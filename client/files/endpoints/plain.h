@@ -30,7 +30,7 @@ void plain_assign(struct buf *script, const char *name, const char *value);
 
 /* The members of files_endpoints_backend. */
 int plain_list(struct task *task, void *self, const struct access *access,
-               const struct files_survey *survey, struct error *error);
+               const struct files_list_request *request, struct error *error);
 int plain_fetch(struct task *task, void *self, const struct access *access,
                 const char *const *paths, size_t count,
                 void (*fetched)(void *context, const struct files_content *content), void *context,

@@ -47,7 +47,7 @@ static struct file_entry convert_entry(const char *directory, const struct endpo
     };
 }
 
-static void report_listing(const struct files_survey *survey, struct files_listing *listing,
+static void report_listing(const struct files_list_request *request, struct files_listing *listing,
                            const struct endpoints_listing *given)
 {
     if (given->count > FILES_DIRECTORY_MAX)
@@ -61,7 +61,7 @@ static void report_listing(const struct files_survey *survey, struct files_listi
                 (struct files_child){entry->name, convert_entry(listing->path, entry)};
     }
     listing->children = children;
-    survey->listed(survey->context, listing);
+    request->listed(request->context, listing);
     free(children);
 }
 
@@ -79,12 +79,12 @@ static int remake_root(struct task *task, struct plain *plain, const struct acce
 }
 
 int plain_list(struct task *task, void *self, const struct access *access,
-               const struct files_survey *survey, struct error *error)
+               const struct files_list_request *request, struct error *error)
 {
     struct plain *plain = self;
     int result = 0;
-    for (size_t i = 0; i < survey->required && result == 0; i++) {
-        struct files_listing listing = {.path = survey->directories[i].path};
+    for (size_t i = 0; i < request->required && result == 0; i++) {
+        struct files_listing listing = {.path = request->directories[i].path};
         struct endpoints_listing given = {0};
         char *path = sandbox_path(plain->sandbox, listing.path);
         result = endpoints_list(task, plain->sandbox, access, path, &given, error);
@@ -92,7 +92,7 @@ int plain_list(struct task *task, void *self, const struct access *access,
             result = remake_root(task, plain, access, error);
         result = sort_failure(result == -EFBIG ? -EOVERFLOW : result, &listing.refusal);
         if (result == 0)
-            report_listing(survey, &listing, &given);
+            report_listing(request, &listing, &given);
         endpoints_listing_free(&given);
         free(path);
     }

@@ -47,7 +47,7 @@ bool exchange_has_endpoints(const struct exchange *exchange);
 
 /* The members of files_guest_backend. */
 int guest_list(struct task *task, void *self, const struct access *access,
-               const struct files_survey *survey, struct error *error);
+               const struct files_list_request *request, struct error *error);
 int guest_fetch(struct task *task, void *self, const struct access *access,
                 const char *const *paths, size_t count,
                 void (*fetched)(void *context, const struct files_content *content), void *context,

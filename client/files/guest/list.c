@@ -13,15 +13,15 @@ struct children {
 };
 
 static int send_request(struct task *task, struct exchange *exchange,
-                        const struct files_survey *survey, struct error *error)
+                        const struct files_list_request *request, struct error *error)
 {
     struct records *records = &exchange->records;
-    pack_number(&records->draft, survey->required);
-    pack_number(&records->draft, survey->extra_entries);
+    pack_number(&records->draft, request->required);
+    pack_number(&records->draft, request->extra_entries);
     int result = records_put(task, records, error);
-    for (size_t i = 0; result == 0 && i < survey->count; i++) {
-        pack_text(&records->draft, survey->directories[i].path);
-        pack_number(&records->draft, survey->directories[i].digest);
+    for (size_t i = 0; result == 0 && i < request->count; i++) {
+        pack_text(&records->draft, request->directories[i].path);
+        pack_number(&records->draft, request->directories[i].digest);
         result = records_put(task, records, error);
     }
     return result < 0 ? result : exchange_end_request(task, exchange, error);
@@ -67,8 +67,8 @@ static int receive_children(struct task *task, struct exchange *exchange, size_t
 }
 
 static int receive_listing(struct task *task, struct exchange *exchange,
-                           const struct files_survey *survey, const struct message_listing *head,
-                           struct error *error)
+                           const struct files_list_request *request,
+                           const struct message_listing *head, struct error *error)
 {
     struct children children = {.head = head};
     const int result = receive_children(task, exchange, head->count, &children, error);
@@ -83,7 +83,7 @@ static int receive_listing(struct task *task, struct exchange *exchange,
         .count = children.count,
     };
     if (result == 0)
-        survey->listed(survey->context, &listing);
+        request->listed(request->context, &listing);
     for (size_t i = 0; i < children.count; i++) {
         free((char *)children.items[i].name);
         message_free_entry(&children.items[i].entry);
@@ -93,11 +93,11 @@ static int receive_listing(struct task *task, struct exchange *exchange,
 }
 
 /* Whether the guest may send this as its listing number `done`; it is charged if it is an extra. */
-static bool is_allowed(const struct files_survey *survey, const struct message_listing *head,
+static bool is_allowed(const struct files_list_request *request, const struct message_listing *head,
                        size_t done, size_t *entries_left)
 {
-    if (done < survey->required) {
-        const struct files_directory *asked = &survey->directories[done];
+    if (done < request->required) {
+        const struct files_directory *asked = &request->directories[done];
         return text_equals(head->path, asked->path) && (!head->unchanged || asked->digest != 0);
     }
     const size_t cost = LARGER(head->count, 1U);
@@ -109,29 +109,29 @@ static bool is_allowed(const struct files_survey *survey, const struct message_l
 
 static int talk(struct task *task, struct exchange *exchange, void *context, struct error *error)
 {
-    const struct files_survey *survey = context;
-    size_t entries_left = survey->extra_entries;
-    int result = send_request(task, exchange, survey, error);
-    for (size_t done = 0; result == 0 && (done < survey->required || entries_left > 0); done++) {
+    const struct files_list_request *request = context;
+    size_t entries_left = request->extra_entries;
+    int result = send_request(task, exchange, request, error);
+    for (size_t done = 0; result == 0 && (done < request->required || entries_left > 0); done++) {
         struct unpack in;
-        result = done < survey->required ? exchange_next(task, exchange, &in, error)
-                                         : records_next(task, &exchange->records, &in, error);
+        result = done < request->required ? exchange_next(task, exchange, &in, error)
+                                          : records_next(task, &exchange->records, &in, error);
         if (result < 0)
             break;
         struct message_listing head = message_unpack_listing(&in);
-        in.failed |= !is_allowed(survey, &head, done, &entries_left);
+        in.failed |= !is_allowed(request, &head, done, &entries_left);
         result = exchange_check(&in, error);
         if (result == 0)
-            result = receive_listing(task, exchange, survey, &head, error);
+            result = receive_listing(task, exchange, request, &head, error);
         free(head.path);
     }
     return result == -EPIPE ? 0 : result;
 }
 
 int guest_list(struct task *task, void *self, const struct access *access,
-               const struct files_survey *survey, struct error *error)
+               const struct files_list_request *request, struct error *error)
 {
     const enum wire_priority priority = access->intent == ACCESS_PREFETCH ? WIRE_BULK : WIRE_NORMAL;
-    return exchange_run(task, self, access, SERVICE_FILES_LIST, priority, talk, (void *)survey,
+    return exchange_run(task, self, access, SERVICE_FILES_LIST, priority, talk, (void *)request,
                         error);
 }

@@ -231,14 +231,14 @@ def test_kept_versions_go_by_age_and_by_size(guest):
     assert guest.kept(3).exists()
 
 
-def test_a_survey_keeps_to_its_budget_and_out_of_large_trees(guest):
+def test_a_listing_keeps_to_its_budget_and_out_of_large_trees(guest):
     for path in ["src/lib", "node_modules/left", ".git/objects/ab", "crowd"]:
         (guest.root / path).mkdir(parents=True)
     for count in range(50):
         (guest.root / f"crowd/{count}").touch()
     (guest.root / "src/.easel-part-1").touch()
     listed = guest.list(b"", extra=40)
-    assert set(listed) == {b"", b"src", b"src/lib", b".git"}
+    assert set(listed) == {b"", b"src", b"src/lib", b".git", b".git/objects"}
     assert listed[b"src"] == (False, {b"lib"})
 
 

@@ -8,6 +8,7 @@ import os
 
 from outside.model.one_writer import await_equal
 from support.editor import WAYS
+from support.mounted import read_or_none
 from support.wait import wait_for
 
 FILES = ["a", "b", "d/c"]
@@ -93,7 +94,7 @@ class Run:
         self.settle()
         self.rig.clear_cache(amount)
         for file in FILES:
-            self.buffers[file] = (self.here / file).read_text().splitlines(keepends=True)
+            self.load(file)
             self.far_buffers[file] = self.buffers[file].copy()
 
     def settle(self):
@@ -104,11 +105,13 @@ class Run:
         await_equal(self.here, self.there)
 
     def _audit(self):
-        conflicts = self.rig.box.conflicts()
+        conflicts, kinds = self.rig.box.conflicts(), self.rig.box.kinds()
         for file in FILES:
-            lines = (self.there / file).read_text().splitlines(keepends=True)
+            # A kill in the instant after a close leaves that save among the conflicts alone.
+            lines = (read_or_none(self.there / file) or b"").decode().splitlines(keepends=True)
             numbers = [line.split()[0] for line in lines]
-            assert numbers == [*map(str, range(LINES))], f"{file} is torn"
+            assert numbers == [*map(str, range(LINES))] or (
+                not lines and "unfinished" in kinds[f"{self.folder}/{file}"]), f"{file} is torn"
             versions = [version for path, each in conflicts.items() for version in each
                         if path.startswith(f"{self.folder}/{file}")]
             lost = self.edits[file] - {*lines, *b"".join(versions).decode().splitlines(True)}

@@ -102,6 +102,17 @@ def test_a_program_that_read_nothing_is_judged_by_the_mounts_last_read(box, worl
     assert box.conflicts() == {"unseen": [THEIRS.encode()]}
 
 
+def test_a_base_outlasts_a_kill_just_after_the_read(live):
+    editor = open_in_editor(live, "f")
+    live.kill()
+    live.put({"f": THEIRS})
+    live.mount()
+    editor.save("f", MINE)
+    live.sync()
+    assert ((live.there / "f").read_text(), live.conflicts()) in [
+        (BOTH, {}), (MINE, {"f": [THEIRS.encode()]})]
+
+
 def test_a_base_outlasts_a_remount(box):
     editor = open_in_editor(box, "f", "g", "untouched")
     box.sh("echo first >written")

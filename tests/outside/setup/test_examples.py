@@ -15,7 +15,7 @@ NOT_RUN = re.compile(r"packaging/|tests/|sudo |export PATH|"
 PROJECT = """
 mkdir -p ~/src/api src project api results bin
 printf 'all test:\\n\\ttrue\\n' | tee Makefile >~/src/api/Makefile
-(cd ~/src/api; git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm one)
+(cd ~/src/api; git init -qb main; git add .; git -c user.name=a -c user.email=a@b commit -qm one)
 printf '#!/bin/sh\\n' >api/check
 cat >bin/claude <<'END'
 #!/bin/sh
@@ -30,9 +30,24 @@ echo text | tee ~/.vimrc notes.md key.txt src/a project/b results/c
 vim() { echo note >"$1"; }
 """
 
+# An agent that is given its task on the command line, and commits.
+ONE_TURN = """
+mkdir -p ~/src/api/bin "$XDG_CONFIG_HOME/easel"
+printf '[new]\\nenv = PATH=/workspace/bin:/usr/bin:/bin\\n' >"$XDG_CONFIG_HOME/easel/config"
+cat >~/src/api/bin/claude <<'END'
+#!/bin/sh
+printf '\\033]7501;state=working\\033\\\\'
+echo "$1" >fixed; git add fixed; git -c user.name=a -c user.email=a@b commit -qm two
+printf '\\033]7501;state=done\\033\\\\'
+read -r line
+END
+chmod +x ~/src/api/bin/claude
+trap 'test -s ~/src/api/fixed' EXIT
+"""
+
 # What each page takes for granted.
 GIVEN = {
-    "README.md": "easel new canvas; easel mount",
+    "README.md": ONE_TURN + "easel mount",
     "azure.md": "",
     "commands.md": "",
     "emulator.md": "easel new box --copy . --env PATH=/workspace/bin:/usr/bin:/bin",
@@ -85,3 +100,22 @@ def test_the_examples_of_a_page_run_in_order(world, request, name):
     project.mkdir()
     world.run("bash", "-exo", "pipefail", "-c", "\n".join([PROJECT, GIVEN[name], *lines]),
               cwd=project)
+
+
+def test_the_walkthrough_ends_in_a_merged_branch(world):
+    page = PAGES["walkthrough.md"]
+    (world.home / ".gitconfig").write_text("[user]\nname = a\nemail = a@b\n")
+    script = "\n".join(line for _, line in example_lines(page))
+    output = world.run("bash", "-exo", "pipefail", "-c", script, cwd=SOURCE, timeout=120).stdout
+
+    def shape(text):
+        return " ".join(re.sub(r"[\d:]*\d", "0", text).split())
+
+    shown = re.findall(r"\n\n```\n(.*?)```", page.read_text(), re.DOTALL)
+    assert len(shown) == 2
+    for block in shown:
+        assert shape(block) in shape(output)
+    assert "-Run sh greet.sh\n" in output and "\nHello, easel\n" in output
+    merged = world.run("git", "diff", "--numstat", "main~", "main", cwd=world.home / "hello")
+    assert merged.stdout == "2\t2\tgreet.sh\n"
+    assert not world.mounts()

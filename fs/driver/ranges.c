@@ -255,8 +255,10 @@ void ranges_fetch(struct node *node, const struct demand *demand, uint64_t offse
     const bool whole = offset == 0 && size >= blob_size(content->blob);
     ranges->needed_whole |= whole;
     const bool is_full = has_had_its_share(node);
-    if (is_full && !ranges->needed_whole && ranges->jobs == 0 &&
-        !blob_has(content->blob, offset, size)) {
+    if (is_full && !ranges->needed_whole && !blob_has(content->blob, offset, size)) {
+        /* The kernel's reads overlap, so unless they wait there may never be a moment for this. */
+        if (ranges->jobs > 0)
+            return;
         blob_clear(content->blob);
         ranges->window = 0;
     }

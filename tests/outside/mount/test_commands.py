@@ -15,7 +15,8 @@ def test_the_default_provider_from_nothing(world):
     assert world.easel("exec", "dev", "--", "cat", "f").stdout == "hello"
     assert world.easel_json("status") == [{
         "mount": str(point), "sandbox": "dev", "state": "running", "link": "up", "pending": 0,
-        "woken_by": None, "error": None, "trusted": True, "guarded": None}]
+        "woken_by": None, "error": None, "trusted": False, "guarded": None,
+        "pinned": []}]
     assert "already" in world.easel("mount").stderr
     assert "another way" in world.easel("mount", "--read-only", status=1).stderr
     world.easel("unmount")

@@ -116,7 +116,7 @@ static int make_furnished(struct task *task, const struct invocation *call,
         result = lifecycle_undo(task, *sandbox, result, error);
     /* git's own refusal advises `safe.directory`, which is the wrong mend. */
     if (result == 0 && furnish_has_repository(furnishing) && !trust_holds(*sandbox))
-        output_notice("in a mount, git declines to work there until `easel trust %s`",
+        output_notice("git does not work in its mount until you run `easel trust %s`",
                       sandbox_title(*sandbox));
     furnish_free(furnishing);
     return result;

@@ -72,7 +72,7 @@ const struct command command_term_list = {
     .operands = "[NAME]",
     .summary = "List the terminals of your sandboxes, or of one, and what each is doing",
     .details = "It wakes nothing: a suspended sandbox's terminals are listed as last seen.\n"
-               "Without NAME, it passes over those of a group that no easel has used.",
+               "Without NAME, it skips cloud sandboxes that easel has not been used with.",
     .options =
         (const struct command_option[]){
             {.name = "json", .help = "print JSON, with each one's title and directory too"},

@@ -1,0 +1,1 @@
+"""The history, on a large tree."""

@@ -2,7 +2,7 @@
 
 #include "guest/folders.h"
 
-enum { PATIENCE_MS = 1000, RETRY_MS = 100 };
+enum { PATIENCE_MS = 1000, RETRY_MS = 50, RETRY_MAX_MS = 60000 };
 
 /* Taking the answers that have come keeps the recorder from blocking on them. */
 static void await_answers(struct task *task, struct informant *informant, int64_t deadline)
@@ -97,6 +97,7 @@ static void hold_turn(struct task *task, void *argument)
     struct informant_turn *turn = argument;
     char *store = folders_store(turn->root);
     int result = 0;
+    int64_t pause = RETRY_MS;
     do {
         struct contact contact;
         result = contact_open(task_loop(task), store, turn->root, CONTACT_REVIVE, &contact);
@@ -111,7 +112,8 @@ static void hold_turn(struct task *task, void *argument)
             contact_receive(task, &contact, CLOCK_NEVER, &(struct unpack){0});
         }
         contact_close(&contact);
-    } while (task_sleep_until(task, result == 0 ? clock_ms() + RETRY_MS : CLOCK_NEVER) == 0);
+        pause = SMALLER(2 * pause, RETRY_MAX_MS);
+    } while (task_sleep_until(task, result == 0 ? clock_ms() + pause : CLOCK_NEVER) == 0);
     free(store);
     turn->task = NULL;
     if (turn->is_over)

@@ -139,7 +139,7 @@ static void run_slice(struct recorder *recorder)
 static int64_t unseen_since(const struct recorder *recorder)
 {
     const struct sightings *sightings = &recorder->sightings;
-    if (recorder->is_passing)
+    if (recorder->is_passing || sightings->running.first)
         return 0;
     return sightings->waiting.first
                ? CONTAINER_OF(sightings->waiting.first, struct sighting, link)->first

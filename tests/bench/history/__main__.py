@@ -84,11 +84,15 @@ def turns(scene: Scene) -> list[Verdict]:
         floors.append(scene.timed("exec", "box", "--", "true"))
         steps = scene.world.easel_json("log", "box")
         assert len(steps[0]["files"]) == CHANGED, steps
+    scene.world.hang_up()
+    dialling = scene.timed("diff", "box")
     target, floor = 0.3 + 3 * ROUND_TRIP_MS / 1000, statistics.median(floors)
     return [*(Verdict(f"`easel {name}` of a turn with {CHANGED} files",
                       f"{show(statistics.median(times))}; `exec true` takes {show(floor)}",
                       show(target), statistics.median(times) <= target)
               for name, times in [("diff", diffs), ("undo", undos)]),
+            Verdict("The same `diff` when no connection is up", show(dialling), show(target),
+                    dialling <= target),
             Verdict("The store's growth by that turn", f"{max(shares):.0%} of those files", "100%",
                     max(shares) <= 1)]
 

@@ -89,5 +89,5 @@ bool schema_prepare(sqlite3 *database, int version, const struct bodies *bodies)
 {
     return (version != 0 || execute(database, creation)) &&
            (version != 1 || upgrade_from_1(database, bodies)) &&
-           execute(database, "PRAGMA synchronous = NORMAL");
+           execute(database, "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 750");
 }

@@ -41,6 +41,7 @@ class Run:
         self.here, self.there = rig.box.here / folder, rig.box.there / folder
         self.buffers, self.far_buffers = {}, {}
         self.edits = {file: set() for file in FILES}
+        self.trace = {file: [] for file in FILES}
 
     def play(self, steps):
         (self.there / "d").mkdir(parents=True)
@@ -52,8 +53,25 @@ class Run:
             self.load(file)
         for name, *arguments in steps:
             getattr(self if hasattr(self, name) else self.rig, name)(*arguments)
+            self._note(name, *arguments)
         self.settle()
         self._audit()
+
+    def _note(self, *step):
+        """For the report of a loss, since timing decides and a seed seldom repeats one."""
+        for file in FILES:
+            if step[0] != "pause" and not {*step} & {*FILES} - {file}:
+                self.trace[file].append((f"{step}, guest {self.rig.guest}",
+                                         (read_or_none(self.there / file) or b"").decode(),
+                                         "".join(self.buffers[file])))
+
+    def _story(self, file, line):
+        """The steps around the last one after which the sandbox had the line."""
+        trace = [(step, f"\n{line}" in there, f"\n{line}" in buffer)
+                 for step, there, buffer in self.trace[file]]
+        last = max((at for at, each in enumerate(trace) if each[1]), default=0)
+        return "".join(f"{step}: there {there}, in the buffer {buffer}\n"
+                       for step, there, buffer in trace[max(last - 12, 0):last + 6])
 
     def load(self, file):
         with contextlib.suppress(OSError):
@@ -115,4 +133,4 @@ class Run:
             versions = [version for path, each in conflicts.items() for version in each
                         if path.startswith(f"{self.folder}/{file}")]
             lost = self.edits[file] - {*lines, *b"".join(versions).decode().splitlines(True)}
-            assert not lost, f"{file} has lost {sorted(lost)}"
+            assert not lost, f"{file} has lost {sorted(lost)}\n{self._story(file, min(lost))}"

@@ -87,6 +87,17 @@ static void enter(struct node *node, struct history *history, enum version_origi
     latest->digest.mtime = node->mtime;
 }
 
+/*
+ * A version is otherwise kept when the next one comes, and found by its stamp if that is after this
+ * mount has ended. The endpoints give no stamp to be trusted for a file that has just changed.
+ */
+static void keep_if_recent(struct node *node, const struct history *history)
+{
+    if ((!node->inode || history->count > 1) &&
+        node->ctime > model_now(model_of(node)) - AUDIT_WINDOW && !node->file->writes.first)
+        reading_keep(node);
+}
+
 void reading_note(struct node *node, uint64_t program)
 {
     struct model *model = model_of(node);
@@ -97,8 +108,10 @@ void reading_note(struct node *node, uint64_t program)
         /* What is being written builds on a version that the history has already. */
         struct history *history =
             node->file->revision ? history_find(model, path) : history_obtain(model, path);
-        if (!node->file->revision)
+        if (!node->file->revision) {
             enter(node, history, VERSION_READ, &bytes);
+            keep_if_recent(node, history);
+        }
         const struct version *base = history_known(history);
         if (base && !(node->file->revision && history_reader(history, program)))
             history_set_reader(model, history, program, base->serial);
@@ -116,8 +129,10 @@ void reading_look(const struct dentry *name)
         return;
     struct buf bytes = {0};
     learn_digest(node, &bytes);
-    if (node->file->digest.kind == EXPECT_CONTENT)
+    if (node->file->digest.kind == EXPECT_CONTENT) {
         enter(node, history, VERSION_UNREAD, &bytes);
+        keep_if_recent(node, history);
+    }
     buf_free(&bytes);
 }
 

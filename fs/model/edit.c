@@ -51,16 +51,18 @@ static void forget_vacated(struct model *model)
 }
 
 /* An editor saves by renaming the old version away, and that is still a save over the path. */
-static void compare_if_vacated(const struct dentry *name, struct node *successor,
+static bool compare_if_vacated(const struct dentry *name, struct node *successor,
                                const struct author *author)
 {
     struct model *model = model_of(name->parent);
     struct node *old = model->vacated;
     if (!old || !text_equals(name->name, path_name(model->vacated_path)))
-        return;
+        return false;
     char *path = tree_name_path(name);
-    if (text_equals(path, model->vacated_path) && old->names && old != successor &&
-        !tree_revision(old) && model_now(model) - model->vacated_time < VACATED_FOR) {
+    const bool is_vacated = text_equals(path, model->vacated_path) && old->names &&
+                            old != successor && !tree_revision(old) &&
+                            model_now(model) - model->vacated_time < VACATED_FOR;
+    if (is_vacated) {
         struct change *change = prepare(FILE_COMPARE, old->names, old);
         change->record.operation.other = mem_string(path);
         const struct base base = base_for(old->names, author->program, BASE_TO_DELETE);
@@ -71,6 +73,7 @@ static void compare_if_vacated(const struct dentry *name, struct node *successor
         forget_vacated(model);
     }
     free(path);
+    return is_vacated;
 }
 
 static void note_vacated(const struct dentry *from)
@@ -297,6 +300,7 @@ struct renamed_save {
     struct base base;
     struct buf merged;
     bool is_save;
+    bool succeeds; /* it takes the name of a version that was renamed away */
     bool merges;
 };
 
@@ -366,7 +370,8 @@ static void move_history(const struct dentry *from, const struct dentry *to,
         free(path);
         return;
     }
-    if (!to->node)
+    /* The next temporary file of that name is no save over this one. */
+    if (!to->node && !save->is_save && !save->succeeds)
         note_vacated(from);
     if (save->is_save)
         save_note(to, &save->version, author->program);
@@ -403,8 +408,7 @@ int edit_rename(struct dentry *from, struct dentry *to, const struct author *aut
     if (result < 0)
         return result;
     const bool alone = edit_renames_revision_alone(from, to);
-    struct renamed_save save = {0};
-    compare_if_vacated(to, node, author);
+    struct renamed_save save = {.succeeds = compare_if_vacated(to, node, author)};
     if (to->node)
         model->host->secure(to->node);
     if (alone)

@@ -216,6 +216,19 @@ static void save_with_backup(struct sim *sim, struct dentry *name, const struct 
         edit_unlink(backup, author);
 }
 
+static void save_between_names(struct sim *sim, struct dentry *name, const struct text *text,
+                               const struct author *author)
+{
+    struct dentry *temporary = beside(name, ".new"), *backup = beside(name, "~");
+    displace(sim, temporary, false);
+    if (!name->node || backup->node || tree_revision(name->node) ||
+        !write_file(sim, temporary, REVISION_REWRITE, text, author) ||
+        temporary->node == name->node || edit_rename(name, backup, author) < 0)
+        return;
+    if (edit_rename(temporary, name, author) == 0 && backup->node)
+        edit_unlink(backup, author);
+}
+
 static void save(struct sim *sim, const char *path, const struct text *text,
                  const struct author *author, bool is_owed)
 {
@@ -231,6 +244,8 @@ static void save(struct sim *sim, const char *path, const struct text *text,
         save_by_rename(sim, name, text, author);
     } else if (way == 1) {
         save_with_backup(sim, name, text, author);
+    } else if (way == 4) {
+        save_between_names(sim, name, text, author);
     } else if (way == 2 && name->node && !tree_revision(name->node)) {
         if (edit_unlink(name, author) == 0)
             write_file(sim, name, REVISION_NEW, text, author);

@@ -90,6 +90,8 @@ class Run:
         with contextlib.suppress(OSError):
             WAYS[way](str(self.here / file), "".join(self.buffers[file]))
             self.edits[file].add(self.buffers[file][line])
+        # The mount hears of a close after it has returned, and a kill would cut the save off.
+        os.statvfs(self.rig.box.point)
 
     def far_save(self, file, line, reloads):
         """The endpoints' check for conflicts is best effort: it can miss a write in mid-batch."""
@@ -123,13 +125,11 @@ class Run:
         await_equal(self.here, self.there)
 
     def _audit(self):
-        conflicts, kinds = self.rig.box.conflicts(), self.rig.box.kinds()
+        conflicts = self.rig.box.conflicts()
         for file in FILES:
-            # A kill in the instant after a close leaves that save among the conflicts alone.
-            lines = (read_or_none(self.there / file) or b"").decode().splitlines(keepends=True)
+            lines = (self.there / file).read_text().splitlines(keepends=True)
             numbers = [line.split()[0] for line in lines]
-            assert numbers == [*map(str, range(LINES))] or (
-                not lines and "unfinished" in kinds[f"{self.folder}/{file}"]), f"{file} is torn"
+            assert numbers == [*map(str, range(LINES))], f"{file} is torn"
             versions = [version for path, each in conflicts.items() for version in each
                         if path.startswith(f"{self.folder}/{file}")]
             lost = self.edits[file] - {*lines, *b"".join(versions).decode().splitlines(True)}

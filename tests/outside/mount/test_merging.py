@@ -102,6 +102,19 @@ def test_a_program_that_read_nothing_is_judged_by_the_mounts_last_read(box, worl
     assert box.conflicts() == {"unseen": [THEIRS.encode()]}
 
 
+def test_a_temporary_file_that_is_used_again_is_no_save_over_the_last(box):
+    editor = open_in_editor(box, "f")
+    editor.save("f", MINE, "between two names")
+    box.sync()
+    box.put({"f": BOTH})
+    editor.save("f", edited(mine=3, second=10), "by rename with fsync")
+    box.sync()
+    editor.save("f", edited(mine=3, second=10, third=20))
+    box.sync()
+    assert (box.there / "f").read_text() == edited(mine=3, second=10, third=20, theirs=30)
+    assert box.conflicts() == {}
+
+
 def test_a_base_outlasts_a_kill_just_after_the_read(live):
     editor = open_in_editor(live, "f")
     live.kill()

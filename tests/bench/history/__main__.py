@@ -104,17 +104,19 @@ def slowdown(scene: Scene, work: str, fill: Callable[[Path], object], line: str,
     for place in times:
         shutil.rmtree(scene.host.path("box", place), ignore_errors=True)
         fill(scene.host.path("box", place))
-    used = []
+    during, after = [], []
     for _ in range(RUNS):
         for place, taken in times.items():
             scene.shell(reset, place)
             scene.timed("log", "box")
             before = scene.processor_seconds()
             taken.append(seconds(lambda: scene.shell(line, place)))
+            during.append(scene.processor_seconds() - before)
             scene.timed("log", "box")
-            used.append(scene.processor_seconds() - before)
+            after.append(scene.processor_seconds() - before - during[-1])
     own, peer = (min(taken) for taken in times.values())
-    return Verdict(work, f"{show(own)}; the recorder then has used {show(min(used[::2]))}",
+    used = [show(statistics.median(each[::2])) for each in (during, after)]
+    return Verdict(work, f"{show(own)}; the recorder uses {used[0]} meanwhile and {used[1]} after",
                    f"5% over {show(peer)}", own < peer * 1.05)
 
 

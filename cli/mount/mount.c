@@ -87,7 +87,7 @@ static void tell_of_guards(const struct launch *launch)
     }
     if (count > 0 || !all[0])
         client_notice(launch->client,
-                      "git and outward symlinks do not work in a sandbox until 'easel trust %s'",
+                      "git and outward symlinks do not work on the mount until 'easel trust %s'",
                       count == 1 ? sandbox_title(guarded) : "NAME");
     free(all);
 }

@@ -48,7 +48,8 @@ static int show(struct task *task, struct sandbox *sandbox, bool as_json, struct
         output_notice("%s is asleep, and its decisions can be read only while it runs",
                       sandbox_title(sandbox));
     else if (result == 0 && decisions.count == 0 && !as_json)
-        output_notice("no request of %s has been judged lately", sandbox_title(sandbox));
+        output_notice("%s has not tried to reach any host lately, or its network is not filtered",
+                      sandbox_title(sandbox));
     result = result == SANDBOX_IS_ASLEEP ? 0 : result;
     if (result == 0 && as_json)
         print_json(&decisions);

@@ -80,9 +80,12 @@ static bool is_contested(const struct history *history, const struct file_expect
         base = version_matches(&at->digest, expected) ? at : base;
     if (!base || base + 1 == end || !version_is_theirs(base + 1))
         return false;
+    const struct version *last_save = end - 1;
+    while (last_save > base && last_save->origin != VERSION_SAVED)
+        last_save--;
     for (uint32_t i = 0; i < history->reader_count; i++) {
         const struct version *own = history_version(history, history->readers[i].serial);
-        if (own && own > base && own + 1 < end && !version_is_theirs(own))
+        if (own && own > base && own < last_save && !version_is_theirs(own))
             return true;
     }
     return false;

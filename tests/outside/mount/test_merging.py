@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.editor import TEXT, WAYS, Editor, edited
+from support.mounted import read_or_none
 from support.screen import Screen
 from support.wait import wait_for
 
@@ -224,6 +225,21 @@ def test_vim_loses_no_line_of_the_sandboxes(live, world, settings):
     may_be = [(MINE, {"f": [THEIRS.encode()]})] if settings == "backupcopy=yes" else []
     assert outcome in [(BOTH, {}), *may_be]
     assert os.listdir(live.there) == ["f"]
+
+
+def test_vim_saves_again_after_a_merge_without_a_conflict(live, world):
+    live.put({"f": TEXT})
+    with Screen(world, "vim", "-Nu", "NONE", "-i", "NONE", "--cmd",
+                "set backupcopy=no backupskip= shortmess+=W", live.mount().here / "f") as vim:
+        vim.wait_for("line 20")
+        live.put({"f": THEIRS})
+        live.sync()
+        for command, text in [("3s/.*/mine/", BOTH), ("5s/.*/more/", edited(BOTH, more=5))]:
+            vim.type(f":{command}\r:w\r")
+            wait_for(lambda: read_or_none(live.there / "f") == text.encode() or vim.type("y\r\x1b"),
+                     "the save")
+            live.sync()
+    assert live.conflicts() == {}
 
 
 def test_the_bar_tells_of_a_merge(live, world):

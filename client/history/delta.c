@@ -78,7 +78,9 @@ static bool carry(struct delta *delta, struct capture *state, const struct captu
 bool delta_take_back(struct delta *delta, struct capture *result)
 {
     *result = delta->now;
-    if (capture_equals(result, &delta->edits[0].before))
+    /* If the step itself has reset the file, it has wiped out the edits between its own. */
+    if (capture_equals(result, &delta->edits[0].before) &&
+        !capture_equals(result, &delta->edits[delta->count - 1].after))
         return true;
     for (size_t i = delta->count; i-- > 0;) {
         if (!carry(delta, result, &delta->edits[i].after, &delta->edits[i].before))

@@ -33,6 +33,17 @@ def test_your_edits_stay_also_in_the_same_file_and_during_the_turn(box):
     assert box.conflicts() == {}
 
 
+def test_your_edit_comes_back_when_the_turn_has_reset_the_file(box):
+    box.begin("seq 30 >f").mount()
+    box.act("say working; sed -i s/^3$/agent/ f")
+    box.await_text("f", lines(l3="agent"))
+    box.sh("sed -i s/^15$/mine/ f")
+    box.sync()
+    box.act("seq 30 >f; say done")
+    box.easel("undo")
+    assert box.text("f") == lines(l15="mine")
+
+
 def test_undoing_your_own_save_is_no_stale_copy(box):
     box.begin("seq 30 >f").mount()
     box.sh("sed -i s/^15$/mine/ f")

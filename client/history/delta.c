@@ -1,6 +1,7 @@
 #include "client/history/delta.h"
 
 #include "client/history/texts.h"
+#include "core/history/timeline.h"
 
 static void free_content(void *content)
 {
@@ -35,6 +36,12 @@ const struct buf *delta_content(const struct delta *delta, const struct capture 
     return delta->contents ? map_get(delta->contents, capture->hash, sizeof capture->hash) : NULL;
 }
 
+bool delta_may_compare(struct delta *delta, uint64_t bytes)
+{
+    delta->compared_bytes += bytes;
+    return delta->compared_bytes <= 3 * (uint64_t)TIMELINE_CONTENTS_MAX;
+}
+
 static bool carry_content(struct delta *delta, struct capture *state, const struct capture *from,
                           const struct capture *to)
 {
@@ -46,6 +53,7 @@ static bool carry_content(struct delta *delta, struct capture *state, const stru
                      *theirs = delta_content(delta, to);
     struct buf merged = {0};
     const bool is_merged = state->type == CAPTURE_FILE && base && ours && theirs &&
+                           delta_may_compare(delta, base->length + ours->length + theirs->length) &&
                            texts_merge(base, ours, theirs, &merged) &&
                            merged.length <= CAPTURE_SIZE_MAX;
     if (is_merged)

@@ -15,7 +15,8 @@ struct delta {
     struct capture now;       /* only for an undo */
     struct delta_edit *edits; /* oldest first; between two, somebody else changed the path */
     size_t count;
-    struct map *contents; /* of struct buf, by hash */
+    struct map *contents;    /* of struct buf, by hash */
+    uint64_t compared_bytes; /* see delta_may_compare */
 };
 
 void delta_free(struct delta *delta);
@@ -23,6 +24,8 @@ void delta_free(struct delta *delta);
 struct capture delta_add_content(struct delta *delta, struct buf *content);
 /* Empty for a capture that has none; NULL if it did not come along. */
 const struct buf *delta_content(const struct delta *delta, const struct capture *capture);
+/* Counts the work, since a hostile guest can name the same large content in countless edits. */
+bool delta_may_compare(struct delta *delta, uint64_t bytes);
 
 /* What is there now, without the step's edits. False where later changes overlap them. */
 bool delta_take_back(struct delta *delta, struct capture *result);

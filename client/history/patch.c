@@ -127,7 +127,10 @@ enum patch_fidelity patch_append(struct delta *delta, enum patch_purpose purpose
         return append_edit(delta, &sum, purpose, out);
     enum patch_fidelity worst = PATCH_WHOLE;
     for (size_t i = 0; i < delta->count && out->length <= TIMELINE_CONTENTS_MAX; i++) {
-        const enum patch_fidelity own = append_edit(delta, &delta->edits[i], purpose, out);
+        const struct delta_edit *edit = &delta->edits[i];
+        if (!delta_may_compare(delta, (uint64_t)edit->before.size + edit->after.size))
+            return PATCH_LACKS_CONTENT;
+        const enum patch_fidelity own = append_edit(delta, edit, purpose, out);
         worst = LARGER(worst, own);
     }
     return out->length > TIMELINE_CONTENTS_MAX ? PATCH_LACKS_CONTENT : worst;

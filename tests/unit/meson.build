@@ -21,6 +21,7 @@ unit_tests = {
 
     'task/test_task': core_dep,
 
+    'client/test_delta': client_dep,
     'client/test_egress': [client_dep, quoted_dep],
     'client/test_filter': client_dep,
     'client/test_service': [client_dep, quoted_dep],

@@ -123,6 +123,9 @@ static int show_file(struct task *task, void *context, struct delta *delta, stru
         strings_add(&showing->directories, delta->path);
     else if (showing->fidelity == PATCH_LACKS_MODE)
         strings_adopt(&showing->inexact, mem_format("the mode of %s", delta->path));
+    else if (showing->fidelity == PATCH_HOLDS_OTHERS)
+        output_notice("the patch also holds other edits that the step has built on: %s",
+                      delta->path);
     return write_shown(task, showing, error);
 }
 

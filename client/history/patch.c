@@ -119,12 +119,20 @@ static enum patch_fidelity append_edit(const struct delta *delta, const struct d
                                                                               : PATCH_WHOLE;
 }
 
-/* Edits that cannot be parted from somebody else's between them are shown one by one. */
+/*
+ * Edits that cannot be parted from somebody else's between them are shown one by one. git could
+ * apply those to no tree, so it gets the whole change.
+ */
 enum patch_fidelity patch_append(struct delta *delta, enum patch_purpose purpose, struct buf *out)
 {
     struct delta_edit sum;
     if (delta_sum(delta, &sum))
         return append_edit(delta, &sum, purpose, out);
+    if (purpose == PATCH_TO_APPLY) {
+        sum = (struct delta_edit){delta->edits[0].before, delta->edits[delta->count - 1].after};
+        const enum patch_fidelity own = append_edit(delta, &sum, purpose, out);
+        return LARGER(own, PATCH_HOLDS_OTHERS);
+    }
     enum patch_fidelity worst = PATCH_WHOLE;
     for (size_t i = 0; i < delta->count && out->length <= TIMELINE_CONTENTS_MAX; i++) {
         const struct delta_edit *edit = &delta->edits[i];

@@ -12,6 +12,7 @@ enum patch_fidelity {
     PATCH_WHOLE,
     PATCH_LACKS_MODE, /* git knows only whether a file is executable, and no mode of a directory */
     PATCH_LACKS_DIRECTORY, /* it was made or removed, which git does only for files in it */
+    PATCH_HOLDS_OTHERS,    /* somebody else's edits are in it too */
     PATCH_LACKS_CONTENT,   /* the guest did not send it */
 };
 

@@ -33,6 +33,19 @@ def test_git_applies_the_patch_both_ways(world, box):
     assert not difference(snapshot(copy), before)
 
 
+def test_git_applies_a_turn_that_has_rewritten_your_lines(world, box):
+    box.begin("seq 30 >f").mount()
+    copy = box.copy("copy")
+    box.act("say working; sed -i s/^1$/agent/ f")
+    box.await_text("f", box.text("f"))
+    box.sh("sed -i s/^15$/mine/ f")
+    box.sync()
+    box.act("sed -i s/mine/better/ f; say done")
+    done = box.easel("diff")
+    world.run("git", "apply", input=done.stdout, cwd=copy)
+    assert (copy / "f").read_text() == box.text("f") and "built on: f" in done.stderr
+
+
 def test_since_sums_everybodys_steps_and_stat_counts(box):
     box.begin("seq 3 >a; echo 1 >b; echo 1 >private")
     box.turn("echo 4 >>a; echo 2 >b; echo 1 >brief")

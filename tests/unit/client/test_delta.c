@@ -25,7 +25,7 @@ static void the_work_for_one_path_is_bounded(void **state)
 
     assert_true(delta_may_compare(&delta, TIMELINE_CONTENTS_MAX));
     assert_false(delta_may_compare(&delta, 2 * (uint64_t)TIMELINE_CONTENTS_MAX));
-    assert_int_equal(patch_append(&delta, PATCH_TO_APPLY, &patch), PATCH_LACKS_CONTENT);
+    assert_int_equal(patch_append(&delta, PATCH_TO_READ, &patch), PATCH_LACKS_CONTENT);
     assert_false(delta_take_back(&delta, &wanted));
     buf_free(&patch);
     delta_free(&delta);

@@ -14,11 +14,10 @@ static int refuse(const struct reversal_outcome *outcome, struct error *error)
         output_notice("a later change overlaps: %s", outcome->overlaps.items[i]);
     for (size_t i = 0; i < outcome->unstored.count; i++)
         output_notice("in the way, and not stored: %s", outcome->unstored.items[i]);
-    return error_set(error, EBUSY,
-                     "step %" PRIu64 " was not undone; %s, or name other paths after --",
-                     outcome->plan.steps->about.id,
-                     outcome->unstored.count > 0 ? "move that away"
-                                                 : "use --force, which keeps what it overwrites");
+    return error_set(
+        error, EBUSY, "step %" PRIu64 " was not undone; %s, or name other paths after --",
+        outcome->plan.steps->about.id,
+        outcome->unstored.count > 0 ? "move that away" : "use --force, which can be undone too");
 }
 
 static void report(const struct sandbox *sandbox, const struct reversal_outcome *outcome)

@@ -204,7 +204,9 @@ static void compose_step(const struct logged_step *step, struct line *line)
 static void draw_list(struct review *review, struct tty *tty, int y)
 {
     const int height = review->list_height;
-    review->list_top = rect_clamp(review->list_top, review->index - height + 1, review->index);
+    /* The row after the selected one stays in view, since that is where its files unfold. */
+    const int last = review->index + (height > 1);
+    review->list_top = rect_clamp(review->list_top, last - height + 1, review->index);
     review->list_top = rect_clamp(review->list_top, 0, review->count - height);
     for (int i = review->list_top; i < SMALLER(review->count, review->list_top + height); i++) {
         const struct row *row = &review->rows[i];

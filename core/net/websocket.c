@@ -24,8 +24,8 @@ struct queue {
 };
 
 struct websocket {
-    uv_poll_t poll;
-    int watched; /* the events that `poll` waits for */
+    uv_poll_t *poll; /* closed with the connection */
+    int watched;     /* the events that `poll` waits for */
     struct transport transport;
     struct framing *framing;
     struct error failure; /* set once it has closed */
@@ -159,6 +159,11 @@ static void write_frames(struct websocket *socket)
 
 static void on_poll(uv_poll_t *poll, int status, int events);
 
+static void free_poll(uv_handle_t *poll)
+{
+    free(poll);
+}
+
 /* Sends what can be sent, and then waits for what is missing or lets go of the connection. */
 static void advance(struct websocket *socket)
 {
@@ -168,10 +173,11 @@ static void advance(struct websocket *socket)
     const int wanted = (socket->paused ? 0 : UV_READABLE) |
                        (socket->transport.unsent.length > 0 ? UV_WRITABLE : 0);
     if (!is_open(socket)) {
-        uv_poll_stop(&socket->poll);
+        /* Done later, this would stop the watch on whatever has the descriptor's number by then. */
+        uv_close((uv_handle_t *)socket->poll, free_poll);
         transport_close(&socket->transport);
     } else if (wanted != socket->watched) {
-        uv_poll_start(&socket->poll, wanted, on_poll);
+        uv_poll_start(socket->poll, wanted, on_poll);
     }
     if (!is_open(socket) || socket->watched & UV_WRITABLE)
         condition_signal(&socket->changed);
@@ -181,7 +187,7 @@ static void advance(struct websocket *socket)
 /* A reset is reported at once, while what came before it can still be read. */
 static void on_poll(uv_poll_t *poll, int status, int events)
 {
-    struct websocket *socket = CONTAINER_OF(poll, struct websocket, poll);
+    struct websocket *socket = poll->data;
     if (status < 0)
         socket->watched = 0; /* libuv has stopped */
     if ((status < 0 || events & UV_READABLE) && !socket->paused)
@@ -199,23 +205,20 @@ struct websocket *websocket_adopt(uv_loop_t *loop, struct peer *peer, bool is_cl
     socket->patience_ms = patience_ms;
     setsockopt(socket->transport.fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_LIMIT},
                sizeof(int));
-    if (uv_poll_init(loop, &socket->poll, socket->transport.fd) < 0)
+    socket->poll = MEM_NEW(uv_poll_t);
+    if (uv_poll_init(loop, socket->poll, socket->transport.fd) < 0)
         mem_exhausted();
+    socket->poll->data = socket;
     socket->framing = framing_new(is_client);
     note_heard(socket);
     /* Frames may have come with the upgrade. */
-    on_poll(&socket->poll, 0, UV_READABLE);
+    on_poll(socket->poll, 0, UV_READABLE);
     return socket;
 }
 
 void websocket_admit(struct websocket *socket)
 {
     socket->message_limit = WEBSOCKET_MESSAGE_LIMIT;
-}
-
-static void free_socket(uv_handle_t *poll)
-{
-    free(CONTAINER_OF((uv_poll_t *)poll, struct websocket, poll));
 }
 
 void websocket_close(struct websocket *socket)
@@ -229,7 +232,7 @@ void websocket_close(struct websocket *socket)
     clear(&socket->outgoing);
     buf_free(&socket->answer);
     buf_free(&socket->frames);
-    uv_close((uv_handle_t *)&socket->poll, free_socket);
+    free(socket);
 }
 
 /* Pings a quiet peer and drops one that stays quiet. Returns when to look again. */

@@ -18,6 +18,7 @@ unit_tests = {
     'mux/test_url_finder': mux_dep,
 
     'net/test_framing': net_dep,
+    'net/test_websocket': net_dep,
 
     'task/test_task': core_dep,
 

@@ -35,14 +35,22 @@ static int connect_to(struct task *task, struct dial *dial, const struct url *ur
     return result;
 }
 
-/* Ends the request, sends it and reads the head of the response. */
+/* Ends the request, sends it and reads the head of the final response. The caller frees that. */
 static int exchange(struct task *task, struct dial *dial, struct buf *request,
-                    struct reader *response, struct error *error)
+                    struct reader **response, struct error *error)
 {
     buf_append_text(request, "\r\n");
     peer_write(task, dial->peer, request->data, request->length);
     buf_free(request);
-    return peer_read_until(task, dial->peer, response, READER_AT_END, dial->deadline, error);
+    for (;;) {
+        *response = reader_new(READER_BODILESS_RESPONSE);
+        const int result =
+            peer_read_until(task, dial->peer, *response, READER_AT_END, dial->deadline, error);
+        const struct head *head = reader_head(*response);
+        if (result < 0 || head->status / 100 != 1 || head->status == 101)
+            return result;
+        reader_free(*response);
+    }
 }
 
 static int open_tunnel(struct task *task, struct dial *dial, const struct url *proxy,
@@ -56,8 +64,8 @@ static int open_tunnel(struct task *task, struct dial *dial, const struct url *p
         base64_encode(&request, proxy->credentials, strlen(proxy->credentials));
         buf_append_text(&request, "\r\n");
     }
-    struct reader *response = reader_new(READER_BODILESS_RESPONSE);
-    int result = exchange(task, dial, &request, response, error);
+    struct reader *response = NULL;
+    int result = exchange(task, dial, &request, &response, error);
     if (result == 0 && reader_head(response)->status / 100 != 2)
         result = error_set(error, EIO, "the proxy answered %u", reader_head(response)->status);
     reader_free(response);
@@ -117,8 +125,8 @@ static int upgrade(struct task *task, struct dial *dial, struct websocket_answer
     char *key = upgrade_new_key();
     struct buf request = {0};
     write_request(dial, key, &request);
-    struct reader *response = reader_new(READER_BODILESS_RESPONSE);
-    int result = exchange(task, dial, &request, response, error);
+    struct reader *response = NULL;
+    int result = exchange(task, dial, &request, &response, error);
     const struct head *head = reader_head(response);
     if (result == 0 && head->status < 300 && !upgrade_is_granted(head, key))
         result = error_set(error, EPROTO, "the answer, %u, opens no WebSocket", head->status);

@@ -38,7 +38,7 @@ def test_a_stranger_is_answered_but_cannot_fill_the_memory(listener):
     listener.pair()
 
 
-@pytest.mark.parametrize("certified, said", [("127.0.0.1", "opens no WebSocket"),
+@pytest.mark.parametrize("certified, said", [("127.0.0.1", "101, opens no WebSocket"),
                                              ("127.0.0.2", "certificate")])
 def test_a_server_must_be_the_one_named_and_answer_the_key(world, certified, said):
     context = make_server_context(world.work / "certificate.pem", certified)
@@ -46,7 +46,8 @@ def test_a_server_must_be_the_one_named_and_answer_the_key(world, certified, sai
     def answer():
         with contextlib.suppress(OSError), context.wrap_socket(door.accept()[0], True) as peer:
             peer.recv(4096)
-            peer.sendall(b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+            peer.sendall(b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n"
+                         b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
                          b"Sec-WebSocket-Accept: s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n\r\n")
 
     with socket.create_server(("127.0.0.1", 0)) as door:

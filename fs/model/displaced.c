@@ -44,7 +44,9 @@ static enum displaced_verdict merge_into(struct node *node, const struct change 
         reading_look(node->names);
         if (merged.length == ours.length &&
             memcmp(buf_text(&merged), buf_text(&ours), ours.length) == 0) {
-            verdict = DISPLACED_SETTLED;
+            /* What an append or a rename will meet in the sandbox may not be what is shown. */
+            const bool is_certain = !node->claims || pending_last_save(node);
+            verdict = is_certain ? DISPLACED_SETTLED : DISPLACED_NOT_READY;
         } else if (save_merged(node, &merged, &(struct author){.session = change->session}) == 0) {
             /* Whoever waits for the save waits for this too. */
             struct change *save = pending_last_save(node);

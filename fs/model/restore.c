@@ -79,7 +79,9 @@ static void restore_write(struct change *change)
     const struct record *record = &change->record;
     /* A save names the file's other links in changes of their own. */
     const struct node *old = change->name->node;
-    const bool parts = record->operation.kind == FILE_PUT && old &&
+    const bool builds_on_pending =
+        record->operation.is_ranged && old && old->file && old->file->writes.first;
+    const bool parts = record->operation.kind == FILE_PUT && old && !builds_on_pending &&
                        (!change->name->claims || old->names->next_name);
     struct node *node = change->node = node_at(change->name, record, parts);
     if (!node)

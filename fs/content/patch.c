@@ -142,8 +142,8 @@ int patch_load(struct patch *patch, int fd, uint64_t length, uint64_t source_siz
             break;
         if (entry.size == RESIZE)
             note_resize(patch, entry.offset);
-        else if (entry.size <= length - at)
-            note_write(patch, (struct extent){entry.offset, entry.size, at});
+        else if (at < length)
+            note_write(patch, (struct extent){entry.offset, SMALLER(entry.size, length - at), at});
         else
             break;
     }
@@ -163,7 +163,20 @@ void patch_free(struct patch *patch)
     *patch = (struct patch){0};
 }
 
-/* The bytes go first, so that an entry never promises more than a crash has left. */
+static int write_entry(int fd, struct extent written)
+{
+    const struct entry entry = {written.offset, written.size};
+    return file_write_at(fd, &entry, sizeof entry, (int64_t)(written.at - sizeof entry), NULL);
+}
+
+static int take_back(const struct patch *patch, int fd)
+{
+    if (ftruncate(fd, (off_t)patch->length) < 0)
+        return -errno;
+    return patch->last.size > 0 ? write_entry(fd, patch->last) : 0;
+}
+
+/* The entry goes first, so that the bytes of a write that is cut short never pass for entries. */
 int patch_write(struct patch *patch, int fd, const void *bytes, size_t length, uint64_t offset)
 {
     if (length == 0)
@@ -175,14 +188,15 @@ int patch_write(struct patch *patch, int fd, const void *bytes, size_t length, u
     const bool goes_on = patch->last.size > 0 && end_of(&patch->last) == offset;
     struct extent written =
         goes_on ? patch->last : (struct extent){offset, 0, patch->length + sizeof(struct entry)};
-    int result = file_write_at(fd, bytes, length, (int64_t)(written.at + written.size), NULL);
+    const uint64_t at = written.at + written.size;
     written.size += length;
-    const struct entry entry = {written.offset, written.size};
+    int result = write_entry(fd, written);
     if (result == 0)
-        result =
-            file_write_at(fd, &entry, sizeof entry, (int64_t)(written.at - sizeof entry), NULL);
+        result = file_write_at(fd, bytes, length, (int64_t)at, NULL);
     if (result == 0)
         note_write(patch, written);
+    else
+        take_back(patch, fd);
     return result;
 }
 

@@ -34,7 +34,7 @@ struct span {
 /* Begins a log in an empty file. `name` tells it from a user's file with the same bytes. */
 int patch_begin(struct patch *patch, int fd, uint64_t name, uint64_t source_size);
 bool patch_is_log(int fd, uint64_t name);
-/* Takes the entries that lie whole in the first `length` bytes. Free it whatever the result. */
+/* Takes what lies in the first `length` bytes. Free it whatever the result. */
 int patch_load(struct patch *patch, int fd, uint64_t length, uint64_t source_size);
 /* Describes a plain file of `length` bytes that follow the source. */
 struct patch patch_of_append(uint64_t source_size, uint64_t length);

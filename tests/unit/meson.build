@@ -31,6 +31,7 @@ unit_tests = {
     'fs/test_kept': fs_dep,
     'fs/test_locks': model_dep,
     'fs/test_merge': fs_dep,
+    'fs/test_patch': fs_dep,
     'fs/test_store': fs_dep,
     'fs/test_tree': fs_dep,
 

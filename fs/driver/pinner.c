@@ -5,6 +5,7 @@
 #include "fs/content/pinned.h"
 #include "fs/driver/content.h"
 #include "fs/driver/freshness.h"
+#include "fs/driver/layers.h"
 #include "fs/driver/reach.h"
 #include "fs/driver/snapshot.h"
 #include "fs/driver/stock.h"
@@ -104,9 +105,10 @@ static void protect(struct task *task, struct volume *volume, struct stock *stoc
     struct protection protection = {.folder = cache_folder_path(volume->cache)};
     struct pinned *pinned = &protection.pinned;
     for (size_t i = 0; i < stock->count; i++) {
-        const struct node *node = stock->nodes[i];
-        const struct content *content = node->file ? node->file->content : NULL;
-        pinned_add(pinned, content && content->blob ? blob_key(content->blob) : node->stamp);
+        struct node *node = stock->nodes[i];
+        /* After a remount the stamp does not lead to what a pending write builds on. */
+        const struct blob *blob = layers_first(node) ? content_blob(node) : content_of(node)->blob;
+        pinned_add(pinned, blob ? blob_key(blob) : node->stamp);
         pinned->bytes += room_for(node);
     }
     const uint64_t hash = XXH3_64bits(pinned->keys, pinned->count * sizeof *pinned->keys);

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from outside.mount.test_large_files import MIB, go_offline, same, write_at
+from outside.mount.test_large_files import MIB, await_pending, go_offline, same, write_at
 from support.mounted import fails_with
 from support.wait import wait_for
 
@@ -85,6 +85,22 @@ def test_a_pinned_tree_outlasts_eviction_and_a_remount_until_that_is_undone(box,
     box.sync()
     box.sh("cat more flood/* >/dev/null")
     wait_for(lambda: not cache_holds(box, contents["src/large"]))
+
+
+def test_what_an_unsent_write_builds_on_stays_pinned_after_a_remount(live, world):
+    fill(live, {"database": 6 * MIB})
+    live.mount()
+    world.easel("pin", "box")
+    go_offline(live)
+    write_at(live.here / "database", MIB, b"ours")
+    await_pending(live, 1)
+    live.kill()
+    keys, = (path for path in cached(live) if path.name.startswith("pinned"))
+    before = keys.read_bytes()
+    keys.unlink()
+    live.mount().sh("ls")
+    wait_for(keys.exists)
+    assert keys.read_bytes() == before
 
 
 def test_a_pinned_tree_follows_the_sandbox_and_wakes_nothing(live, world, service):

@@ -166,6 +166,7 @@ struct files_range {
     /* Results. */
     int refusal;
     uint64_t received; /* short only at the end of the file */
+    bool is_torn;      /* the guest saw the file change while it was being read */
     struct file_entry
         entry; /* of the open file, no newer than the bytes; FILE_ABSENT from the endpoints */
 };

@@ -25,7 +25,8 @@ enum message_dialect { DIALECT_FIRST, DIALECT_RELATIVE /* it reads relative list
 /*
  * Request: {is kept, path or kept name, offset, size, may stage}.
  * Reply: any number of {READ_BYTES, the bytes}, or one {READ_STAGED, absolute path, size} of a copy
- * that lasts until the channel closes; then {READ_END, refusal, entry}.
+ * that lasts until the channel closes; then {READ_END, refusal, entry}, and after DIALECT_FIRST
+ * with it whether the file was written to meanwhile.
  */
 #define SERVICE_FILES_READ "files.read"
 enum message_read { READ_BYTES, READ_STAGED, READ_END };

@@ -70,13 +70,14 @@ static void note_failure(const struct read_query *query, int failure)
 }
 
 /* A revision cannot follow the sandbox, so another version's bytes would tear it. */
-static bool is_accepted(struct job *job, const struct file_entry *entry)
+static bool is_accepted(struct job *job, const struct files_range *range)
 {
+    const struct file_entry *entry = &range->entry;
     const struct node *node = job->query.node;
     if (!is_for_revision(&job->query))
         return remote_take_read(&job->query, entry, 0);
     const struct revision *revision = tree_revision(node);
-    const bool is_base = entry->size == revision->size_before &&
+    const bool is_base = !range->is_torn && entry->size == revision->size_before &&
                          (entry->stamp == node->stamp || entry->mtime == revision->mtime_before);
     if (!is_base)
         note_failure(&job->query, ESTALE);
@@ -88,7 +89,7 @@ static void take_hashes(struct job *job, const struct files_range *range)
 {
     struct node *node = job->query.node;
     const bool is_answered = range->entry.type == FILE_REGULAR;
-    if (is_answered ? !is_accepted(job, &range->entry) : content_of(node)->ranges != job->ranges)
+    if (is_answered ? !is_accepted(job, range) : content_of(node)->ranges != job->ranges)
         return;
     struct blob *blob = blob_of(node);
     const size_t past = SMALLER(job->first + job->count, blocks_count(blob_size(blob)));
@@ -101,7 +102,7 @@ static int take_range(struct job *job, const struct files_range *range)
 {
     struct node *node = job->query.node;
     const uint64_t generation = node->file->generation;
-    if (!is_accepted(job, &range->entry))
+    if (!is_accepted(job, range))
         return 0;
     const bool is_same =
         generation == node->file->generation && generation == job->query.generation;

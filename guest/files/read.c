@@ -144,15 +144,16 @@ static int send_range(struct task *task, struct call *call, struct range *range,
 
 /*
  * Bytes that were read before a write must not pass for the version after it. As the version from
- * before, they are replaced when that write is reported.
+ * before, they are replaced when that write is reported. Returns whether there was such a write.
  */
-static void pack_version_read(struct buf *out, const struct file_entry *before, int fd)
+static bool pack_version_read(struct buf *out, const struct file_entry *before, int fd)
 {
     const struct file_entry after = look_at_open(fd);
     message_pack_entry(out, after.size < before->size ? &after : before);
+    return after.size != before->size || after.mtime != before->mtime;
 }
 
-static int read_range(struct task *task, struct call *call, struct error *error)
+static int read_range(struct task *task, struct call *call, bool tells_torn, struct error *error)
 {
     struct range range = {.fd = -1};
     char *stage = NULL;
@@ -163,7 +164,9 @@ static int read_range(struct task *task, struct call *call, struct error *error)
     if (result == 0) {
         pack_number(&call->records.draft, READ_END);
         pack_number(&call->records.draft, (uint64_t)range.refusal);
-        pack_version_read(&call->records.draft, &entry, range.fd);
+        const bool is_torn = pack_version_read(&call->records.draft, &entry, range.fd);
+        if (tells_torn)
+            pack_number(&call->records.draft, is_torn);
         records_post(&call->records);
         records_post_rest(&call->records);
     }
@@ -175,12 +178,23 @@ static int read_range(struct task *task, struct call *call, struct error *error)
     return result;
 }
 
+static int read_for_first(struct task *task, struct call *call, struct error *error)
+{
+    return read_range(task, call, false, error);
+}
+
+static int read_for_later(struct task *task, struct call *call, struct error *error)
+{
+    return read_range(task, call, true, error);
+}
+
 int files_serve_read(struct task *task, struct guest *guest, struct channel *channel,
                      const struct buf *opening, struct error *error)
 {
-    (void)opening;
+    struct unpack in = unpack_start(opening->data, opening->length);
+    const bool is_first = unpack_number(&in) == DIALECT_FIRST;
     work_note(guest->work);
-    return call_run(task, guest, channel, read_range, error);
+    return call_run(task, guest, channel, is_first ? read_for_first : read_for_later, error);
 }
 
 struct blocks {

@@ -141,10 +141,10 @@ class LinkClient:
             message = message[wire.PIECE_SIZE:]
         self._write(wire.LAST_PIECE, number(channel) + message)
 
-    def open(self, service: bytes) -> Channel:
+    def open(self, service: bytes, opening: bytes = b"") -> Channel:
         channel = next(self._ids)
         self._write(wire.OPEN, number(channel) + b"\1" + text(service))
-        self.send_message(channel, b"")
+        self.send_message(channel, opening)
         return Channel(self, channel)
 
     def call(self, service: bytes, *request: bytes) -> list[Fields]:

@@ -140,6 +140,7 @@ static int talk_read(struct task *task, struct exchange *exchange, void *context
         const uint64_t kind = unpack_at_most(&in, READ_END);
         if (kind == READ_END) {
             take_version(range, &in);
+            range->is_torn = in.left > 0 && unpack_at_most(&in, 1);
             return exchange_check(&in, error);
         }
         result = kind == READ_STAGED ? take_staged(task, exchange, reading, &in, error)

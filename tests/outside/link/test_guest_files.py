@@ -296,3 +296,18 @@ def test_with_one_sandbox_a_second_name_is_refused(world):
     options = ("--one-sandbox", str(world.work / "name"))
     refusals = [LinkClient(world, *options, sandbox=name).is_refused for name in (b"a", b"b", b"a")]
     assert refusals == [False, True, False]
+
+
+@pytest.mark.parametrize("is_written", [False, True])
+def test_a_later_client_is_told_of_a_write_during_its_read(guest, is_written):
+    size = 12 << 20
+    (guest.root / "f").write_bytes(os.urandom(size))
+    channel = guest.open(b"files.read", opening=b"\1")
+    channel.send(b"\0" + text(b"f") + b"\0" + number(size) + b"\0")
+    records = channel.records()
+    next(records)
+    if is_written:
+        with open(guest.root / "f", "r+b") as file:
+            file.write(b"theirs")
+    *_, end = records
+    assert [end.number(), end.number(), end.entry(), end.number()] == [2, 0, REGULAR, is_written]

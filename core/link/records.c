@@ -35,11 +35,33 @@ static struct buf seal(struct records *records)
     return message;
 }
 
+struct sealing {
+    struct buf records;
+    struct buf message;
+};
+
+static void seal_apart(void *argument)
+{
+    struct sealing *sealing = argument;
+    bundle_seal(&sealing->records, &sealing->message);
+}
+
+/* A full one takes a millisecond, in which the loop has keys or a program's writes to serve. */
+static struct buf seal_off_the_loop(struct task *task, struct records *records)
+{
+    struct sealing sealing = {.records = records->unsent};
+    records->unsent = (struct buf){0};
+    task_offload(task, seal_apart, &sealing);
+    buf_free(&sealing.records);
+    return sealing.message;
+}
+
 int records_flush(struct task *task, struct records *records, struct error *error)
 {
     if (records->unsent.length == 0)
         return 0;
-    struct buf message = seal(records);
+    struct buf message =
+        records->unsent.length < BUNDLE_FULL ? seal(records) : seal_off_the_loop(task, records);
     const int result = channel_send(task, records->channel, message.data, message.length,
                                     deadline_of(records), error);
     buf_free(&message);

@@ -244,6 +244,9 @@ void view_adopt(struct node *node, const struct file_entry *entry)
         take_leaf(name, entry);
     }
     name->news = NEWS_REPORTED;
+    /* The last word on a linked file may have come under any of its names. */
+    while ((name = name->next_name))
+        name->news = LARGER(name->news, NEWS_REPORTED);
 }
 
 /*

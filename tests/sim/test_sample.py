@@ -10,7 +10,7 @@ from support.build import BUILD, SANITIZER_OPTIONS
 RUNS = 250
 # Each of these found a fault. They replay so only while the simulator draws the same steps.
 FOUND = [182221, 190403, 264621, 280886, 284714, 309483, 358292, 364857, 377539, 486189, 532119,
-         534186, 606109, 668574, 887876, 984387, 163689, 512820]
+         534186, 606109, 668574, 887876, 984387, 163689, 246442, 512820]
 
 
 def simulate(*arguments):

@@ -125,9 +125,9 @@ static int pin(struct task *task, const struct pinning *pinning, struct error *e
     if (result == 0 && json_text(reply, "trouble"))
         result = error_set(error, EIO, "%s", json_text(reply, "trouble"));
     else if (result == 0)
-        output_notice("pinned %s:/%s; all that is pinned there is in the cache, %.0f KiB",
+        output_notice("pinned %s:/%s; all that is pinned there is in the cache, %.1f MiB",
                       sandbox_title(sandbox), pinning->path,
-                      (double)json_integer(reply, "total", 0) / 1024);
+                      (double)json_integer(reply, "total", 0) / (1 << 20));
     cJSON_Delete(reply);
     return result;
 }

@@ -107,6 +107,18 @@ static bool is_other_side(const struct version *change, const struct succession 
            (change->origin == VERSION_MERGED && change->number);
 }
 
+/* What was lost is the last version that had the change, and not a file cut short for rewriting. */
+static void report(struct model *model, const struct history *history, const struct version *change,
+                   const struct version *lost, const struct buf *before, const struct buf *after)
+{
+    struct buf bytes = {0};
+    while (lost > change && !(history_load(model, history, lost, &bytes) &&
+                              model->host->reverts(after, before, &bytes)))
+        lost--;
+    model->host->overwritten(model, history->path, lost > change ? &bytes : after, before);
+    buf_free(&bytes);
+}
+
 /* A change that the lost version no longer had was given up earlier, or has been reported. */
 static void find_reverted(struct model *model, const struct history *history,
                           const struct succession *next)
@@ -123,7 +135,7 @@ static void find_reverted(struct model *model, const struct history *history,
             !history_load(model, history, next->lost, &lost) ||
             (at != next->lost && host->reverts(&before, &after, &lost)))
             continue;
-        host->overwritten(model, history->path, &lost, &before);
+        report(model, history, at, next->lost, &before, &after);
         break;
     }
     buf_free(&before);

@@ -46,6 +46,14 @@ def test_so_is_one_that_was_saved_by_renaming_or_built_on_first(live):
     assert all(b"mine\n" in content for [content] in found.values())
 
 
+def test_the_save_is_listed_and_not_the_empty_file_that_came_in_between(live):
+    save_and_sync(live, "f")
+    for text in ["", TEXT]:
+        live.put({"f": text})
+        live.sync()
+    assert live.conflicts() == {"f": [MINE.encode()]}
+
+
 def test_a_stale_buffer_is_caught_after_many_turns_of_both_sides(live):
     editor = save_and_sync(live, "f")
     for turn in range(16):

@@ -44,6 +44,7 @@ def test_a_sandbox_lives_sleeps_wakes_and_goes(world, e2b, habits):
     box = e2b.box("box")
     assert box.body["autoPause"] and box.token and 60 < seconds_left(e2b) <= 120
     assert inside(world, 'echo "$GIVEN" >note; pwd').stdout == "/workspace\n"
+    world.hang_up()
     world.easel("suspend", "box")
     assert states(world) == {"box": "suspended", "other": "running"} and box.state == "paused"
     done = inside(world, "cat note; exit 3", status=3)

@@ -50,7 +50,8 @@ def check_foreign_guest(user, guest):
     machine = Machine(user, user.top / "foreign")
     (machine.tmp / "shell").write_text(FOREIGN_SHELL)
     command = shlex.join([*machine.enter, "sh", "/tmp/shell"])
-    user.write_settings(f"[provider far]\ntype = command\ncommand = {command}\n")
+    # A guest that shares its link starts itself again, which it cannot under the emulator.
+    user.write_settings(f"[provider far]\ntype = command\ncommand = {command}\nshare_link = no\n")
     assert user.easel("exec", "far", "--", "cat", input="emulated").stdout == "emulated"
     [installed] = machine.tmp.glob(".easel-guest-*/easel-guest*")
     assert installed.read_bytes() == guest.read_bytes()

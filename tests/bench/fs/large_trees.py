@@ -117,6 +117,7 @@ def removal() -> Iterator[Verdict]:
         trees.copy_files(trees.kernel(), trees.files_of(trees.kernel())[:REMOVED_FILES],
                          easel.there / "tree")
         folders = len(os.listdir(easel.there / "tree"))
+        easel.world.easel("log", "box", timeout=600)  # The history has recorded the tree.
         easel.mount()
         taken = seconds(work)
         assert not (easel.there / "tree").exists()

@@ -44,8 +44,9 @@ def copy_files(source: Path, files: list[Path], top: Path) -> None:
 def commit(top: Path) -> None:
     git = ["git", "-C", str(top), "-c", "user.name=bench", "-c", "user.email=bench@localhost",
            "-c", "gc.auto=0", "-c", "core.bigFileThreshold=0"]
-    for words in (["init", "-qb", "main"], ["add", "-f", "."], ["commit", "-qm", "All"],
-                  ["repack", "-adq", "--window=0"]):
+    # WebDAV has no executable bit.
+    for words in (["init", "-qb", "main"], ["config", "core.fileMode", "false"], ["add", "-f", "."],
+                  ["commit", "-qm", "All"], ["repack", "-adq", "--window=0"]):
         subprocess.run([*git, *words], check=True, env={"PATH": os.environ["PATH"]})
 
 

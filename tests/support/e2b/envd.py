@@ -61,7 +61,8 @@ class Envd:
             process = box.processes.get(request["json"]["process"].get("pid"))
             if not process or not process.runs:
                 return failure(404, "not_found", "process not found")
-            return await handler(request, box, process) or web.json_response({})
+            answer = await handler(request, box, process)
+            return web.json_response({}) if answer is None else answer
         return self._inside(handle)
 
     async def health(self, request, box):

@@ -1,7 +1,7 @@
 #include "client/client.h"
 
 #include "client/net/multi.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/text.h"
 #include "core/net/tls.h"
 

@@ -80,7 +80,7 @@ static int judge(struct volume *volume, bool give_up, struct error *error)
         result = error_set(error, EIO, "%s", outbox_problem(volume));
     if (result == 0 && volume->local_problem.code) {
         result = error_from(error, &volume->local_problem);
-        if (volume_is_active(volume) || volume->reach == REACH_GONE)
+        if (volume_is_active(volume) || volume->connectivity == CONNECTIVITY_GONE)
             volume->local_problem.code = 0;
     }
     return result;

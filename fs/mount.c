@@ -7,8 +7,8 @@
 #include "fs/driver/writer.h"
 #include "fs/flush.h"
 #include "fs/mount_point.h"
+#include "fs/store/journal_folders.h"
 #include "fs/store/saves.h"
-#include "fs/store/shelf.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -42,9 +42,9 @@ static void sweep_shelf(struct task *task, void *argument)
     struct provider *provider = argument;
     struct error error = {0};
     bool waiting = false;
-    int result = shelf_sweep(task, provider, false, &waiting, &error);
+    int result = journal_folders_sweep(task, provider, false, &waiting, &error);
     if (result == 0 && waiting && provider_refresh(task, provider, NULL) == 0)
-        result = shelf_sweep(task, provider, true, &waiting, &error);
+        result = journal_folders_sweep(task, provider, true, &waiting, &error);
     if (result < 0)
         client_notice(provider_client(provider), "%s", error.text);
 }

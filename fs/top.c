@@ -4,7 +4,7 @@
 #include "core/base/map.h"
 #include "core/base/text.h"
 #include "fs/driver/lifecycle.h"
-#include "fs/store/shelf.h"
+#include "fs/store/journal_folders.h"
 
 enum { FRESH_MS = 2000, POLL_MS = 10000, SLOT_LIMIT = 65535 };
 
@@ -23,8 +23,8 @@ static struct volume *add_volume(struct top *top, struct sandbox *sandbox)
     map_put(top->by_sandbox, &sandbox, sizeof(void *), volume);
     top->changed_ms = clock_wall_ms();
     struct error error = {0};
-    for (struct volume *taker = volume; !top->host->read_only && shelf_has_abandoned(sandbox);
-         taker = NULL) {
+    for (struct volume *taker = volume;
+         !top->host->read_only && journal_folders_have_abandoned(sandbox); taker = NULL) {
         if (!taker) {
             taker = append_volume(top, sandbox);
             taker->is_hidden = true;
@@ -125,7 +125,7 @@ bool top_is_listing(const struct top *top)
 
 bool top_shows(const struct volume *volume)
 {
-    return volume->reach != REACH_GONE && !volume->is_hidden;
+    return volume->connectivity != CONNECTIVITY_GONE && !volume->is_hidden;
 }
 
 struct volume *top_find(const struct top *top, const char *name)

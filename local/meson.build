@@ -4,9 +4,9 @@ node_proxy = custom_target(
 
 local_sources = files(
     'api/commands.c',
-    'api/holdings.c',
     'api/lifecycle.c',
     'api/paths.c',
+    'api/resources.c',
     'api/routes.c',
     'api/stream.c',
     'common/control.c',
@@ -38,7 +38,7 @@ local_sources = files(
     'jail/jail.c',
     'jail/layout.c',
     'jail/network.c',
-    'jail/workshop.c',
+    'jail/scratch_jail.c',
     'proxy/authority.c',
     'proxy/dial.c',
     'proxy/exchange.c',

@@ -7,14 +7,14 @@
 #include "mux/draw/frame.h"
 #include "mux/format/styled.h"
 #include "mux/input/keys.h"
-#include "mux/landing.h"
 #include "mux/layout/attention.h"
 #include "mux/layout/sessions.h"
 #include "mux/program.h"
+#include "mux/startup.h"
 
 #include <signal.h>
 
-enum { ERRANDS_MS = 3000, SIGNAL_STATUS = 128 };
+enum { LAUNCHES_MS = 3000, SIGNAL_STATUS = 128 };
 
 struct mux {
     struct mux_options options;
@@ -24,7 +24,7 @@ struct mux {
     struct frame frame;
     struct mouse mouse;
     struct keys keys;
-    struct landing landing;
+    struct startup startup;
     struct program program;
     struct signals *signals;
     int status;
@@ -104,7 +104,7 @@ static void assemble(struct mux *mux, struct client *client)
     mux->display = (struct display){
         .bare = mux->options.bare,
         .jobs = task_group_new(client_loop(client)),
-        .errands = task_group_new(client_loop(client)),
+        .launches = task_group_new(client_loop(client)),
         .redraw_at = CLOCK_NEVER,
     };
     mux->layout = (struct layout){
@@ -124,7 +124,7 @@ static void assemble(struct mux *mux, struct client *client)
     };
     mux->mouse = (struct mouse){.ui = &mux->ui, .bar = &mux->frame.bar};
     mux->keys = (struct keys){.ui = &mux->ui, .mouse = &mux->mouse};
-    mux->landing = (struct landing){.ui = &mux->ui};
+    mux->startup = (struct startup){.ui = &mux->ui};
     mux->program = (struct program){.layout = &mux->layout, .request = mux->options.program};
 }
 
@@ -145,7 +145,7 @@ void mux_close(struct task *task, struct mux *mux)
     if (!mux)
         return;
     task_group_close(task, mux->display.jobs);
-    task_group_close(task, mux->display.errands);
+    task_group_close(task, mux->display.launches);
     source_close_all(task, &mux->layout);
     signals_close(mux->signals);
     tty_close(&mux->display.tty);
@@ -180,7 +180,7 @@ static void tend(struct mux *mux)
     mode_tend_all(&mux->ui);
     LIST_EACH (pane, &mux->layout.panes, struct pane, link) {
         if (!pane_tend(pane))
-            landing_drop(&mux->landing, pane);
+            startup_drop(&mux->startup, pane);
     }
     if (mux->options.program)
         program_tend(&mux->program);
@@ -214,7 +214,7 @@ static void show(struct task *task, struct mux *mux)
     task_group_spawn(tasks, keep_drawing, mux);
     while (mux->display.course == DISPLAY_SHOWING) {
         if (!mux->layout.current && !mux->layout.covered)
-            landing_after_last_pane(task, &mux->landing);
+            startup_after_last_pane(task, &mux->startup);
         else if (condition_wait(task, &mux->display.turned, CLOCK_NEVER) < 0)
             display_leave(&mux->display);
     }
@@ -263,9 +263,9 @@ static void wind_up(struct task *task, struct mux *mux, struct strings *farewell
         pane_release(pane);
     LIST_EACH (pane, &mux->layout.shelf, struct pane, link)
         pane_release(pane);
-    task_group_wait(task, mux->display.errands, 0, clock_ms() + ERRANDS_MS);
-    task_group_cancel(mux->display.errands);
-    task_group_wait(task, mux->display.errands, 0, CLOCK_NEVER);
+    task_group_wait(task, mux->display.launches, 0, clock_ms() + LAUNCHES_MS);
+    task_group_cancel(mux->display.launches);
+    task_group_wait(task, mux->display.launches, 0, CLOCK_NEVER);
     mux->display.messages.farewell = NULL;
     if (mux->display.tty.stalled)
         strings_free(farewell); /* printing it would hang */
@@ -280,7 +280,7 @@ int mux_run(struct task *task, struct mux *mux, struct sandbox *sandbox, const c
     read_conf(task, mux);
     int result = mux->options.program
                      ? program_start(&mux->program, sandbox, error)
-                     : landing_start(task, &mux->landing, sandbox, terminal, error);
+                     : startup_start(task, &mux->startup, sandbox, terminal, error);
     task_group_spawn(mux->display.jobs, heed_signals, mux);
     if (!mux->options.bare || mux->layout.covered)
         task_group_spawn(mux->display.jobs, source_follow_known, &mux->layout);

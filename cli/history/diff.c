@@ -14,7 +14,7 @@ enum { NAME_COLUMNS = 40, BAR_COLUMNS = 24, PATHS_SHOWN = 10 };
 
 struct showing {
     struct pager *pager;
-    bool is_for_eyes;
+    bool is_terminal;
     bool has_colour;
     bool is_stat;
     bool has_reader_left;
@@ -87,13 +87,13 @@ static void show_stat(struct showing *showing)
 static void compose(void *argument)
 {
     struct showing *showing = argument;
-    const bool is_read = showing->is_for_eyes || showing->is_stat;
+    const bool is_read = showing->is_terminal || showing->is_stat;
     showing->fidelity =
         patch_append(showing->delta, is_read ? PATCH_TO_READ : PATCH_TO_APPLY, &showing->patch);
     showing->files += showing->patch.length > 0;
     if (showing->is_stat && showing->patch.length > 0)
         show_stat(showing);
-    else if (showing->is_for_eyes)
+    else if (showing->is_terminal)
         show_patch(showing);
     else
         buf_append(&showing->shown, showing->patch.data, showing->patch.length);
@@ -158,11 +158,11 @@ static int show(struct task *task, struct invocation *call, struct inquiry *inqu
 {
     const char *no_colour = getenv("NO_COLOR");
     struct showing showing = {.pager = pager_new(),
-                              .is_for_eyes = isatty(STDOUT_FILENO),
+                              .is_terminal = isatty(STDOUT_FILENO),
                               .is_stat = invocation_has(call, "stat"),
                               .parents = map_new()};
     showing.has_colour =
-        showing.is_for_eyes && !(no_colour && *no_colour) && !text_equals(getenv("TERM"), "dumb");
+        showing.is_terminal && !(no_colour && *no_colour) && !text_equals(getenv("TERM"), "dumb");
     inquiry->take = show_file;
     inquiry->context = &showing;
     struct reply reply = {0};

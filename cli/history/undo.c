@@ -1,14 +1,14 @@
 #include "cli/history/question.h"
 #include "cli/mount/mounts.h"
 #include "cli/output.h"
-#include "client/history/reversal.h"
+#include "client/history/revert.h"
 #include "client/history/wording.h"
 
 #include <inttypes.h>
 
 enum { PATHS_SHOWN = 10 };
 
-static int refuse(const struct reversal_outcome *outcome, struct error *error)
+static int refuse(const struct revert_outcome *outcome, struct error *error)
 {
     for (size_t i = 0; i < outcome->overlaps.count; i++)
         output_notice("a later change overlaps: %s", outcome->overlaps.items[i]);
@@ -20,7 +20,7 @@ static int refuse(const struct reversal_outcome *outcome, struct error *error)
         outcome->unstored.count > 0 ? "move that away" : "use --force, which can be undone too");
 }
 
-static void report(const struct sandbox *sandbox, const struct reversal_outcome *outcome)
+static void report(const struct sandbox *sandbox, const struct revert_outcome *outcome)
 {
     const struct timeline_step *step = &outcome->plan.steps->about;
     char *author = wording_author(step);
@@ -39,22 +39,22 @@ static void report(const struct sandbox *sandbox, const struct reversal_outcome 
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
     struct inquiry inquiry = {0};
-    struct reversal reversal = {.forces = invocation_has(call, "force"), .warn = mounts_excuse_all};
-    struct reversal_outcome outcome = {0};
-    int result = question_step(call, 1, &reversal.step, error);
+    struct revert revert = {.forces = invocation_has(call, "force"), .warn = mounts_excuse_all};
+    struct revert_outcome outcome = {0};
+    int result = question_step(call, 1, &revert.step, error);
     if (result == 0)
         result = question_prepare(task, call, call->program.items, &inquiry, error);
-    reversal.sandbox = inquiry.sandbox;
-    reversal.paths = inquiry.request.paths;
+    revert.sandbox = inquiry.sandbox;
+    revert.paths = inquiry.request.paths;
     if (result == 0)
-        result = reversal_run(task, &reversal, &outcome, error);
+        result = revert_run(task, &revert, &outcome, error);
     if (result == 0)
         question_remark(&outcome.plan);
     if (result == 0 && outcome.overlaps.count + outcome.unstored.count > 0)
         result = refuse(&outcome, error);
     else if (result == 0)
         report(inquiry.sandbox, &outcome);
-    reversal_free(&outcome);
+    revert_free(&outcome);
     strings_free(&inquiry.request.paths);
     return result;
 }

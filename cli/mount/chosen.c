@@ -29,7 +29,7 @@ static struct operand read_operand(struct task *task, const char *text)
     char *point = NULL, *address = NULL;
     cJSON *status = NULL;
     if (mounts_find(text, &point, &address, NULL) == 0 &&
-        control_ask(task, address, control_request("status"), clock_ms() + CONTROL_PATIENCE_MS,
+        control_ask(task, address, control_request("status"), clock_ms() + CONTROL_TIMEOUT_MS,
                     &status, NULL) == 0) {
         char *path = mount_point_resolve(text);
         operand.below = mem_string(path_below(point, path));

@@ -6,7 +6,7 @@
 #include "client/base/json.h"
 #include "client/sandbox/directory.h"
 #include "core/base/file.h"
-#include "fs/store/shelf.h"
+#include "fs/store/journal_folders.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -21,12 +21,12 @@ static void sweep_journals(struct task *task, struct client *client)
     for (size_t i = 0; (provider = client_provider(client, i)); i++) {
         struct error error = {0};
         bool waiting = false;
-        int result = shelf_sweep(task, provider, false, &waiting, &error);
+        int result = journal_folders_sweep(task, provider, false, &waiting, &error);
         if (result == 0 && waiting) {
             directory_refresh(client, 0);
             directory_await(task, client, clock_ms() + LISTING_MS);
             const bool listed = !provider_is_refreshing(provider) && !provider_problem(provider);
-            result = shelf_sweep(task, provider, listed, &waiting, &error);
+            result = journal_folders_sweep(task, provider, listed, &waiting, &error);
         }
         if (result < 0)
             output_notice("%s", error.text);

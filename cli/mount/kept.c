@@ -8,7 +8,7 @@
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/files/digest.h"
-#include "fs/store/shelf.h"
+#include "fs/store/journal_folders.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -64,7 +64,7 @@ void kept_list_all(struct task *task, struct client *client, struct saves *saves
     struct sandbox **all = directory_all(client);
     for (size_t i = 0; all[i]; i++) {
         const struct listing listing = {all[i], found, known};
-        if (shelf_exists(all[i]))
+        if (journal_folders_exist(all[i]))
             task_group_spawn(tasks, list_one, mem_copy(&listing, sizeof listing));
     }
     task_group_wait(task, tasks, 0, CLOCK_NEVER);
@@ -222,14 +222,14 @@ static int put_file(struct task *task, struct files *files, const struct conflic
                     struct file_operation *save, struct error *error)
 {
     char *parent = path_parent(save->path);
-    const struct files_list_request survey = {
+    const struct files_list_request request = {
         .directories = &(struct files_directory){.path = parent},
         .count = 1,
         .required = 1,
         .listed = take_present,
         .context = save,
     };
-    int result = files_list(task, files, &waking, &survey, error);
+    int result = files_list(task, files, &waking, &request, error);
     free(parent);
     if (result == 0 && version->is_partial)
         result = make_ranged(save, error);

@@ -161,7 +161,7 @@ static int check_same(struct task *task, struct invocation *call, const char *po
     int result = name ? context_sandbox(task, call, name, &sandbox, error) : 0;
     if (result == 0)
         result = control_ask(task, address, control_request("status"),
-                             clock_ms() + CONTROL_PATIENCE_MS, &status, error);
+                             clock_ms() + CONTROL_TIMEOUT_MS, &status, error);
     if (result == 0 &&
         (!text_equals(json_text(status, "only"), name ? sandbox_id(sandbox) : NULL) ||
          json_is_true(status, "guest") == invocation_has(call, "no-guest") ||

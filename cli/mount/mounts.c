@@ -53,7 +53,7 @@ char *mounts_locate(struct task *task, const struct sandbox *sandbox)
     for (size_t i = 0; !root && i < addresses.count; i++) {
         cJSON *status = NULL;
         if (control_ask(task, addresses.items[i], control_request("status"),
-                        clock_ms() + CONTROL_PATIENCE_MS, &status, NULL) == 0)
+                        clock_ms() + CONTROL_TIMEOUT_MS, &status, NULL) == 0)
             root = root_in(status, sandbox);
         cJSON_Delete(status);
     }
@@ -99,8 +99,7 @@ static void excuse(struct task *task, const char *provider, const char *sandbox_
         cJSON_AddStringToObject(request, "provider", provider);
         cJSON_AddStringToObject(request, "id", sandbox_id);
         cJSON_AddItemToObject(request, "paths", cJSON_CreateStringArray(paths, (int)count));
-        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_PATIENCE_MS, NULL,
-                    NULL);
+        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_TIMEOUT_MS, NULL, NULL);
     }
     strings_free(&addresses);
 }

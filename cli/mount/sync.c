@@ -2,7 +2,7 @@
 #include "cli/mount/mounts.h"
 #include "cli/output.h"
 #include "fs/control/control.h"
-#include "fs/store/shelf.h"
+#include "fs/store/journal_folders.h"
 
 /* With no mount running, success must not hide changes that an earlier one left. */
 static int check_nothing_waits(struct task *task, struct invocation *call, struct error *error)
@@ -12,7 +12,7 @@ static int check_nothing_waits(struct task *task, struct invocation *call, struc
     struct provider *provider = NULL;
     for (size_t i = 0; result == 0 && (provider = client_provider(client, i)); i++) {
         bool waiting = false;
-        result = shelf_sweep(task, provider, false, &waiting, error);
+        result = journal_folders_sweep(task, provider, false, &waiting, error);
         if (result == 0 && waiting)
             result = error_set(error, EIO,
                                "nothing is mounted, and changes wait in a journal; 'easel mount' "

@@ -1,14 +1,14 @@
 #include "cli/mount/terminal_watch.h"
 
 #include "client/sandbox/directory.h"
-#include "client/terminals/glance.h"
 #include "client/terminals/notice.h"
 #include "client/terminals/roster.h"
+#include "client/terminals/status_poll.h"
 #include "core/base/map.h"
 
 bool terminal_watch_is_needed(const struct sandbox *sandbox)
 {
-    return glance_has_programs(sandbox);
+    return status_poll_has_programs(sandbox);
 }
 
 static void note_change(void *changed)

@@ -3,7 +3,7 @@
 #include "cli/sandbox/sandbox.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/gate.h"
-#include "client/terminals/glance.h"
+#include "client/terminals/status_poll.h"
 #include "mux/mux.h"
 
 enum { GRACE_MS = 4000, WARNINGS_MAX = 5 };
@@ -15,7 +15,7 @@ cJSON *ls_entry(const struct sandbox *sandbox)
     cJSON_AddStringToObject(entry, "provider", provider_name(sandbox_provider(sandbox)));
     cJSON_AddStringToObject(entry, "id", sandbox_id(sandbox));
     cJSON_AddStringToObject(entry, "state", sandbox_state_name(sandbox_state(sandbox)));
-    cJSON_AddNumberToObject(entry, "waiting", (double)glance_waiting(sandbox));
+    cJSON_AddNumberToObject(entry, "waiting", (double)status_poll_waiting(sandbox));
     return entry;
 }
 
@@ -67,12 +67,11 @@ int ls_refresh(struct task *task, struct client *client, struct error *error)
 
 static void glance(struct task *task, void *sandbox)
 {
-    if (!glance_would_disturb(sandbox))
-        glance_take(task, sandbox);
+    if (!status_poll_would_disturb(sandbox))
+        status_poll_run(task, sandbox);
 }
 
-static void glance_at_all(struct task *task, struct sandbox *const *all,
-                          const struct provider *only)
+static void poll_all(struct task *task, struct sandbox *const *all, const struct provider *only)
 {
     struct task_group *glances = task_group_new(task_loop(task));
     for (; *all; all++) {
@@ -98,7 +97,7 @@ static void print(const struct client *client, struct sandbox *const *all,
         cJSON_AddItemToArray(entries, entry);
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             strings_add(&cells, json_text(entry, keys[i]));
-        strings_adopt(&cells, mem_format("%zu", glance_waiting(*all)));
+        strings_adopt(&cells, mem_format("%zu", status_poll_waiting(*all)));
     }
     if (as_json)
         output_json(entries);
@@ -138,7 +137,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     if (result < 0)
         return result;
     struct sandbox **all = directory_all(client);
-    glance_at_all(task, all, only);
+    poll_all(task, all, only);
     print(client, all, only, invocation_has(call, "json"));
     warn(task, all, only);
     free(all);

@@ -11,4 +11,4 @@ cli_sources += files(
     'suspend.c',
     'trust.c',
 )
-subdir('furnish')
+subdir('provision')

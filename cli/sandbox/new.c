@@ -1,7 +1,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/sandbox/furnish/defaults.h"
-#include "cli/sandbox/furnish/furnish.h"
+#include "cli/sandbox/provision/defaults.h"
+#include "cli/sandbox/provision/provision.h"
 #include "cli/sandbox/sandbox.h"
 #include "cli/term/term.h"
 #include "client/egress/presets.h"
@@ -77,7 +77,7 @@ static int read_plan(struct invocation *call, const struct provider *provider,
     if (result == 0 && invocation_has(call, "idle"))
         result = read_idle(invocation_value(call, "idle"), plan, error);
     if (result == 0)
-        result = furnish_check(call, error);
+        result = provision_check(call, error);
     if (result == 0 && call->program.count > 0 && !provider_settings(provider)->guest)
         result =
             error_set(error, EINVAL, "CMD needs the guest, but the provider has 'guest = off'");
@@ -104,21 +104,21 @@ int new_create(struct task *task, struct provider *provider, const struct sandbo
     return result;
 }
 
-static int make_furnished(struct task *task, const struct invocation *call,
-                          struct provider *provider, const struct sandbox_plan *plan,
-                          struct sandbox **sandbox, struct error *error)
+static int make_provisioned(struct task *task, const struct invocation *call,
+                            struct provider *provider, const struct sandbox_plan *plan,
+                            struct sandbox **sandbox, struct error *error)
 {
-    struct furnishing *furnishing = NULL;
-    int result = furnish_prepare(task, call, provider_settings(provider), &furnishing, error);
+    struct provisioning *provisioning = NULL;
+    int result = provision_prepare(task, call, provider_settings(provider), &provisioning, error);
     if (result == 0)
         result = new_create(task, provider, plan, sandbox, error);
-    if (result == 0 && (result = furnish_apply(task, furnishing, *sandbox, error)) < 0)
+    if (result == 0 && (result = provision_apply(task, provisioning, *sandbox, error)) < 0)
         result = lifecycle_undo(task, *sandbox, result, error);
     /* git's own refusal advises `safe.directory`, which is the wrong mend. */
-    if (result == 0 && furnish_has_repository(furnishing) && !trust_holds(*sandbox))
+    if (result == 0 && provision_has_repository(provisioning) && !trust_holds(*sandbox))
         output_notice("git does not work in its mount until you run `easel trust %s`",
                       sandbox_title(*sandbox));
-    furnish_free(furnishing);
+    provision_free(provisioning);
     return result;
 }
 
@@ -127,7 +127,7 @@ static int make(struct task *task, struct invocation *call, struct provider *pro
 {
     struct sandbox *sandbox = NULL;
     struct task_group *interrupt = interrupt_cancels(task);
-    int result = make_furnished(task, call, provider, plan, &sandbox, error);
+    int result = make_provisioned(task, call, provider, plan, &sandbox, error);
     const bool is_made = result == 0;
     if (is_made && call->program.count > 0 &&
         (result = term_start_program(task, sandbox, call->program.items, error)) < 0)

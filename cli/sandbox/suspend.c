@@ -4,7 +4,7 @@
 #include "cli/sandbox/sandbox.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/gate.h"
-#include "client/terminals/glance.h"
+#include "client/terminals/status_poll.h"
 #include "fs/control/control.h"
 
 enum { AT_ONCE = 16 };
@@ -17,7 +17,7 @@ struct suspension {
 /* Who waits there is noted first, since it cannot be asked afterwards. */
 static int suspend(struct task *task, struct sandbox *sandbox, struct error *error)
 {
-    glance_take(task, sandbox);
+    status_poll_run(task, sandbox);
     return gate_suspend(task, sandbox, error);
 }
 

@@ -64,20 +64,20 @@ void mount_news_start(struct task *task, struct mount_news *news, struct client 
     news->mux = mux;
     news->client = client;
     news->sampler = task_group_new(task_loop(task));
-    news->tellers = task_group_new(task_loop(task));
+    news->senders = task_group_new(task_loop(task));
     if (has_bar)
         task_group_spawn(news->sampler, sample, news);
 }
 
 void mount_news_tell(void *news)
 {
-    task_group_spawn(((struct mount_news *)news)->tellers, refresh, NULL);
+    task_group_spawn(((struct mount_news *)news)->senders, refresh, NULL);
 }
 
 void mount_news_stop(struct task *task, struct mount_news *news)
 {
     task_group_close(task, news->sampler);
     mount_news_tell(news); /* they take over the watch on its terminals */
-    task_group_wait(task, news->tellers, 0, clock_ms() + PARTING_MS);
-    task_group_close(task, news->tellers);
+    task_group_wait(task, news->senders, 0, clock_ms() + PARTING_MS);
+    task_group_close(task, news->senders);
 }

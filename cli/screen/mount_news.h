@@ -7,7 +7,7 @@ struct mount_news {
     struct mux *mux;
     struct client *client;
     struct task_group *sampler;
-    struct task_group *tellers;
+    struct task_group *senders;
 };
 
 /* If `has_bar`, keeps its counts of pending writes and conflicts current, and tells of merges. */

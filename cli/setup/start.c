@@ -2,7 +2,7 @@
 
 #include "cli/mount/mounts.h"
 #include "cli/output.h"
-#include "cli/sandbox/furnish/furnish.h"
+#include "cli/sandbox/provision/provision.h"
 #include "cli/sandbox/sandbox.h"
 #include "cli/screen/attach.h"
 #include "client/sandbox/directory.h"
@@ -42,7 +42,7 @@ static int make_first(struct task *task, struct client *client, struct error *er
     const int result =
         new_create(task, provider, &(struct sandbox_plan){.name = FIRST_NAME}, &sandbox, error);
     if (result == 0)
-        furnish_identity(task, sandbox);
+        provision_identity(task, sandbox);
     task_group_close(task, interrupt);
     control_refresh(task, provider);
     return result == -EEXIST ? 0 : result; /* another easel was quicker */

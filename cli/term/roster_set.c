@@ -6,7 +6,7 @@
 #include "client/link/install.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/facts.h"
-#include "client/terminals/glance.h"
+#include "client/terminals/status_poll.h"
 
 static void note_change(void *context)
 {
@@ -56,9 +56,10 @@ static void open_roster(struct task *task, void *argument)
     struct question *question = argument;
     struct roster_set *set = question->set;
     struct sandbox *sandbox = set->sandboxes[question->index];
-    const bool asks = sandbox_state(sandbox) == SANDBOX_RUNNING &&
-                      (question->manner == ROSTER_SET_THOROUGH || !glance_would_disturb(sandbox)) &&
-                      (question->named || may_have_terminals(task, sandbox));
+    const bool asks =
+        sandbox_state(sandbox) == SANDBOX_RUNNING &&
+        (question->manner == ROSTER_SET_THOROUGH || !status_poll_would_disturb(sandbox)) &&
+        (question->named || may_have_terminals(task, sandbox));
     set->rosters[question->index] = roster_open(sandbox, asks, note_change, set);
     free(question);
 }
@@ -93,7 +94,7 @@ static bool await_all(struct task *task, struct roster_set *set)
             output_notice("%s: its terminals are listed as last seen: %s",
                           sandbox_title(set->sandboxes[i]), problem);
         if (roster_is_current(roster))
-            glance_note(set->sandboxes[i]);
+            status_poll_note(set->sandboxes[i]);
         complete &= !*problem;
     }
     return complete;

@@ -14,7 +14,7 @@ struct roster_set {
 
 enum roster_set_manner {
     ROSTER_SET_THOROUGH,
-    ROSTER_SET_SPARING, /* for a command that is polled: see glance_would_disturb */
+    ROSTER_SET_SPARING, /* for a command that is polled: see status_poll_would_disturb */
 };
 
 /*

@@ -1,6 +1,6 @@
 #include "client/copy/download.h"
 
-#include "client/copy/landing.h"
+#include "client/copy/local_tree.h"
 #include "core/base/file.h"
 #include "core/base/path.h"
 
@@ -66,9 +66,10 @@ static int take_entry(struct download *download, const char *remote, const char 
                       const struct file_entry *entry)
 {
     if (entry->type == FILE_SYMLINK)
-        return landing_make_link(download->top, local, entry->target);
+        return local_tree_make_link(download->top, local, entry->target);
     if (entry->type == FILE_DIRECTORY) {
-        const int result = local[0] ? landing_make_directory(download->top, local, entry->mode) : 0;
+        const int result =
+            local[0] ? local_tree_make_directory(download->top, local, entry->mode) : 0;
         if (result == 0)
             queue(download, &download->directories, remote, entry);
         return result;
@@ -131,15 +132,15 @@ static void store(struct download *download, const struct item *item, const void
                   size_t size)
 {
     char *local = local_path(download, item->remote);
-    struct landing_file file;
-    int result = landing_open(download->top, local, 0, &file);
+    struct local_tree_file file;
+    int result = local_tree_open(download->top, local, 0, &file);
     if (result == 0)
         result = file_write_all(file.draft.fd, bytes, size, NULL);
     if (result == 0)
-        result = landing_publish(&file, local, &item->entry, download->mask);
+        result = local_tree_publish(&file, local, &item->entry, download->mask);
     if (result < 0)
         transfer_skip(download->transfer, item->remote, result);
-    landing_close(&file);
+    local_tree_close(&file);
     free(local);
     transfer_advance(download->transfer, size);
 }
@@ -210,20 +211,20 @@ static int fetch_large(struct task *task, struct download *download, struct erro
     struct transfer *transfer = download->transfer;
     struct item *item = take_item(&download->large_files);
     char *local = local_path(download, item->remote);
-    struct landing_file file;
+    struct local_tree_file file;
     struct files_range range = {
         .path = item->remote,
         .size = FILES_RANGE_MAX,
         .progress = transfer_progress(transfer),
-        .refusal = -landing_open(download->top, local, item->entry.size, &file),
+        .refusal = -local_tree_open(download->top, local, item->entry.size, &file),
     };
     range.fd = file.draft.fd;
     const int result = range.refusal == 0 ? read_ranges(task, transfer, item, &range, error) : 0;
     if (result == 0 && range.refusal == 0)
-        range.refusal = -landing_publish(&file, local, &item->entry, download->mask);
+        range.refusal = -local_tree_publish(&file, local, &item->entry, download->mask);
     if (result == 0 && range.refusal != 0)
         transfer_skip(transfer, item->remote, range.refusal);
-    landing_close(&file);
+    local_tree_close(&file);
     free(local);
     free_item(download, item);
     return result;

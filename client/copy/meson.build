@@ -3,7 +3,7 @@ client_sources += files(
     'download.c',
     'exclusion.c',
     'home.c',
-    'landing.c',
+    'local_tree.c',
     'transfer.c',
     'upload.c',
 )

@@ -14,7 +14,7 @@ static int open_channel(struct task *task, const struct inquiry *inquiry, struct
     const struct access access = {ACCESS_WAKES, inquiry->reason};
     const int result = link_open(task, link_of(inquiry->sandbox), &access, SERVICE_HISTORY,
                                  WIRE_BULK, NULL, &records->channel, error);
-    records->patience_ms = settings->timeout_ms;
+    records->timeout_ms = settings->timeout_ms;
     return result == -ENOTSUP ? error_prefix(error, result, "the history needs the guest") : result;
 }
 

@@ -3,7 +3,7 @@ client_sources += files(
     'inquiry.c',
     'patch.c',
     'reply.c',
-    'reversal.c',
+    'revert.c',
     'texts.c',
     'wording.c',
 )

@@ -18,7 +18,7 @@ enum { NOISE_LIMIT = 1024 * 1024, UPLOAD_PIECE = 64 * 1024, ANSWER_SIZE = 300 };
 
 struct dialogue {
     struct dialled *dialled;
-    int64_t patience_ms;
+    int64_t timeout_ms;
     char tag[17];
     char answer[ANSWER_SIZE];
 };
@@ -43,7 +43,7 @@ static bool take_answer(struct dialogue *dialogue)
 static int await_answer(struct task *task, struct dialogue *dialogue, struct error *error)
 {
     struct dialled *dialled = dialogue->dialled;
-    const int64_t deadline = clock_ms() + dialogue->patience_ms;
+    const int64_t deadline = clock_ms() + dialogue->timeout_ms;
     while (!take_answer(dialogue)) {
         const int result =
             dialled->input.length > NOISE_LIMIT
@@ -63,7 +63,7 @@ static int ask(struct task *task, struct dialogue *dialogue, char *line, struct 
     char *whole =
         mem_format("say() { printf '\\n%%s:%%s\\n' %s \"$*\"; }; %s\n", dialogue->tag, line);
     /* If the command has ended, what it printed says more than the failed write. */
-    pipe->write(task, pipe, whole, strlen(whole), clock_ms() + dialogue->patience_ms, NULL);
+    pipe->write(task, pipe, whole, strlen(whole), clock_ms() + dialogue->timeout_ms, NULL);
     free(whole);
     free(line);
     return await_answer(task, dialogue, error);
@@ -88,7 +88,7 @@ static int upload(struct task *task, struct dialogue *dialogue, const struct buf
     for (size_t at = 0; at < content->length && result == 0; at += UPLOAD_PIECE)
         result =
             pipe->write(task, pipe, content->data + at, SMALLER(content->length - at, UPLOAD_PIECE),
-                        clock_ms() + dialogue->patience_ms, error);
+                        clock_ms() + dialogue->timeout_ms, error);
     return result < 0 ? result : await_answer(task, dialogue, error);
 }
 
@@ -143,7 +143,7 @@ int bootstrap_guest(struct task *task, struct sandbox *sandbox, struct dialled *
                     struct error *error)
 {
     struct dialogue dialogue = {.dialled = dialled,
-                                .patience_ms = sandbox_settings(sandbox)->timeout_ms};
+                                .timeout_ms = sandbox_settings(sandbox)->timeout_ms};
     random_hex(dialogue.tag, sizeof(dialogue.tag));
     const int result = start_or_install(task, &dialogue, error);
     return result < 0 ? result : dial_await_hello(task, sandbox, dialled, error);

@@ -1,12 +1,12 @@
 /* One pipe's life: the greeting, then the session's frames. */
+#include "client/link/link_internal.h"
 #include "client/link/share/ask.h"
-#include "client/link/state.h"
 #include "client/sandbox/kind.h"
 #include "core/base/random.h"
 #include "core/history/timeline.h"
 
 enum {
-    SHARED_HEARTBEAT_MS = 4 * 60000,   /* only to keep the session: the trunk watches the path */
+    SHARED_HEARTBEAT_MS = 4 * 60000,   /* only to keep the session: upstream.c watches the path */
     SEND_AGAIN_WITHIN_MS = 60 * 60000, /* the guest remembers for longer what it has begun */
 };
 

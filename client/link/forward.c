@@ -65,7 +65,7 @@ static void serve_connection(struct task *task, void *argument)
     int result = link_open(task, link_of(forward->sandbox), &access, SERVICE_FORWARD, WIRE_NORMAL,
                            &opening, &channel, &error);
     if (result == 0) {
-        channel_set_patience(channel, sandbox_settings(forward->sandbox)->timeout_ms);
+        channel_set_outage_limit(channel, sandbox_settings(forward->sandbox)->timeout_ms);
         result = relay_run(task, channel, socket, (struct relay_meter){0}, &error);
         channel_fail(channel, result < 0 ? -ECONNRESET : 0, "");
     }

@@ -1,4 +1,4 @@
-#include "client/link/state.h"
+#include "client/link/link_internal.h"
 
 #include "client/link/watcher.h"
 #include "client/sandbox/news.h"
@@ -99,7 +99,7 @@ void link_confirm_goodbye(struct link *link)
 static void begin_connecting(struct link *link, const struct access *access)
 {
     if (link->state == LINK_UNUSED) {
-        task_group_spawn(link->tasks, keeper_run, link);
+        task_group_spawn(link->tasks, reconnect_run, link);
         if (provider_can(sandbox_provider(link->sandbox), PROVIDER_SUSPEND))
             task_group_spawn(link->tasks, watcher_run, link->sandbox);
     }

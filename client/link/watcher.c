@@ -1,6 +1,6 @@
 #include "client/link/watcher.h"
 
-#include "client/link/state.h"
+#include "client/link/link_internal.h"
 #include "client/sandbox/gate.h"
 #include "client/sandbox/hold.h"
 #include "client/sandbox/kind.h"
@@ -172,7 +172,7 @@ static void watch_while_up(struct task *task, struct watcher *watcher)
         link_open(task, watcher->link, &quietly, SERVICE_WATCH, WIRE_NORMAL, NULL,
                   &watcher->channel, NULL) < 0)
         return;
-    channel_set_patience(watcher->channel, 0);
+    channel_set_outage_limit(watcher->channel, 0);
     if (watcher->link->has_joined)
         gate_poll(task, sandbox, wait_ms, NULL);
     hold_learn_interval(task, sandbox);

@@ -203,7 +203,7 @@ static int await_end(struct task *task, struct exchange *exchange)
     const struct http_request *request = exchange->request;
     while (!exchange->transfer.done) {
         const int64_t limit =
-            SMALLER(exchange->progress_at + request->route.patience_ms, request->deadline);
+            SMALLER(exchange->progress_at + request->route.timeout_ms, request->deadline);
         if (clock_ms() >= limit)
             return -ETIMEDOUT;
         if (condition_wait(task, &exchange->transfer.ended, limit) == -ECANCELED)

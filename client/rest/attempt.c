@@ -1,7 +1,7 @@
 #include "client/rest/attempt.h"
 
 #include "client/net/http.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/text.h"
 #include "core/net/proxy.h"
 #include "core/net/websocket_dial.h"
@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    JSON_PATIENCES = 4, /* a JSON reply that never ends is given up after so many times `timeout` */
+    JSON_TIMEOUTS = 4, /* a JSON reply that never ends is given up after so many times `timeout` */
 };
 
 static const struct service *service_of(const struct provider *provider)
@@ -68,13 +68,13 @@ static int exchange(struct task *task, struct provider *provider, const struct c
     const bool moves_a_file = call->sink || call->source;
     const struct http_request request = {
         .route = {url, service->token_header ? NULL : token, provider->settings->ca_file, proxy,
-                  attempt->patience_ms},
+                  attempt->timeout_ms},
         .method = call->method,
         .headers = headers.items,
         .content_type = json ? "application/json" : "application/octet-stream",
         .source = json ? &json_source : call->source,
         .sink = call->sink ? call->sink : &(struct body_sink){.buf = body},
-        .deadline = moves_a_file ? CLOCK_NEVER : clock_ms() + JSON_PATIENCES * attempt->patience_ms,
+        .deadline = moves_a_file ? CLOCK_NEVER : clock_ms() + JSON_TIMEOUTS * attempt->timeout_ms,
         .repeatable = call->repeatable,
         .fresh_connection = attempt->fresh_connection,
     };
@@ -111,9 +111,9 @@ static int explain_transport(const struct call *call, struct attempt *attempt, i
 
 static bool may_quote(const struct call *call, const char *token, const char *text)
 {
-    bool safe = text && !text_betrays(text, token);
+    bool safe = text && !text_leaks(text, token);
     for (size_t i = 0; safe && call->secrets && i < call->secrets->count; i++)
-        safe = !text_betrays(text, call->secrets->items[i]);
+        safe = !text_leaks(text, call->secrets->items[i]);
     return safe;
 }
 

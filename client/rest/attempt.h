@@ -6,7 +6,7 @@
 
 struct attempt {
     struct destination destination;
-    int64_t patience_ms;
+    int64_t timeout_ms;
     bool fresh_connection;
 
     /* Results. */

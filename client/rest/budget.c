@@ -1,6 +1,6 @@
 #include "client/rest/budget.h"
 
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/file.h"
 #include "core/base/random.h"
 #include "core/task/lock.h"

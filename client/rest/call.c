@@ -2,7 +2,7 @@
 
 #include "client/rest/attempt.h"
 #include "client/rest/budget.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/random.h"
 
 enum {
@@ -23,8 +23,8 @@ struct course {
 };
 
 /* What may be sent again gets half the time at first, so that a dead connection leaves a chance. */
-static int64_t patience_for(const struct provider *provider, const struct call *call,
-                            const struct course *course)
+static int64_t timeout_for(const struct provider *provider, const struct call *call,
+                           const struct course *course)
 {
     const bool is_first_of_two =
         call->repeatable && call->budget != BUDGET_SPARE && !course->timeouts;
@@ -37,11 +37,11 @@ static int try_once(struct task *task, struct provider *provider, struct call *c
     const struct service *service = provider_kind(provider)->service;
     const int64_t started = clock_ms();
     const char *refused = course->must_refresh ? course->refused_token : NULL;
-    *attempt = (struct attempt){.patience_ms = patience_for(provider, call, course),
+    *attempt = (struct attempt){.timeout_ms = timeout_for(provider, call, course),
                                 .fresh_connection = course->timeouts > 0,
                                 .outcome = OUTCOME_REFUSED};
     struct destination *destination = &attempt->destination;
-    int result = service->reach(task, provider, refused, destination, error);
+    int result = service->find_destination(task, provider, refused, destination, error);
     if (result == 0)
         result = budget_spend(task, provider, call->budget, error);
     course->deadline += clock_ms() - started;

@@ -2,7 +2,7 @@ client_sources += files(
     'attempt.c',
     'budget.c',
     'call.c',
-    'inside.c',
+    'call_sandbox.c',
     'ledger.c',
     'verdict.c',
 )

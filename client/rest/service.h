@@ -14,8 +14,8 @@ struct destination {
 
 struct service {
     /* `refused`, if not NULL, is a token that the service has just turned down. */
-    int (*reach)(struct task *task, struct provider *provider, const char *refused,
-                 struct destination *destination, struct error *error);
+    int (*find_destination)(struct task *task, struct provider *provider, const char *refused,
+                            struct destination *destination, struct error *error);
     /* Completes a URL. May be NULL. */
     void (*finish_url)(const struct provider *provider, struct buf *url);
     const char *token_header; /* NULL: it is a bearer token */

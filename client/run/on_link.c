@@ -161,7 +161,7 @@ int job_run_on_link(struct task *task, struct job *job, struct error *error)
     const int result = open_channel(task, &linked, error);
     if (result < 0)
         return result;
-    channel_set_patience(linked.channel, sandbox_settings(job->sandbox)->timeout_ms);
+    channel_set_outage_limit(linked.channel, sandbox_settings(job->sandbox)->timeout_ms);
     linked.signals = job_catch_signals(task_loop(task));
     linked.receiving = task_group_new(task_loop(task));
     struct task_group *sending = task_group_new(task_loop(task));

@@ -46,11 +46,11 @@ static struct job_stream open_stream(struct task *task, int fd)
 
 static void close_stream(struct task *task, struct job_stream *stream)
 {
-    enum { PATIENCE_MS = 1000 };
+    enum { TIMEOUT_MS = 1000 };
     struct buf last = {0};
     filter_finish(&stream->filter, &last);
     if (last.length > 0)
-        io_write(task, stream->io, last.data, last.length, clock_ms() + PATIENCE_MS, NULL);
+        io_write(task, stream->io, last.data, last.length, clock_ms() + TIMEOUT_MS, NULL);
     buf_free(&last);
     io_close(stream->io);
 }

@@ -1,6 +1,6 @@
 #include "client/sandbox/directory.h"
 
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/text.h"
 
 #include <string.h>

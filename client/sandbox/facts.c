@@ -1,8 +1,8 @@
 #include "client/sandbox/facts.h"
 
 #include "client/sandbox/endpoints.h"
+#include "client/sandbox/internal.h"
 #include "client/sandbox/shell.h"
-#include "client/sandbox/state.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -114,8 +114,8 @@ static int probe(struct task *task, struct sandbox *sandbox, const struct access
 }
 
 /* The probe's output is what is stored, so that it is checked in one place. */
-static int recall_or_probe(struct task *task, struct sandbox *sandbox, const struct access *access,
-                           const char *path, struct facts *facts, struct error *error)
+static int load_or_probe(struct task *task, struct sandbox *sandbox, const struct access *access,
+                         const char *path, struct facts *facts, struct error *error)
 {
     const struct provider_settings *settings = sandbox_settings(sandbox);
     char *asked = mem_format("%s:%s", settings->user ? settings->user : "", settings->root);
@@ -158,7 +158,7 @@ int facts_get(struct task *task, struct sandbox *sandbox, const struct access *a
         return result;
     char *path = path_join(directory, FACTS_FILE);
     known->is_probing = true;
-    result = recall_or_probe(task, sandbox, access, path, &known->facts, error);
+    result = load_or_probe(task, sandbox, access, path, &known->facts, error);
     known->is_probing = false;
     known->is_known = result == 0;
     condition_signal(&known->probed);

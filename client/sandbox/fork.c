@@ -1,20 +1,21 @@
 /* lifecycle_fork: a snapshot, a sandbox made from it, and the end of what that has inherited. */
 #include "client/sandbox/declared.h"
-#include "client/sandbox/disinherit_script.h"
 #include "client/sandbox/facts.h"
 #include "client/sandbox/gate.h"
 #include "client/sandbox/hold.h"
 #include "client/sandbox/order.h"
+#include "client/sandbox/reset_identity_script.h"
 #include "core/base/text.h"
 
 static const struct access waking = {ACCESS_WAKES, "easel fork"};
 
-static int disinherit_as(struct task *task, struct sandbox *fork, bool as_root, struct error *error)
+static int reset_identity_as(struct task *task, struct sandbox *fork, bool as_root,
+                             struct error *error)
 {
     struct buf script = {0};
     buf_append_text(&script, "mark=" SANDBOX_VARIABLE " root=");
     text_append_shell_word(&script, sandbox_settings(fork)->root);
-    buf_printf(&script, "\n%s", disinherit_script);
+    buf_printf(&script, "\n%s", reset_identity_script);
     const struct shell_call call = {
         .script = buf_text(&script), .as_root = as_root, .repeatable = true};
     struct shell_result answer;
@@ -28,13 +29,13 @@ static int disinherit_as(struct task *task, struct sandbox *fork, bool as_root, 
 }
 
 /* Root may lack the right to look into the user's processes, and the user into root's. */
-static int disinherit(struct task *task, struct sandbox *fork, struct error *error)
+static int reset_identity(struct task *task, struct sandbox *fork, struct error *error)
 {
     const struct facts *facts = NULL;
-    int result = disinherit_as(task, fork, false, error);
+    int result = reset_identity_as(task, fork, false, error);
     if (result == 0)
         result = facts_get(task, fork, &waking, &facts, error);
-    return result == 0 && facts->uid != 0 ? disinherit_as(task, fork, true, error) : result;
+    return result == 0 && facts->uid != 0 ? reset_identity_as(task, fork, true, error) : result;
 }
 
 static int make_its_own(struct task *task, struct sandbox *fork, const struct order *order,
@@ -46,7 +47,7 @@ static int make_its_own(struct task *task, struct sandbox *fork, const struct or
         result = gate_look(task, fork, error);
     if (result == 0 && forking->inherit)
         result = forking->inherit(task, fork, order, error);
-    return result < 0 ? result : disinherit(task, fork, error);
+    return result < 0 ? result : reset_identity(task, fork, error);
 }
 
 static void drop_snapshot(struct task *task, const struct order *order)

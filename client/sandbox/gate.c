@@ -2,9 +2,9 @@
 
 #include "client/sandbox/declared.h"
 #include "client/sandbox/hold.h"
+#include "client/sandbox/internal.h"
 #include "client/sandbox/news.h"
 #include "client/sandbox/registry.h"
-#include "client/sandbox/state.h"
 #include "client/sandbox/transition.h"
 #include "core/base/file.h"
 #include "core/base/path.h"

@@ -1,8 +1,8 @@
 #include "client/sandbox/hold.h"
 
 #include "client/sandbox/gate.h"
+#include "client/sandbox/internal.h"
 #include "client/sandbox/record.h"
-#include "client/sandbox/state.h"
 
 enum { RETRY_MS = 60000 };
 

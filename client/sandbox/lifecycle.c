@@ -3,11 +3,11 @@
 #include "client/sandbox/declared.h"
 #include "client/sandbox/facts.h"
 #include "client/sandbox/gate.h"
+#include "client/sandbox/internal.h"
 #include "client/sandbox/news.h"
 #include "client/sandbox/order.h"
 #include "client/sandbox/record.h"
 #include "client/sandbox/secrets.h"
-#include "client/sandbox/state.h"
 #include "client/sandbox/transition.h"
 
 static int make_ready(struct task *task, struct sandbox *sandbox, const struct order *order,

@@ -1,8 +1,8 @@
 /* Listing a provider's sandboxes, for provider.h. */
 #include "client/sandbox/gate.h"
 #include "client/sandbox/hold.h"
+#include "client/sandbox/internal.h"
 #include "client/sandbox/registry.h"
-#include "client/sandbox/state.h"
 
 enum { IDLE_LOOKS_MAX = 8 }; /* at sandboxes that a listing lacks and that nothing here uses */
 enum { POLL_FOR_EACH_MS = 1500, POLL_MAX_MS = 30000 };

@@ -1,8 +1,8 @@
 #include "client/sandbox/news.h"
 
 #include "client/sandbox/gate.h"
+#include "client/sandbox/internal.h"
 #include "client/sandbox/registry.h"
-#include "client/sandbox/state.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 

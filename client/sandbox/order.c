@@ -1,8 +1,8 @@
 #include "client/sandbox/order.h"
 
 #include "client/sandbox/declared.h"
+#include "client/sandbox/internal.h"
 #include "client/sandbox/registry.h"
-#include "client/sandbox/state.h"
 #include "client/sandbox/transition.h"
 #include "client/sandbox/trust.h"
 #include "core/base/file.h"

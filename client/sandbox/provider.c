@@ -1,7 +1,7 @@
 #include "client/sandbox/provider.h"
 
+#include "client/sandbox/internal.h"
 #include "client/sandbox/registry.h"
-#include "client/sandbox/state.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "client/sandbox/sandbox.h"
 
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/path.h"
 
 struct part {

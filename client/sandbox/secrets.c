@@ -3,7 +3,7 @@
 #include "client/egress/egress.h"
 #include "client/sandbox/declared.h"
 #include "client/sandbox/gate.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/text.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 
 void shared_job_start(struct client *client, struct shared_job *job, task_function *function,
                       void *argument)

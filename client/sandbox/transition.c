@@ -2,8 +2,8 @@
 
 #include "client/sandbox/declared.h"
 #include "client/sandbox/gate.h"
+#include "client/sandbox/internal.h"
 #include "client/sandbox/registry.h"
-#include "client/sandbox/state.h"
 
 enum {
     FIRST_POLL_MS = 50,
@@ -15,7 +15,7 @@ enum {
     MOST_BLIND_LOOKS = 3,
 };
 
-struct journey {
+struct transition {
     struct sandbox *sandbox;
     const char *goal;
     int64_t deadline;
@@ -28,13 +28,14 @@ struct journey {
     struct error refusal;
 };
 
-static struct journey journey_start(struct sandbox *sandbox, const char *goal, int64_t deadline)
+static struct transition transition_start(struct sandbox *sandbox, const char *goal,
+                                          int64_t deadline)
 {
-    return (struct journey){.sandbox = sandbox,
-                            .goal = goal,
-                            .deadline = deadline,
-                            .poll_ms = FIRST_POLL_MS,
-                            .resend_ms = FIRST_RESEND_MS};
+    return (struct transition){.sandbox = sandbox,
+                               .goal = goal,
+                               .deadline = deadline,
+                               .poll_ms = FIRST_POLL_MS,
+                               .resend_ms = FIRST_RESEND_MS};
 }
 
 int transition_check_alive(const struct sandbox *sandbox, struct error *error)
@@ -53,49 +54,49 @@ int transition_check_alive(const struct sandbox *sandbox, struct error *error)
     }
 }
 
-/* Waits a little and looks again. Under way, a few looks may fail without ending the journey. */
-static int journey_step(struct task *task, struct journey *journey, struct error *error)
+/* Waits a little and looks again. Under way, a few looks may fail without ending the transition. */
+static int transition_step(struct task *task, struct transition *transition, struct error *error)
 {
-    struct sandbox *sandbox = journey->sandbox;
+    struct sandbox *sandbox = transition->sandbox;
     for (;;) {
-        if (clock_ms() >= journey->deadline)
+        if (clock_ms() >= transition->deadline)
             return error_set(
                 error, SANDBOX_UNREACHABLE, "%s did not %s within %d s: its state is %s%s%s%s",
-                sandbox_title(sandbox), journey->goal, TRANSITION_MS / 1000,
-                sandbox->report.state_word, journey->refusal.code ? ", and at last " : "",
-                journey->refusal.code ? journey->refusal.text : "",
-                journey->refusal.kind == ERROR_PASSING ? "" : "; try again");
-        if (task_sleep(task, journey->poll_ms) < 0)
+                sandbox_title(sandbox), transition->goal, TRANSITION_MS / 1000,
+                sandbox->report.state_word, transition->refusal.code ? ", and at last " : "",
+                transition->refusal.code ? transition->refusal.text : "",
+                transition->refusal.kind == ERROR_PASSING ? "" : "; try again");
+        if (task_sleep(task, transition->poll_ms) < 0)
             return error_set(error, ECANCELED, "interrupted");
-        journey->poll_ms = SMALLER(journey->poll_ms * 3 / 2, LONGEST_POLL_MS);
+        transition->poll_ms = SMALLER(transition->poll_ms * 3 / 2, LONGEST_POLL_MS);
         const int result = gate_look(task, sandbox, error);
-        journey->blind_looks = result < 0 ? journey->blind_looks + 1 : 0;
+        transition->blind_looks = result < 0 ? transition->blind_looks + 1 : 0;
         if ((result != SANDBOX_UNSURE && result != SANDBOX_UNREACHABLE) ||
-            journey->blind_looks == MOST_BLIND_LOOKS)
+            transition->blind_looks == MOST_BLIND_LOOKS)
             return result;
     }
 }
 
 /* Fails only for a refusal that looking again cannot change. */
-static int journey_send(struct task *task, struct journey *journey,
-                        int (*send)(struct task *task, struct sandbox *sandbox,
-                                    struct error *error),
-                        struct error *error)
+static int transition_send(struct task *task, struct transition *transition,
+                           int (*send)(struct task *task, struct sandbox *sandbox,
+                                       struct error *error),
+                           struct error *error)
 {
-    if (clock_ms() < journey->resend_at)
+    if (clock_ms() < transition->resend_at)
         return 0;
     struct error refusal = {0};
-    const int result = send(task, journey->sandbox, &refusal);
-    journey->was_sent |= result == 0 || result == SANDBOX_UNSURE;
-    journey->resend_at = clock_ms() + (result == 0 ? LAG_MS : journey->resend_ms);
-    journey->resend_ms = SMALLER(journey->resend_ms * 2, LONGEST_RESEND_MS);
-    if (result < 0 || journey->refusal.kind == ERROR_WRONG_STATE)
-        journey->refusal = refusal;
+    const int result = send(task, transition->sandbox, &refusal);
+    transition->was_sent |= result == 0 || result == SANDBOX_UNSURE;
+    transition->resend_at = clock_ms() + (result == 0 ? LAG_MS : transition->resend_ms);
+    transition->resend_ms = SMALLER(transition->resend_ms * 2, LONGEST_RESEND_MS);
+    if (result < 0 || transition->refusal.kind == ERROR_WRONG_STATE)
+        transition->refusal = refusal;
     if (result == 0 || result == SANDBOX_UNSURE || result == SANDBOX_UNREACHABLE ||
         result == SANDBOX_IS_GONE || refusal.kind == ERROR_WRONG_STATE)
         return 0;
     return error_set(error, sandbox_is_trouble(result) ? result : SANDBOX_UNREACHABLE,
-                     "%s does not %s: %s", sandbox_title(journey->sandbox), journey->goal,
+                     "%s does not %s: %s", sandbox_title(transition->sandbox), transition->goal,
                      refusal.text);
 }
 
@@ -116,28 +117,29 @@ bool transition_is_untested(const struct sandbox *sandbox)
 }
 
 /* The state is still a guess after what was sent, which was refused or has had its time. */
-static bool was_in_vain(const struct journey *journey)
+static bool was_in_vain(const struct transition *transition)
 {
-    return journey->sandbox->heard_at > 0 && journey->sandbox->report.guess != SANDBOX_UNKNOWN &&
-           (journey->refusal.kind == ERROR_WRONG_STATE ||
-            (journey->was_sent && clock_ms() >= journey->resend_at));
+    return transition->sandbox->heard_at > 0 &&
+           transition->sandbox->report.guess != SANDBOX_UNKNOWN &&
+           (transition->refusal.kind == ERROR_WRONG_STATE ||
+            (transition->was_sent && clock_ms() >= transition->resend_at));
 }
 
 /* One that does not resume is taken to run. If it has refused calls too, it is stopped first. */
-static int settle_guess(struct task *task, struct journey *journey, struct error *error)
+static int settle_guess(struct task *task, struct transition *transition, struct error *error)
 {
-    struct sandbox *sandbox = journey->sandbox;
-    if (sandbox->finding != FOUND_STOPPED || journey->refusal.kind != ERROR_WRONG_STATE) {
+    struct sandbox *sandbox = transition->sandbox;
+    if (sandbox->finding != FOUND_STOPPED || transition->refusal.kind != ERROR_WRONG_STATE) {
         registry_settle(sandbox, true);
         return 0;
     }
-    if (journey->was_reset)
+    if (transition->was_reset)
         return error_set(error, SANDBOX_UNREACHABLE,
                          "%s is stuck in the state %s, and neither runs, stops nor resumes: try "
                          "again later, or remove it with 'easel rm'",
                          sandbox_title(sandbox), sandbox->report.state_word);
-    *journey = journey_start(sandbox, journey->goal, journey->deadline);
-    journey->was_reset = true;
+    *transition = transition_start(sandbox, transition->goal, transition->deadline);
+    transition->was_reset = true;
     sandbox_kind(sandbox)->sleeping->suspend(task, sandbox, NULL);
     return 0;
 }
@@ -147,40 +149,41 @@ static bool is_awake(const struct sandbox *sandbox)
     return is_in(sandbox, SANDBOX_RUNNING) && !transition_is_untested(sandbox);
 }
 
-static int urge_awake(struct task *task, struct journey *journey, struct error *error)
+static int urge_awake(struct task *task, struct transition *transition, struct error *error)
 {
-    struct sandbox *sandbox = journey->sandbox;
-    if (was_in_vain(journey))
-        return settle_guess(task, journey, error);
+    struct sandbox *sandbox = transition->sandbox;
+    if (was_in_vain(transition))
+        return settle_guess(task, transition, error);
     if (!is_in(sandbox, SANDBOX_SUSPENDED) && !is_in(sandbox, SANDBOX_RUNNING))
         return 0;
     const int result = declared_check(sandbox, error);
-    return result < 0 ? result
-                      : journey_send(task, journey, sandbox_kind(sandbox)->sleeping->resume, error);
+    return result < 0
+               ? result
+               : transition_send(task, transition, sandbox_kind(sandbox)->sleeping->resume, error);
 }
 
 int transition_wake(struct task *task, struct sandbox *sandbox, int64_t deadline, bool *was_resumed,
                     struct error *error)
 {
-    struct journey journey = journey_start(sandbox, "wake", deadline);
+    struct transition transition = transition_start(sandbox, "wake", deadline);
     int result = look_unless_fresh(task, sandbox, error);
     while (result == 0 && !is_awake(sandbox)) {
         result = transition_check_alive(sandbox, error);
         if (result == 0)
-            result = urge_awake(task, &journey, error);
+            result = urge_awake(task, &transition, error);
         if (result == 0 && !is_awake(sandbox))
-            result = journey_step(task, &journey, error);
+            result = transition_step(task, &transition, error);
     }
-    *was_resumed = journey.was_sent;
+    *was_resumed = transition.was_sent;
     return result;
 }
 
 /* A word that may mean "suspended" does so once a stop has led to it, or has changed nothing. */
-static bool has_stopped(const struct journey *journey, bool was_running)
+static bool has_stopped(const struct transition *transition, bool was_running)
 {
-    struct sandbox *sandbox = journey->sandbox;
+    struct sandbox *sandbox = transition->sandbox;
     if (sandbox->heard_at > 0 && sandbox->report.guess == SANDBOX_SUSPENDED &&
-        ((was_running && journey->was_sent) || was_in_vain(journey))) {
+        ((was_running && transition->was_sent) || was_in_vain(transition))) {
         registry_settle(sandbox, false);
         return true;
     }
@@ -189,33 +192,34 @@ static bool has_stopped(const struct journey *journey, bool was_running)
 
 int transition_suspend(struct task *task, struct sandbox *sandbox, struct error *error)
 {
-    struct journey journey = journey_start(sandbox, "suspend", clock_ms() + TRANSITION_MS);
+    struct transition transition = transition_start(sandbox, "suspend", clock_ms() + TRANSITION_MS);
     int result = look_unless_fresh(task, sandbox, error);
     const bool was_running = sandbox->report.guess != SANDBOX_SUSPENDED;
     bool was_stopping = false;
-    while (result == 0 && !has_stopped(&journey, was_running)) {
+    while (result == 0 && !has_stopped(&transition, was_running)) {
         const bool is_guess = sandbox->report.guess != SANDBOX_UNKNOWN;
         if (was_stopping && !is_guess && is_in(sandbox, SANDBOX_RUNNING))
             return 0; /* it stopped, and somebody has woken it between two looks */
-        was_stopping |= journey.was_sent && is_in(sandbox, SANDBOX_SUSPENDING);
+        was_stopping |= transition.was_sent && is_in(sandbox, SANDBOX_SUSPENDING);
         result = transition_check_alive(sandbox, error);
-        if (result == 0 && was_in_vain(&journey))
+        if (result == 0 && was_in_vain(&transition))
             result = error_set(error, EIO,
                                "%s failed to stop (%s): try again, or remove it with 'easel rm'",
                                sandbox_title(sandbox), sandbox->report.state_word);
         if (result == 0 && (is_in(sandbox, SANDBOX_RUNNING) || is_guess))
-            result = journey_send(task, &journey, sandbox_kind(sandbox)->sleeping->suspend, error);
+            result =
+                transition_send(task, &transition, sandbox_kind(sandbox)->sleeping->suspend, error);
         if (result == 0)
-            result = journey_step(task, &journey, error);
+            result = transition_step(task, &transition, error);
     }
     return result;
 }
 
 int transition_await_gone(struct task *task, struct sandbox *sandbox, struct error *error)
 {
-    struct journey journey = journey_start(sandbox, "go", clock_ms() + TRANSITION_MS);
+    struct transition transition = transition_start(sandbox, "go", clock_ms() + TRANSITION_MS);
     int result = gate_look(task, sandbox, error);
     while (result == 0 && !is_in(sandbox, SANDBOX_GONE))
-        result = journey_step(task, &journey, error);
+        result = transition_step(task, &transition, error);
     return result;
 }

@@ -144,7 +144,7 @@ int handover_upload(struct task *task, struct sandbox *sandbox, int fd, const ch
     int result = link_open(task, link_of(sandbox), &access, SERVICE_UPLOAD, WIRE_BULK, &opening,
                            &channel, error);
     if (result == 0) {
-        channel_set_patience(channel, sandbox_settings(sandbox)->timeout_ms);
+        channel_set_outage_limit(channel, sandbox_settings(sandbox)->timeout_ms);
         result = send_content(task, channel, fd, status.st_size, error);
     }
     if (result == 0)

@@ -1,6 +1,6 @@
 /* A terminal that the guest's daemon holds. */
 #include "client/terminals/daemon_channel.h"
-#include "client/terminals/recall.h"
+#include "client/terminals/last_seen.h"
 #include "client/terminals/terminal_internal.h"
 
 enum { MESSAGE_KEPT = 256 * 1024 };
@@ -45,7 +45,7 @@ static void show_last_screen(struct persistent *persistent)
     if (terminal->painted || persistent->recalled || !terminal->open.may_attach || terminal->post)
         return;
     persistent->recalled = true;
-    if (!recall_load_terminal(terminal->sandbox, &terminal->status, &terminal->screen))
+    if (!last_seen_load_terminal(terminal->sandbox, &terminal->status, &terminal->screen))
         return;
     terminal->open.id = terminal->status.id;
     terminal_announce(terminal);
@@ -54,9 +54,9 @@ static void show_last_screen(struct persistent *persistent)
 static void remember(struct task *task, const struct terminal *terminal)
 {
     if (terminal->state == TERMINAL_GONE && terminal->open.id != 0)
-        recall_forget_terminal(task, terminal->sandbox, terminal->open.id);
+        last_seen_forget_terminal(task, terminal->sandbox, terminal->open.id);
     else if (terminal->painted)
-        recall_save_terminal(task, terminal->sandbox, &terminal->status, &terminal->screen);
+        last_seen_save_terminal(task, terminal->sandbox, &terminal->status, &terminal->screen);
 }
 
 static void follow_link(struct task *task, void *argument)

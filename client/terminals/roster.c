@@ -1,8 +1,8 @@
 #include "client/terminals/roster.h"
 
 #include "client/terminals/daemon_channel.h"
+#include "client/terminals/last_seen.h"
 #include "client/terminals/previews.h"
-#include "client/terminals/recall.h"
 
 #include <xxhash.h>
 
@@ -81,7 +81,7 @@ static void remember(struct task *task, struct roster *roster)
     const bool has_dropped = previews_keep(task, &roster->previews, &roster->list);
     const uint64_t digest = digest_of(&roster->list);
     if (has_dropped || digest != roster->saved)
-        recall_save_list(task, roster->sandbox, &roster->list);
+        last_seen_save_list(task, roster->sandbox, &roster->list);
     roster->saved = digest;
 }
 
@@ -177,7 +177,7 @@ struct roster *roster_open(struct sandbox *sandbox, bool links, void (*changed)(
         .context = context,
         .previews = {.sandbox = sandbox, .changed = announce, .context = roster},
     };
-    recall_load_list(sandbox, &roster->list);
+    last_seen_load_list(sandbox, &roster->list);
     task_group_spawn(roster->tasks, keep_current, roster);
     task_group_spawn(roster->tasks, follow_link, roster);
     return roster;
@@ -198,7 +198,7 @@ void roster_close(struct task *task, struct roster *roster)
 
 bool roster_is_known(const struct sandbox *sandbox)
 {
-    return recall_has_list(sandbox);
+    return last_seen_has_list(sandbox);
 }
 
 size_t roster_count(const struct roster *roster)
@@ -218,7 +218,7 @@ const struct vt_screen *roster_screen(struct roster *roster, uint64_t id)
         return terminal_screen(terminal);
     vt_screen_free(&roster->recalled);
     vt_screen_init(&roster->recalled, 0, 0);
-    recall_load_terminal(roster->sandbox, &(struct term_status){.id = id}, &roster->recalled);
+    last_seen_load_terminal(roster->sandbox, &(struct term_status){.id = id}, &roster->recalled);
     return &roster->recalled;
 }
 

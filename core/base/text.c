@@ -75,7 +75,7 @@ bool text_is_word(const char *text, const char *extra, size_t most)
     return !text[length] && length <= most && (is_alphanumeric(*text) || *text == '_');
 }
 
-bool text_betrays(const char *text, const char *secret)
+bool text_leaks(const char *text, const char *secret)
 {
     const size_t telling = 8;
     const size_t length = SMALLER(strcspn(secret, "\"\\\n"), telling);

@@ -14,7 +14,7 @@ bool text_is_printable(const char *text, size_t length);
 /* Up to `most` ASCII letters, digits or bytes of `extra`; the first a letter, digit or _. */
 bool text_is_word(const char *text, const char *extra, size_t most);
 /* Whether `text` holds the start of `secret`, as even an echo that was cut or escaped does. */
-bool text_betrays(const char *text, const char *secret);
+bool text_leaks(const char *text, const char *secret);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 /* Copies `text`, ending it with "..." at a character's edge where it does not fit. */

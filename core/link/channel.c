@@ -1,4 +1,4 @@
-#include "core/link/channel_state.h"
+#include "core/link/channel_internal.h"
 
 static void on_changed(void *context)
 {
@@ -11,7 +11,7 @@ struct channel *channel_new(struct channel_set *set, struct wire_stream *stream)
     struct channel *channel = MEM_NEW(struct channel);
     channel->stream = stream;
     channel->set = set;
-    channel->patience_ms = CLOCK_NEVER;
+    channel->outage_limit_ms = CLOCK_NEVER;
     list_append(&set->channels, &channel->in_set);
     wire_stream_listen(stream, (struct wire_listener){on_changed, channel});
     return channel;
@@ -22,8 +22,8 @@ static int wait_for_change(struct task *task, struct channel *channel, int64_t d
 {
     const struct channel_set *set = channel->set;
     int64_t give_up_at = CLOCK_NEVER;
-    if (channel->patience_ms != CLOCK_NEVER && set && set->outage.code != 0) {
-        give_up_at = set->outage_since + channel->patience_ms;
+    if (channel->outage_limit_ms != CLOCK_NEVER && set && set->outage.code != 0) {
+        give_up_at = set->outage_since + channel->outage_limit_ms;
         if (clock_ms() >= give_up_at)
             return error_from(error, &set->outage);
     }
@@ -102,9 +102,9 @@ void channel_finish(struct channel *channel)
     wire_stream_finish(channel->stream);
 }
 
-void channel_set_patience(struct channel *channel, int64_t patience_ms)
+void channel_set_outage_limit(struct channel *channel, int64_t limit_ms)
 {
-    channel->patience_ms = patience_ms;
+    channel->outage_limit_ms = limit_ms;
 }
 
 void channel_fail(struct channel *channel, int code, const char *reason)

@@ -46,7 +46,7 @@ bool channel_has_ended(const struct channel *channel);
 void channel_finish(struct channel *channel);
 
 /* Makes waits fail, with the link's own error, once it has been asleep or offline for this long. */
-void channel_set_patience(struct channel *channel, int64_t patience_ms);
+void channel_set_outage_limit(struct channel *channel, int64_t limit_ms);
 
 /* Both free the channel; what was sent before still arrives. channel_close accepts NULL. */
 void channel_close(struct channel *channel);

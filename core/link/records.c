@@ -15,7 +15,7 @@ void records_free(struct records *records)
 
 static int64_t deadline_of(const struct records *records)
 {
-    return records->patience_ms == CLOCK_NEVER ? CLOCK_NEVER : clock_ms() + records->patience_ms;
+    return records->timeout_ms == CLOCK_NEVER ? CLOCK_NEVER : clock_ms() + records->timeout_ms;
 }
 
 /* Returns whether the bundle is full. */

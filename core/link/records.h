@@ -6,11 +6,11 @@
 
 enum { RECORDS_RECORD_MAX = 1536 * 1024 };
 
-/* Set `channel` and `patience_ms` in a zeroed one. */
+/* Set `channel` and `timeout_ms` in a zeroed one. */
 struct records {
     struct channel *channel;
-    int64_t patience_ms; /* for any one bundle, or CLOCK_NEVER */
-    struct buf draft;    /* the record being written */
+    int64_t timeout_ms; /* for any one bundle, or CLOCK_NEVER */
+    struct buf draft;   /* the record being written */
     struct buf unsent;
     struct buf received;
     struct unpack unread;

@@ -42,7 +42,7 @@ enum { UPLOAD_SIZE_MAX = 512 * 1024 * 1024 };
 /* Opening: for how many ms from now the sandbox counts as working. 0 notes a moment's work. */
 #define SERVICE_HOLD "hold"
 
-/* The one service of a trunk. No opening; the bytes of a session's pipe, without the hello. */
+/* A shared connection's one service. No opening; the bytes of a session's pipe, less the hello. */
 #define SERVICE_PIPE "pipe"
 
 /* Its messages are those of core/term/protocol.h. */

@@ -1,6 +1,6 @@
 #include "core/link/session.h"
 
-#include "core/link/channel_state.h"
+#include "core/link/channel_internal.h"
 
 #include <assert.h>
 
@@ -184,7 +184,7 @@ void session_set_outage(struct session *session, const struct error *outage)
 void session_lose(struct session *session)
 {
     LIST_EACH (channel, &session->set.channels, struct channel, in_set)
-        channel->patience_ms = 0;
+        channel->outage_limit_ms = 0;
     wire_restart(session->wire);
 }
 

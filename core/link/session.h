@@ -36,7 +36,7 @@ int session_end(struct task *task, struct session *session, int64_t deadline);
 
 /* For when there will be no further pipe: every channel fails. */
 void session_lose(struct session *session);
-/* What channels fail with when their patience runs out; NULL when the outage is over. */
+/* What channels fail with when their outage limit passes; NULL when the outage is over. */
 void session_set_outage(struct session *session, const struct error *outage);
 
 int session_open(struct session *session, const char *service, enum wire_priority priority,

@@ -16,5 +16,5 @@ struct route {
     const char *bearer;  /* may be NULL */
     const char *ca_file; /* NULL: the system's authorities */
     const char *proxy;   /* NULL: none */
-    int64_t patience_ms; /* how long it may go without progress */
+    int64_t timeout_ms;  /* how long it may go without progress */
 };

@@ -41,7 +41,7 @@ struct websocket {
     bool owes_ping;
     struct buf frames;
 
-    int64_t patience_ms;
+    int64_t timeout_ms;
     int64_t heard_at;
     int64_t pinged_at; /* 0: no ping since it was last heard */
 };
@@ -197,12 +197,12 @@ static void on_poll(uv_poll_t *poll, int status, int events)
 }
 
 struct websocket *websocket_adopt(uv_loop_t *loop, struct peer *peer, bool is_client,
-                                  int64_t patience_ms)
+                                  int64_t timeout_ms)
 {
     struct websocket *socket = MEM_NEW(struct websocket);
     socket->transport = peer_release(peer);
     socket->message_limit = is_client ? WEBSOCKET_MESSAGE_LIMIT : WEBSOCKET_STRANGER_LIMIT;
-    socket->patience_ms = patience_ms;
+    socket->timeout_ms = timeout_ms;
     setsockopt(socket->transport.fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_LIMIT},
                sizeof(int));
     socket->poll = MEM_NEW(uv_poll_t);
@@ -239,17 +239,17 @@ void websocket_close(struct websocket *socket)
 static int64_t check_silence(struct websocket *socket)
 {
     const int64_t now = clock_ms();
-    const int64_t quiet_until = socket->heard_at + socket->patience_ms / 2;
+    const int64_t quiet_until = socket->heard_at + socket->timeout_ms / 2;
     if (now < quiet_until)
         return quiet_until;
     if (socket->pinged_at == 0) {
         socket->pinged_at = now;
         socket->owes_ping = true;
     }
-    if (now >= socket->pinged_at + socket->patience_ms)
+    if (now >= socket->pinged_at + socket->timeout_ms)
         fail(socket, "the connection went silent");
     advance(socket);
-    return socket->pinged_at + socket->patience_ms;
+    return socket->pinged_at + socket->timeout_ms;
 }
 
 int websocket_receive(struct task *task, struct websocket *socket, int64_t deadline,

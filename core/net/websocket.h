@@ -12,7 +12,7 @@ struct websocket;
 
 /* Takes over a connection that has been upgraded. */
 NEVER_NULL struct websocket *websocket_adopt(uv_loop_t *loop, struct peer *peer, bool is_client,
-                                             int64_t patience_ms);
+                                             int64_t timeout_ms);
 /* Until this, a server's peer is a stranger, who may send only short messages. */
 void websocket_admit(struct websocket *socket);
 /* No task may be using it. NULL is allowed. */
@@ -20,7 +20,7 @@ void websocket_close(struct websocket *socket);
 
 /*
  * Replaces `message` with the next one. ETIMEDOUT at `deadline`; ECONNRESET once the socket has
- * closed, or has answered no ping within its patience.
+ * closed, or has answered no ping within its timeout.
  */
 int websocket_receive(struct task *task, struct websocket *socket, int64_t deadline,
                       struct buf *message, struct error *error);

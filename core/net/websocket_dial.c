@@ -22,8 +22,8 @@ static int connect_to(struct task *task, struct dial *dial, const struct url *ur
 {
     struct strings addresses = {0};
     int result =
-        resolve_host(task, url->host, clock_ms() + dial->route->patience_ms, &addresses, error);
-    dial->deadline = clock_ms() + dial->route->patience_ms;
+        resolve_host(task, url->host, clock_ms() + dial->route->timeout_ms, &addresses, error);
+    dial->deadline = clock_ms() + dial->route->timeout_ms;
     for (size_t i = 0; i < addresses.count && !dial->peer; i++) {
         /* One that does not answer leaves the others their share of the time. */
         const int64_t share = (dial->deadline - clock_ms()) / (int64_t)(addresses.count - i);
@@ -173,7 +173,7 @@ int websocket_dial(struct task *task, struct tls_cache *cache, const struct rout
     if (result == 0)
         result = upgrade(task, &dial, answer, error);
     if (answer->status == 101)
-        *socket = websocket_adopt(task_loop(task), dial.peer, true, route->patience_ms);
+        *socket = websocket_adopt(task_loop(task), dial.peer, true, route->timeout_ms);
     else
         peer_free(dial.peer);
     url_free(&dial.url);

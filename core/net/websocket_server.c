@@ -14,7 +14,7 @@ enum {
     BACKLOG = 128,
     GREETING_LIMIT = 512,
     GREETING_MS = 10000,
-    PATIENCE_MS = 30000,
+    TIMEOUT_MS = 30000,
     PAUSE_MS = 100
 };
 
@@ -61,7 +61,7 @@ static void greet(struct task *task, void *argument)
     if (peer_write(task, caller->peer, response.data, response.length) == 0 && upgrades &&
         server->unaccepted_count < BACKLOG) {
         server->unaccepted[server->unaccepted_count++] =
-            websocket_adopt(task_loop(task), caller->peer, false, PATIENCE_MS);
+            websocket_adopt(task_loop(task), caller->peer, false, TIMEOUT_MS);
         condition_signal(&server->arrived);
     } else {
         peer_finish(caller->peer);

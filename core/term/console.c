@@ -1,11 +1,11 @@
-#include "core/term/console_state.h"
+#include "core/term/console_internal.h"
 #include "core/vt/unicode.h"
 
 enum {
     REPLIES_UNREAD_MAX = 1024 * 1024,
     SIZER_SILENCE_MS = 2000,
-    LOOKER_SILENCE_MS = 900, /* under JUDGE_SEEN_MS, so that a closed laptop sees nothing */
-    LOOKER_GONE_MS = 5000,
+    VIEWER_SILENCE_MS = 900, /* under DETECTOR_SEEN_MS, so that a closed laptop sees nothing */
+    VIEWER_GONE_MS = 5000,
     UNREAD_KEPT = 64 * 1024,
 };
 
@@ -20,7 +20,7 @@ struct console *console_new(const struct term_open *open)
     memcpy(console->status.name, open->name, sizeof(open->name));
     console->status_version = console->picture_version = 1;
     console->status.login_shell = open->command.count == 0;
-    console->judge = judge_new(console->vt, &open->rules, &console->status);
+    console->detector = detector_new(console->vt, &open->rules, &console->status);
     return console;
 }
 
@@ -28,7 +28,7 @@ void console_free(struct console *console)
 {
     if (!console)
         return;
-    judge_free(console->judge);
+    detector_free(console->detector);
     vt_free(console->vt);
     buf_free(&console->unread);
     buf_free(&console->pauses);
@@ -55,7 +55,7 @@ bool console_output(struct console *console, const void *bytes, size_t length, i
     for (size_t taken = 0; taken < length;) {
         taken += vt_write_frame(console->vt, (const uint8_t *)bytes + taken, length - taken);
         console->picture_version++;
-        is_work |= judge_output(console->judge, now);
+        is_work |= detector_output(console->detector, now);
         if (!(vt_screen(console->vt)->modes.flags & VT_MODE_SYNCHRONIZED))
             console->held_until = 0;
         else if (console->held_until == 0)
@@ -70,7 +70,7 @@ bool console_output(struct console *console, const void *bytes, size_t length, i
 
 void console_exited(struct console *console, int status)
 {
-    judge_exited(console->judge);
+    detector_exited(console->detector);
     console->status.exit_status = status & UINT8_MAX;
     console->status_version++;
     console->held_until = 0;
@@ -123,7 +123,7 @@ void console_input_was_read(struct console *console)
 
 void console_lapse(struct console *console)
 {
-    judge_lapse(console->judge);
+    detector_lapse(console->detector);
 }
 
 /* Until when a screen has the focus here, if those count that were silent for under so long. */
@@ -142,7 +142,7 @@ static int64_t looked_at_until(const struct console *console, int64_t silence_ms
 static int64_t settle_focus(struct console *console, int64_t now)
 {
     const struct vt_modes *modes = &vt_screen(console->vt)->modes;
-    const int64_t until = looked_at_until(console, LOOKER_GONE_MS);
+    const int64_t until = looked_at_until(console, VIEWER_GONE_MS);
     const struct vt_input focus = {.kind = VT_INPUT_FOCUS, .focused = now < until};
     const bool asks = modes->flags & VT_MODE_FOCUS && console->status.activity != TERM_EXITED;
     if (asks && focus.focused == console->told_unfocused &&
@@ -155,8 +155,8 @@ static int64_t settle_focus(struct console *console, int64_t now)
 static int64_t settle_status(struct console *console, int64_t now)
 {
     int64_t next = CLOCK_NEVER;
-    const bool is_looked_at = now < looked_at_until(console, LOOKER_SILENCE_MS);
-    console->status_version += judge_settle(console->judge, is_looked_at, now, &next);
+    const bool is_looked_at = now < looked_at_until(console, VIEWER_SILENCE_MS);
+    console->status_version += detector_settle(console->detector, is_looked_at, now, &next);
     const int64_t due = settle_focus(console, now);
     return SMALLER(next, due);
 }
@@ -257,7 +257,7 @@ void console_input(struct console *console, uint64_t writer, uint64_t number,
     bool clicked = input->kind == VT_INPUT_MOUSE && input->mouse.action == VT_MOUSE_PRESS &&
                    console->unread.length > before;
     if (term_input_is_typed(input) || clicked)
-        judge_input(console->judge, input);
+        detector_input(console->detector, input);
 }
 
 bool console_has_write(const struct console *console)

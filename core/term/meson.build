@@ -1,6 +1,6 @@
 core_sources += files(
     'console.c',
-    'judge.c',
+    'detector.c',
     'pacer.c',
     'predictor.c',
     'protocol.c',

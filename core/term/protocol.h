@@ -1,5 +1,5 @@
 /*
- * The messages between a client and the terminal daemon; docs/emulator.md describes the exchange.
+ * The messages between a client and the terminal daemon; docs/architecture.md has the exchange.
  *
  * A daemon outlives the client that started it, so both ends skip a message, a section or a
  * trailing field that they do not know. Add to the protocol that way and leave TERM_VERSION alone:

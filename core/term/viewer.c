@@ -1,5 +1,5 @@
 /* The host's end of one client's conversation about one terminal. */
-#include "core/term/console_state.h"
+#include "core/term/console_internal.h"
 #include "core/vt/history.h"
 
 enum {

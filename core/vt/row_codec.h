@@ -1,6 +1,6 @@
 /*
  * A row as bytes: the form in which history keeps it and the link carries it. Plain text costs
- * its UTF-8 and nothing more; docs/emulator.md has the format.
+ * its UTF-8 and nothing more; docs/architecture.md has the format.
  */
 #pragma once
 

@@ -13,11 +13,11 @@
 enum { GREETING_NAME_MAX = 255, GREETING_ROOT_MAX = 4095 };
 
 /* Asks for no session, but for a pipe whose streams are the pipes of sessions. */
-enum { OPENING_TRUNK = 0 };
+enum { OPENING_SHARED = 0 };
 
 struct opening {
     uint64_t resume;   /* the session to go on with, or 0 */
-    uint64_t session;  /* what to call a new one: random, and never used before; or OPENING_TRUNK */
+    uint64_t session;  /* what to call a new one: random and never used before; or OPENING_SHARED */
     uint64_t received; /* see wire_received */
     char sandbox[GREETING_NAME_MAX + 1];
     char root[GREETING_ROOT_MAX + 1];
@@ -27,7 +27,7 @@ enum welcome_kind {
     WELCOME_NEW, /* also the answer where the session to resume is gone */
     WELCOME_RESUMED,
     WELCOME_REFUSED,
-    WELCOME_UNBEGUN, /* new, and the session to resume never began, nor will; only on a trunk */
+    WELCOME_UNBEGUN, /* new, and the one to resume never began, nor will; only on a shared pipe */
 };
 
 struct welcome {

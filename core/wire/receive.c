@@ -1,5 +1,5 @@
 /* What arriving frames do. All of it is checked: the peer may be hostile. */
-#include "core/wire/state.h"
+#include "core/wire/wire_internal.h"
 
 /* Far above the window: only a peer that gives credit and never acknowledges gets here. */
 enum { LOG_MAX = 4 * PACER_WINDOW_MAX };

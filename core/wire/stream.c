@@ -1,6 +1,6 @@
 /* One stream's queues and credit. */
 #include "core/base/text.h"
-#include "core/wire/state.h"
+#include "core/wire/wire_internal.h"
 
 #include <assert.h>
 #include <string.h>

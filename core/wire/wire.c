@@ -1,5 +1,5 @@
 /* The session, and what it sends when. */
-#include "core/wire/state.h"
+#include "core/wire/wire_internal.h"
 
 enum {
     ACKNOWLEDGE_AFTER = 8 * 1024, /* less waits for the next frame that goes out anyway */

@@ -388,7 +388,7 @@ int blob_write(struct blob *blob, uint64_t offset, const void *bytes, size_t len
     if (blob->place == PLACE_IN_FD && blob_bytes_present(blob) > BORROW_LIMIT)
         return -ENOSPC;
     int result = write_blocks(blob, first, bytes, past - first);
-    if (is_full(result) && may_borrow && cache_make_room(blob->folder))
+    if (is_full(result) && may_borrow && cache_make_space(blob->folder))
         result = write_blocks(blob, first, bytes, past - first);
     if (result == 0 && blob->place == PLACE_IN_CACHE)
         cache_grew(blob->folder, length);

@@ -199,7 +199,7 @@ void cache_grew(struct cache_folder *folder, uint64_t bytes)
         condition_signal(&cache->grew);
 }
 
-bool cache_make_room(struct cache_folder *folder)
+bool cache_make_space(struct cache_folder *folder)
 {
     (void)folder;
     return trim_all(HALF) > 0;

@@ -14,7 +14,7 @@ struct cache_folder;
 /* `limit` is for all sandboxes together. The files that were used longest ago go first. */
 NEVER_NULL struct cache *cache_new(uv_loop_t *loop, uint64_t limit);
 void cache_free(struct task *task, struct cache *cache);
-/* Whether its disk has lately had no room, even after the cache gave up its own. */
+/* Whether its disk has lately had no space, even after the cache gave up its own. */
 bool cache_is_full(const struct cache *cache);
 /*
  * Removes the oldest files under `top` that are not pinned (pinned.h), until at most `limit` bytes
@@ -34,7 +34,7 @@ uint64_t cache_limit(const struct cache_folder *folder);
 /* Says that bytes were added, so that old files are removed in time. */
 void cache_grew(struct cache_folder *folder, uint64_t bytes);
 /* The disk is full: removes the older half of the cache now. False if that freed nothing. */
-bool cache_make_room(struct cache_folder *folder);
+bool cache_make_space(struct cache_folder *folder);
 void cache_note_full(struct cache_folder *folder);
 
 /* These return a descriptor, a size or 0, or else a negative errno. */

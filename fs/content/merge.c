@@ -197,7 +197,7 @@ static bool find_hunks(const struct lines *old, const struct lines *new, struct 
     return true;
 }
 
-static struct span reach_of(const struct hunk *hunk, enum side side)
+static struct span slide_range_of(const struct hunk *hunk, enum side side)
 {
     return (struct span){hunk->spans[side].start - hunk->up, hunk->spans[side].end + hunk->down};
 }
@@ -209,15 +209,16 @@ static struct span reach_of(const struct hunk *hunk, enum side side)
 static bool is_touched(const struct hunk *hunk, enum side side, const struct hunks *others,
                        size_t *passed)
 {
-    const struct span reach = reach_of(hunk, side);
+    const struct span range = slide_range_of(hunk, side);
     const size_t border = is_empty(hunk->spans[side]);
-    while (*passed < others->count && reach_of(&others->items[*passed], OLD).end < reach.start)
+    while (*passed < others->count &&
+           slide_range_of(&others->items[*passed], OLD).end < range.start)
         ++*passed;
     for (size_t i = *passed; i < others->count; i++) {
-        const struct span other = reach_of(&others->items[i], OLD);
-        if (other.start >= reach.end + border)
+        const struct span other = slide_range_of(&others->items[i], OLD);
+        if (other.start >= range.end + border)
             break;
-        if (other.end + border > reach.start)
+        if (other.end + border > range.start)
             return true;
     }
     return false;

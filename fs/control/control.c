@@ -49,7 +49,7 @@ int control_send(struct task *task, struct io *io, const cJSON *message, struct 
 {
     char *text = json_print(message);
     const size_t size = strlen(text) + 1;
-    const int result = io_write(task, io, text, size, clock_ms() + CONTROL_PATIENCE_MS, error);
+    const int result = io_write(task, io, text, size, clock_ms() + CONTROL_TIMEOUT_MS, error);
     free(text);
     return result;
 }
@@ -118,7 +118,7 @@ static cJSON *gather_status(struct task *task, bool afresh, struct error *proble
     for (size_t i = 0; i < addresses.count; i++) {
         cJSON *request = control_request("status"), *reply = NULL;
         cJSON_AddBoolToObject(request, "afresh", afresh);
-        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_PATIENCE_MS, &reply,
+        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_TIMEOUT_MS, &reply,
                     problem);
         cJSON *sandboxes = json_get(reply, "sandboxes");
         for (cJSON *entry; (entry = cJSON_DetachItemFromArray(sandboxes, 0));)
@@ -147,8 +147,7 @@ void control_refresh(struct task *task, const struct provider *provider)
         cJSON *request = control_request("refresh");
         if (provider)
             cJSON_AddStringToObject(request, "provider", provider_name(provider));
-        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_PATIENCE_MS, NULL,
-                    NULL);
+        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_TIMEOUT_MS, NULL, NULL);
     }
     strings_free(&addresses);
 }

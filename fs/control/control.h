@@ -18,7 +18,7 @@
 #include "client/sandbox/sandbox.h"
 #include "core/task/io.h"
 
-enum { CONTROL_VERSION = 1, CONTROL_PATIENCE_MS = 5000 };
+enum { CONTROL_VERSION = 1, CONTROL_TIMEOUT_MS = 5000 };
 
 /* A mount's socket and lock are this path with ".socket" and ".lock". */
 NEVER_NULL char *control_address(const char *point);

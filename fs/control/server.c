@@ -70,11 +70,11 @@ static void add_text(cJSON *object, const char *key, const char *text)
 
 static const char *link_name(const struct volume *volume)
 {
-    if (volume->reach == REACH_GONE)
+    if (volume->connectivity == CONNECTIVITY_GONE)
         return "gone";
     if (!volume_is_active(volume))
         return link_state(link_of(volume->sandbox)) == LINK_UP ? "up" : "unused";
-    if (volume->reach == REACH_OFFLINE)
+    if (volume->connectivity == CONNECTIVITY_OFFLINE)
         return "offline";
     if (volume_is_asleep(volume))
         return "asleep";
@@ -264,7 +264,7 @@ static void serve(struct task *task, void *argument)
     struct io *io = io_adopt(task_loop(task), connection->fd);
     cJSON *request = NULL, *reply = mem_require(cJSON_CreateObject());
     struct error error = {0};
-    if (control_receive(task, io, clock_ms() + CONTROL_PATIENCE_MS, &request, NULL) == 0) {
+    if (control_receive(task, io, clock_ms() + CONTROL_TIMEOUT_MS, &request, NULL) == 0) {
         if (answer(task, connection->server, request, reply, &error) < 0)
             add_text(reply, "error", error.text);
         task_shield(task);

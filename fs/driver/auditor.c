@@ -33,7 +33,8 @@ static struct dentry *await_file(struct task *task, struct volume *volume, const
         const int result = reader_need_whole(name->node, &demand);
         if (result == 0)
             return name;
-        if (result < 0 && volume->reach != REACH_AWAKE && volume->reach != REACH_GONE)
+        if (result < 0 && volume->connectivity != CONNECTIVITY_AWAKE &&
+            volume->connectivity != CONNECTIVITY_GONE)
             history_queue_audit(&volume->model, path);
         if (result < 0 || clock_ms() - demand.started > FETCH_MS ||
             condition_wait(task, &volume->progress, clock_ms() + LOOK_MS) == -ECANCELED)
@@ -88,7 +89,7 @@ static uint64_t audit(struct task *task, struct volume *volume, const char *path
 
 static bool can_audit(const struct volume *volume)
 {
-    return volume->reach == REACH_AWAKE && !volume_is_asleep(volume);
+    return volume->connectivity == CONNECTIVITY_AWAKE && !volume_is_asleep(volume);
 }
 
 void auditor_run(struct task *task, void *argument)
@@ -116,7 +117,7 @@ void auditor_look(struct task *task, struct volume *volume)
 {
     struct model *model = &volume->model;
     if (volume->is_hidden || !history_any_saved(model) || volume_is_asleep(volume) ||
-        volume->reach >= REACH_OFFLINE)
+        volume->connectivity >= CONNECTIVITY_OFFLINE)
         return;
     struct lister *lister = lister_new(volume, ACCESS_QUIET);
     const struct history *history = NULL;

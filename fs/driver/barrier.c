@@ -61,7 +61,7 @@ int barrier_need(struct barrier **barrier, struct dentry *name, uint32_t mode,
 {
     struct volume *volume = volume_of(name->parent);
     if (!*barrier) {
-        if (volume->reach == REACH_OFFLINE)
+        if (volume->connectivity == CONNECTIVITY_OFFLINE)
             return -EAGAIN;
         *barrier = MEM_NEW(struct barrier);
         const int result = barrier_start(*barrier, name, mode, author);
@@ -70,7 +70,7 @@ int barrier_need(struct barrier **barrier, struct dentry *name, uint32_t mode,
     }
     if ((*barrier)->refusal)
         return -(*barrier)->refusal;
-    if (volume->reach >= REACH_OFFLINE || volume->outbox->stuck)
+    if (volume->connectivity >= CONNECTIVITY_OFFLINE || volume->outbox->stuck)
         return -EAGAIN;
     if (!(*barrier)->node || relister_is_running(volume))
         return DEMAND_WAIT;

@@ -2,9 +2,9 @@
 
 #include "core/base/file.h"
 #include "core/files/hashing.h"
+#include "fs/driver/connectivity.h"
 #include "fs/driver/listing.h"
 #include "fs/driver/outbox.h"
-#include "fs/driver/reach.h"
 #include "fs/driver/reader.h"
 #include "fs/model/displaced.h"
 #include "fs/store/conflicts.h"
@@ -17,7 +17,7 @@ enum { PAUSE_MS = 2000, READY_MS = 3000, LOOK_MS = 20 };
 int collector_fetch(struct task *task, struct volume *volume, enum access_intent intent,
                     struct files_kept_id id, uint64_t *body, int *fd, struct error *error)
 {
-    const struct access access = reach_access(volume, intent);
+    const struct access access = connectivity_access(volume, intent);
     const int result = bodies_create(journal_bodies(volume->journal), body, fd);
     if (result < 0)
         return error_set(error, result, "cannot store a conflict on this computer");
@@ -100,13 +100,14 @@ void collector_run(struct task *task, void *argument)
         struct error error = {0};
         uint64_t hash = 0;
         const int result = collect(task, volume, change, &hash, &error);
-        const bool hopeless = result == -ENOENT || result == -EFBIG || volume->reach == REACH_GONE;
+        const bool hopeless =
+            result == -ENOENT || result == -EFBIG || volume->connectivity == CONNECTIVITY_GONE;
         if (result < 0 && result != -ECANCELED && (hopeless || !sandbox_is_trouble(result))) {
             error_format_prefix(&error, result, "%s had a conflict, whose copy was not fetched",
                                 displaced_path(change));
             volume_note_problem(volume, &error);
         } else {
-            reach_learn(volume, result, &error);
+            connectivity_note_result(volume, result, &error);
         }
         if (result == 0 || (hopeless && result != -ECANCELED))
             displaced_finish(&volume->model, change, hash);

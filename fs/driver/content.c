@@ -2,9 +2,9 @@
 
 #include "core/base/file.h"
 #include "core/base/random.h"
+#include "fs/driver/blob_index.h"
 #include "fs/driver/layers.h"
 #include "fs/driver/outbox.h"
-#include "fs/driver/signposts.h"
 #include "fs/model/revision.h"
 #include "fs/store/journal.h"
 
@@ -52,7 +52,7 @@ static void drop_blob(struct content *content, bool stays)
     content_release_ranges(content->ranges);
     content->blob = NULL;
     content->ranges = NULL;
-    content->is_racy = content->is_suspect = content->is_stocked = false;
+    content->is_racy = content->is_suspect = content->is_fully_cached = false;
 }
 
 static bool is_large(const struct blob *blob)
@@ -108,7 +108,7 @@ static void take_blob(struct node *node, struct blob *blob)
 static struct blob *begin_blob(struct node *node, struct blob *blob)
 {
     take_blob(node, blob);
-    signposts_put_up(node, blob, NULL);
+    blob_index_add(node, blob, NULL);
     return blob;
 }
 
@@ -116,7 +116,7 @@ static struct blob *find_blob(const struct node *node)
 {
     const struct change *first = layers_first(node);
     const uint64_t size = layers_base_size(node);
-    struct blob *found = first && size >= BLOB_LARGE ? signposts_find_base(first, size) : NULL;
+    struct blob *found = first && size >= BLOB_LARGE ? blob_index_find_base(first, size) : NULL;
     return found || !has_stamp(node) ? found : blob_find(volume_of(node)->cache, node->stamp, size);
 }
 
@@ -144,7 +144,7 @@ struct blob *content_inherit_blob(struct node *node)
 {
     drop_blob(content_of(node), false);
     const uint64_t size = layers_base_size(node);
-    struct blob *earlier = size >= BLOB_LARGE ? signposts_find_earlier(node) : NULL;
+    struct blob *earlier = size >= BLOB_LARGE ? blob_index_find_earlier(node) : NULL;
     if (earlier && blob_pass_on(earlier, new_key(node), size) == 0)
         return begin_blob(node, earlier);
     blob_free(earlier, false);
@@ -274,7 +274,7 @@ void content_outdate(struct node *node, bool seen)
     /* Most of a large file tends to outlast a change in the sandbox. */
     const bool stays = !seen && is_large(content->blob) && volume_of(node)->traits.guest;
     if (stays) {
-        signposts_put_up(node, content->blob, NULL);
+        blob_index_add(node, content->blob, NULL);
         blob_doubt(content->blob);
     }
     drop_blob(content, stays);
@@ -290,7 +290,7 @@ void content_confirm(struct node *node, uint64_t order)
         content->is_suspect |= content->fetched < order;
     else if (has_stamp(node) && blob_key(content->blob) != node->stamp) {
         blob_rekey(content->blob, node->stamp);
-        signposts_put_up(node, content->blob, layers_first(node));
+        blob_index_add(node, content->blob, layers_first(node));
     }
 }
 
@@ -307,7 +307,7 @@ void content_note_layer(struct node *node, const struct change *write)
     const struct change *first = layers_first(node);
     if (layers_base_size(node) >= BLOB_LARGE && !pending_last_save(node) && content_blob(node) &&
         !content_of(node)->is_racy)
-        signposts_put_up(node, content_blob(node), first ? first : write);
+        blob_index_add(node, content_blob(node), first ? first : write);
     if (write->record.operation.is_ranged)
         drop_spare(node);
 }
@@ -318,8 +318,8 @@ static void amend(struct node *node, struct change *write)
     const uint64_t size = layers_base_size(node);
     struct blob *blob = content->blob;
     if (size >= BLOB_LARGE) {
-        content->blob = blob = blob ? blob : signposts_find_base(write, size);
-        signposts_forget_base(write);
+        content->blob = blob = blob ? blob : blob_index_find_base(write, size);
+        blob_index_forget_base(write);
     }
     if (!blob)
         return;
@@ -333,7 +333,7 @@ static void amend(struct node *node, struct change *write)
     if (write->aid->met_other)
         blob_doubt(blob);
     take_blob(node, blob);
-    signposts_put_up(node, blob, layers_next(write));
+    blob_index_add(node, blob, layers_next(write));
     content_release_ranges(content->ranges);
     content->ranges = NULL;
 }
@@ -356,7 +356,7 @@ void content_note_delivered(struct node *node, const struct change *change)
                                          : NULL;
         if (blob) {
             take_blob(node, blob);
-            signposts_put_up(node, blob, layers_next(change));
+            blob_index_add(node, blob, layers_next(change));
         }
         free(path);
     }

@@ -33,8 +33,8 @@ struct content {
     bool is_racy;         /* it was so new that a later change may have the same stamp */
     bool is_suspect;      /* and it has been listed since, so it is to be fetched again */
 
-    uint64_t pinned; /* the pinner's last round that had it */
-    bool is_stocked; /* and found all of its blob on the disk */
+    uint64_t pinned;      /* the pinner's last round that had it */
+    bool is_fully_cached; /* and found all of its blob on the disk */
 
     uint64_t given_up; /* the order at which a save of it last went to the conflicts instead */
     uint64_t kept_as;  /* tells the path and version under which it is among the kept saves */

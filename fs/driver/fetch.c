@@ -1,8 +1,8 @@
 #include "fs/driver/fetch.h"
 
 #include "core/base/file.h"
+#include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
-#include "fs/driver/reach.h"
 #include "fs/model/watch.h"
 
 #include <sys/mman.h>
@@ -111,17 +111,17 @@ static void run_job(struct task *task, void *argument)
 {
     struct job *job = argument;
     struct volume *volume = job->volume;
-    const struct access access = reach_access(volume, job->intent);
+    const struct access access = connectivity_access(volume, job->intent);
     const bool demanded = job->intent != ACCESS_PREFETCH;
     const bool large = demanded && job->queries[0].node->size >= FILES_SMALL_MAX;
     struct error error = {0};
-    int result = reach_contact(task, volume, &access, &error);
+    int result = connectivity_connect(task, volume, &access, &error);
     /* This may have been the first contact, and have shown that the file can go by range. */
     const bool needless = large && volume->traits.guest;
     if (result == 0 && !needless)
         result = large ? fetch_large(task, job, &access, &error)
                        : fetch_small(task, job, &access, &error);
-    int failure = demanded ? reach_learn(volume, result, &error) : 0;
+    int failure = demanded ? connectivity_note_result(volume, result, &error) : 0;
     if (!failure && (result == 0 ? !needless : job->intent == ACCESS_QUIET))
         failure = EIO;
     for (size_t i = 0; i < job->count; i++) {

@@ -4,15 +4,15 @@
 #include "core/base/random.h"
 #include "fs/driver/auditor.h"
 #include "fs/driver/collector.h"
+#include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
 #include "fs/driver/effects.h"
 #include "fs/driver/freshness.h"
-#include "fs/driver/keeper.h"
 #include "fs/driver/list_ahead.h"
 #include "fs/driver/outbox.h"
+#include "fs/driver/persist.h"
 #include "fs/driver/pinner.h"
 #include "fs/driver/prefetch.h"
-#include "fs/driver/reach.h"
 #include "fs/driver/relister.h"
 #include "fs/driver/sender.h"
 #include "fs/driver/snapshot.h"
@@ -23,8 +23,8 @@
 #include "fs/model/settle.h"
 #include "fs/model/view.h"
 #include "fs/model/watch.h"
+#include "fs/store/journal_folders.h"
 #include "fs/store/salvage.h"
-#include "fs/store/shelf.h"
 
 struct volume *volume_new(const struct volume_host *host, struct sandbox *sandbox, uint32_t slot)
 {
@@ -46,7 +46,7 @@ static void stop(struct task *task, struct volume *volume)
     struct files *files = volume->files;
     volume->files = NULL;
     files_close(task, files);
-    keeper_finish(task, volume);
+    persist_finish(task, volume);
     list_ahead_free(volume->list_ahead);
     prefetch_close(volume);
 }
@@ -54,7 +54,8 @@ static void stop(struct task *task, struct volume *volume)
 static void close_stores(struct volume *volume)
 {
     journal_close(volume->journal);
-    cache_close_folder(volume->cache, volume->reach != REACH_GONE || volume->is_hidden);
+    cache_close_folder(volume->cache,
+                       volume->connectivity != CONNECTIVITY_GONE || volume->is_hidden);
     if (volume->relister)
         relister_free(volume->relister);
     free(volume->outbox);
@@ -66,8 +67,9 @@ static void close_stores(struct volume *volume)
 
 void volume_retire(struct task *task, struct volume *volume)
 {
-    if (!volume_is_active(volume) || (volume->reach != REACH_GONE && !volume->is_hidden) ||
-        volume->handles || volume->writers.first || pending_count(&volume->model) ||
+    if (!volume_is_active(volume) ||
+        (volume->connectivity != CONNECTIVITY_GONE && !volume->is_hidden) || volume->handles ||
+        volume->writers.first || pending_count(&volume->model) ||
         (volume->is_hidden && volume->local_problem.code))
         return;
     volume->state = FILES_STATE_GONE;
@@ -115,11 +117,11 @@ static void on_state(void *context, enum files_state state)
     if (!volume->tasks || state == before)
         return;
     if (state == FILES_STATE_LIVE || state == FILES_STATE_POLLED)
-        reach_set(volume, REACH_AWAKE);
+        connectivity_set(volume, CONNECTIVITY_AWAKE);
     else if (state == FILES_STATE_ASLEEP)
-        reach_set(volume, REACH_ASLEEP);
+        connectivity_set(volume, CONNECTIVITY_ASLEEP);
     else if (state == FILES_STATE_OFFLINE || state == FILES_STATE_GONE)
-        reach_set(volume, reach_after_failure(volume));
+        connectivity_set(volume, connectivity_after_failure(volume));
     /* Even where no change was lost, those that waited for the link may not be here yet. */
     if (state == FILES_STATE_LIVE && before != FILES_STATE_UNKNOWN)
         on_gap(volume);
@@ -178,7 +180,7 @@ static int open_stores(struct volume *volume, struct error *error)
     int result = cache_open_folder(volume->host->cache, provider_name(sandbox_provider(sandbox)),
                                    sandbox_id(sandbox), &volume->cache, error);
     if (result == 0)
-        result = shelf_make(sandbox, &folder, error);
+        result = journal_folders_make(sandbox, &folder, error);
     if (result == 0)
         result = journal_open(folder, &volume->journal, error);
     if (result == 0)
@@ -220,7 +222,7 @@ int volume_activate(struct volume *volume, struct error *error)
         files_open(volume->sandbox, volume->host->use_guest, volume->is_hidden ? NULL : &observer);
     load(volume);
     sender_start(volume);
-    keeper_start(volume);
+    persist_start(volume);
     task_group_spawn(volume->tasks, collector_run, volume);
     task_group_spawn(volume->tasks, auditor_run, volume);
     task_group_spawn(volume->tasks, writer_run, volume);
@@ -235,7 +237,7 @@ static bool is_dead(enum sandbox_state state)
 bool volume_has_returned(const struct volume *volume)
 {
     const enum sandbox_state state = sandbox_state(volume->sandbox);
-    return volume->reach == REACH_GONE && volume->reported_dead && !is_dead(state) &&
+    return volume->connectivity == CONNECTIVITY_GONE && volume->reported_dead && !is_dead(state) &&
            state != SANDBOX_UNKNOWN;
 }
 
@@ -243,12 +245,13 @@ void volume_follow(struct volume *volume)
 {
     const enum sandbox_state state = sandbox_state(volume->sandbox);
     volume->reported_dead |= is_dead(state);
-    if (reach_after_failure(volume) == REACH_GONE)
-        reach_set(volume, REACH_GONE);
+    if (connectivity_after_failure(volume) == CONNECTIVITY_GONE)
+        connectivity_set(volume, CONNECTIVITY_GONE);
     else if (!volume->traits.guest && (state == SANDBOX_SUSPENDED || state == SANDBOX_SUSPENDING))
-        reach_set(volume, REACH_ASLEEP);
-    else if (!volume->traits.guest && state == SANDBOX_RUNNING && volume->reach == REACH_ASLEEP)
-        reach_set(volume, REACH_UNKNOWN);
+        connectivity_set(volume, CONNECTIVITY_ASLEEP);
+    else if (!volume->traits.guest && state == SANDBOX_RUNNING &&
+             volume->connectivity == CONNECTIVITY_ASLEEP)
+        connectivity_set(volume, CONNECTIVITY_UNKNOWN);
     const bool trusted = trust_holds(volume->sandbox);
     if (trusted != volume->trusted) {
         volume->model.moves_anything = volume->trusted = trusted;
@@ -262,7 +265,7 @@ void volume_follow(struct volume *volume)
 static void catch_up(struct task *task, void *argument)
 {
     struct volume *volume = argument;
-    const struct access access = reach_access(volume, ACCESS_QUIET);
+    const struct access access = connectivity_access(volume, ACCESS_QUIET);
     if (volume_is_live(volume) && !volume_is_asleep(volume))
         files_apply(task, volume->files, &access, &(struct files_batch){0}, NULL);
     auditor_look(task, volume);
@@ -279,7 +282,7 @@ void volume_catch_up(struct volume *volume)
 
 bool volume_is_catching_up(const struct volume *volume)
 {
-    if (!volume_is_active(volume) || volume->reach >= REACH_OFFLINE)
+    if (!volume_is_active(volume) || volume->connectivity >= CONNECTIVITY_OFFLINE)
         return false;
     return volume->catching_up > 0 || auditor_is_busy(volume) ||
            (volume_is_live(volume) && relister_is_running(volume));

@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-    STREAK_MS = 1000,   /* misses that follow each other this closely are a scan */
-    PATIENCE_MS = 1000, /* then a miss no longer waits for the subtrees that are on their way */
+    STREAK_MS = 1000,  /* misses that follow each other this closely are a scan */
+    TIMEOUT_MS = 1000, /* then a miss no longer waits for the subtrees that are on their way */
     LOOKUP_ENTRIES = 2048,
     READDIR_ENTRIES = 4096,
     MOST_EXTRA_ENTRIES = 32768,
@@ -98,7 +98,7 @@ bool list_ahead_defer(struct node *directory)
     const struct volume *volume = volume_of(directory);
     struct list_ahead *ahead = volume->list_ahead;
     if (!ahead->wide || directory->directory->listing || !volume_is_live(volume) ||
-        clock_ms() - ahead->wide_ms > PATIENCE_MS)
+        clock_ms() - ahead->wide_ms > TIMEOUT_MS)
         return false;
     if (!freshness_of(directory)->is_deferred) {
         freshness_of(directory)->is_deferred = true;

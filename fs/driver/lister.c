@@ -1,8 +1,8 @@
 #include "fs/driver/lister.h"
 
 #include "core/base/path.h"
+#include "fs/driver/connectivity.h"
 #include "fs/driver/freshness.h"
-#include "fs/driver/reach.h"
 
 #include <string.h>
 
@@ -88,7 +88,7 @@ static int ask(struct task *task, struct lister *lister, struct error *error)
         }
     }
     remote_ask(&volume->model, &lister->query);
-    const struct access access = reach_access(volume, lister->intent);
+    const struct access access = connectivity_access(volume, lister->intent);
     const int result =
         question.count ? files_list(task, volume->files, &access, &question, error) : 0;
     remote_end(&volume->model, &lister->query);
@@ -121,12 +121,12 @@ void lister_run(struct task *task, void *argument)
     struct lister *lister = argument;
     struct volume *volume = lister->volume;
     struct error error = {0};
-    const struct access access = reach_access(volume, lister->intent);
-    int result = reach_contact(task, volume, &access, &error);
+    const struct access access = connectivity_access(volume, lister->intent);
+    int result = connectivity_connect(task, volume, &access, &error);
     if (result == 0)
         result = ask(task, lister, &error);
     const bool ignored = result < 0 && lister->intent == ACCESS_PREFETCH;
-    const int failure = ignored ? 0 : reach_learn(volume, result, &error);
+    const int failure = ignored ? 0 : connectivity_note_result(volume, result, &error);
     for (size_t i = 0; i < lister->required; i++)
         note_outcome(lister, lister->nodes[i], result, failure);
     if (lister->ended)

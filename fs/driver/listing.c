@@ -1,13 +1,13 @@
 #include "fs/driver/listing.h"
 
+#include "fs/driver/connectivity.h"
 #include "fs/driver/freshness.h"
 #include "fs/driver/list_ahead.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/prefetch.h"
-#include "fs/driver/reach.h"
 
 enum {
-    PATIENCE_MS = 3000, /* then an old listing is served while the new one is awaited */
+    TIMEOUT_MS = 3000, /* then an old listing is served while the new one is awaited */
     SLOW_FROM_SIZE = 4 << 20,
 };
 
@@ -18,18 +18,18 @@ int listing_need_settled(const struct node *node, const struct demand *demand)
     if (!moving)
         return 0;
     const int refusal = pending_refusal_at(&volume->model, moving);
-    return refusal ? -refusal : reach_wait_for_outbox(volume, demand);
+    return refusal ? -refusal : connectivity_wait_for_outbox(volume, demand);
 }
 
 int listing_need_recovered(const struct volume *volume, const struct demand *demand)
 {
     if (!volume->model.pending->recovered || demand->kind == DEMAND_PASSIVE ||
-        volume->reach >= REACH_OFFLINE || volume->outbox->stuck)
+        volume->connectivity >= CONNECTIVITY_OFFLINE || volume->outbox->stuck)
         return 0;
     const struct change *next = pending_first(&volume->model, NULL, UINT64_MAX);
     const bool is_slow =
         !volume->traits.size_max || (next && next->record.operation.size >= SLOW_FROM_SIZE);
-    return is_slow && clock_ms() - volume->outbox->advanced_ms > PATIENCE_MS ? 0 : DEMAND_WAIT;
+    return is_slow && clock_ms() - volume->outbox->advanced_ms > TIMEOUT_MS ? 0 : DEMAND_WAIT;
 }
 
 static void start_listing(struct node *node, const struct demand *demand,
@@ -41,7 +41,7 @@ static void start_listing(struct node *node, const struct demand *demand,
     struct lister *lister = lister_new(volume, intent);
     lister_require(lister, node);
     if (intent == ACCESS_WAKES)
-        reach_blame(volume, demand);
+        connectivity_set_wake_reason(volume, demand);
     list_ahead_widen(lister, purpose == LISTING_TO_READ);
     task_group_spawn(volume->tasks, lister_run, lister);
 }
@@ -81,19 +81,19 @@ static int need_fresh(struct node *node, const struct demand *demand, enum listi
                        demand->kind == DEMAND_WAKES &&
                        sandbox_settings(volume->sandbox)->wake_on_access;
     if ((asleep && !wakes && is_known_to_sleep(volume, freshness)) ||
-        volume->reach == REACH_OFFLINE)
+        volume->connectivity == CONNECTIVITY_OFFLINE)
         return 0;
     start_listing(node, demand, purpose, wakes ? ACCESS_WAKES : ACCESS_QUIET);
     /* Behind a lock file nothing old will do. */
     const bool insists = wakes || (is_stored && volume->traits.size_max) ||
                          purpose == LISTING_TO_BE_SURE || outbox_holds_lock(volume);
-    return insists || clock_ms() - freshness->asked_ms < PATIENCE_MS ? DEMAND_WAIT : 0;
+    return insists || clock_ms() - freshness->asked_ms < TIMEOUT_MS ? DEMAND_WAIT : 0;
 }
 
 int listing_need(struct node *directory, const struct demand *demand, enum listing_purpose purpose)
 {
     struct volume *volume = volume_of(directory);
-    if (tree_is_removed(directory) || volume->reach == REACH_GONE)
+    if (tree_is_removed(directory) || volume->connectivity == CONNECTIVITY_GONE)
         return -ESTALE;
     if (listing_need_recovered(volume, demand) == DEMAND_WAIT)
         return DEMAND_WAIT;
@@ -110,5 +110,5 @@ int listing_need(struct node *directory, const struct demand *demand, enum listi
     if (result != 0)
         return result;
     start_listing(directory, demand, purpose, volume_intent(demand));
-    return reach_wait(volume, demand);
+    return connectivity_wait(volume, demand);
 }

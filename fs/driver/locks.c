@@ -1,17 +1,17 @@
 #include "fs/driver/locks.h"
 
+#include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
 #include "fs/driver/freshness.h"
 #include "fs/driver/outbox.h"
-#include "fs/driver/reach.h"
 #include "fs/driver/sender.h"
 #include "fs/model/revision.h"
 
 enum {
-    LINGER_MS = 100,  /* for the next lock of a program that keeps the file open */
-    TENURE_MS = 2000, /* after so long the sandbox gets a turn at the first chance, */
-    TURN_MS = 50,     /* of this length; nor is it asked more often while it refuses */
-    RETRY_MS = 1000,  /* for locks that were granted without the guest's */
+    LINGER_MS = 100,     /* for the next lock of a program that keeps the file open */
+    FAIR_HOLD_MS = 2000, /* after so long the sandbox gets a turn at the first chance, */
+    TURN_MS = 50,        /* of this length; nor is it asked more often while it refuses */
+    RETRY_MS = 1000,     /* for locks that were granted without the guest's */
 };
 
 enum answer { ANSWER_NONE, ANSWER_GRANTED, ANSWER_BUSY };
@@ -48,7 +48,7 @@ const struct lock_table *locks_table(const struct node *node)
 static bool is_local(const struct node *node)
 {
     const struct volume *volume = volume_of(node);
-    return tree_is_removed(node) || volume->reach >= REACH_OFFLINE ||
+    return tree_is_removed(node) || volume->connectivity >= CONNECTIVITY_OFFLINE ||
            (volume->traits.size_max && !volume->traits.guest);
 }
 
@@ -97,14 +97,15 @@ static void give_back(struct locks *locks)
 static int ask_guest(struct task *task, struct locks *locks)
 {
     struct volume *volume = volume_of(locks->node);
-    const struct access access = reach_access(volume, locks->askers ? ACCESS_WAKES : ACCESS_QUIET);
+    const struct access access =
+        connectivity_access(volume, locks->askers ? ACCESS_WAKES : ACCESS_QUIET);
     char *path = tree_path(locks->node);
     struct file_entry entry;
     struct error error = {0};
     int refusal = 0;
     const int result =
         files_lock(task, volume->files, &access, path, &locks->remote, &entry, &refusal, &error);
-    reach_learn(volume, result, &error);
+    connectivity_note_result(volume, result, &error);
     free(path);
     return refusal;
 }
@@ -145,7 +146,7 @@ static int64_t next_attempt_ms(const struct locks *locks)
 {
     if (locks->askers > 0 && (locks->wanted >= locks->asked || locks->answer == ANSWER_GRANTED))
         return locks->paused_until;
-    return locks->table.count > 0 && volume_of(locks->node)->reach == REACH_AWAKE
+    return locks->table.count > 0 && volume_of(locks->node)->connectivity == CONNECTIVITY_AWAKE
                ? locks->answered_ms + RETRY_MS
                : CLOCK_NEVER;
 }
@@ -199,7 +200,7 @@ int locks_need(struct node *node, const struct demand *demand)
         return 0;
     if (locks->asked > demand->since && locks->answer != ANSWER_GRANTED)
         return locks->answer == ANSWER_BUSY ? -EAGAIN : 0;
-    reach_blame(volume_of(node), demand);
+    connectivity_set_wake_reason(volume_of(node), demand);
     locks->wanted = LARGER(locks->wanted, demand->since);
     condition_signal(&locks->changed);
     return DEMAND_WAIT;
@@ -213,7 +214,7 @@ static void note_change(struct locks *locks, size_t count_before)
         outbox_hurry(volume);
         locks->emptied = volume_tick(volume);
         locks->emptied_ms = clock_ms();
-        locks->is_yielding = clock_ms() - locks->answered_ms > TENURE_MS;
+        locks->is_yielding = clock_ms() - locks->answered_ms > FAIR_HOLD_MS;
     }
     condition_signal(&locks->changed);
     if (locks->askers > 0)

@@ -77,7 +77,7 @@ int outbox_write(struct model *model, struct change *change, struct change *earl
     int result = 0;
     do
         result = write_records(journal, change, earlier, gone, &error);
-    while (result == -ENOSPC && saves_make_room(volume->host->saves));
+    while (result == -ENOSPC && saves_make_space(volume->host->saves));
     if (result < 0) {
         volume_note_problem(volume, &error);
         return result;

@@ -3,12 +3,12 @@
 #include "client/sandbox/pins.h"
 #include "core/base/text.h"
 #include "fs/content/pinned.h"
+#include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
 #include "fs/driver/freshness.h"
 #include "fs/driver/layers.h"
-#include "fs/driver/reach.h"
+#include "fs/driver/pin_round.h"
 #include "fs/driver/snapshot.h"
-#include "fs/driver/stock.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -24,12 +24,12 @@ enum {
 struct news {
     uint64_t edition;
     uint64_t expired;
-    enum volume_reach reach;
+    enum connectivity connectivity;
 };
 
 static struct news news_of(const struct volume *volume)
 {
-    return (struct news){volume->model.edition, volume->expired, volume->reach};
+    return (struct news){volume->model.edition, volume->expired, volume->connectivity};
 }
 
 static bool is_due(const struct volume *volume, struct news seen)
@@ -37,10 +37,10 @@ static bool is_due(const struct volume *volume, struct news seen)
     const struct news now = news_of(volume);
     return volume->pinner->is_due || (volume->pinner->paths.count > 0 &&
                                       (now.edition != seen.edition || now.expired != seen.expired ||
-                                       now.reach != seen.reach));
+                                       now.connectivity != seen.connectivity));
 }
 
-static uint64_t room_for(const struct node *node)
+static uint64_t space_for(const struct node *node)
 {
     const uint64_t size = SMALLER(node->size, UINT64_C(1) << 44);
     return (size + blocks_count(size) * sizeof(uint64_t) + DISK_BLOCK - 1) / DISK_BLOCK *
@@ -54,27 +54,27 @@ static int compare_sizes(const void *left, const void *right)
 }
 
 /* Leaves out the largest files, as far as that is needed. Returns whether all fit. */
-static bool fit(struct volume *volume, struct stock *stock, uint64_t elsewhere)
+static bool fit(struct volume *volume, struct pin_round *pin_round, uint64_t elsewhere)
 {
     const uint64_t limit = cache_limit(volume->cache);
     uint64_t needed = elsewhere;
-    for (size_t i = 0; i < stock->count; i++)
-        needed += room_for(stock->nodes[i]);
-    if (needed <= limit || stock->count == 0)
+    for (size_t i = 0; i < pin_round->count; i++)
+        needed += space_for(pin_round->nodes[i]);
+    if (needed <= limit || pin_round->count == 0)
         return true;
     const double mebibyte = 1 << 20;
     error_format(
-        &stock->trouble, EFBIG,
+        &pin_round->trouble, EFBIG,
         "%s: what is pinned does not fit in the cache: it needs %.1f MiB, other sandboxes' "
         "pins take %.1f, and the cache has %.1f; pin less, or raise 'cache' under [mount] "
         "in the settings and mount again",
         sandbox_title(volume->sandbox), (double)(needed - elsewhere) / mebibyte,
         (double)elsewhere / mebibyte, (double)limit / mebibyte);
-    qsort(stock->nodes, stock->count, sizeof(void *), compare_sizes);
-    while (needed > limit && stock->count > 0) {
-        needed -= room_for(stock->nodes[--stock->count]);
-        content_of(stock->nodes[stock->count])->pinned = 0;
-        tree_release(stock->nodes[stock->count]);
+    qsort(pin_round->nodes, pin_round->count, sizeof(void *), compare_sizes);
+    while (needed > limit && pin_round->count > 0) {
+        needed -= space_for(pin_round->nodes[--pin_round->count]);
+        content_of(pin_round->nodes[pin_round->count])->pinned = 0;
+        tree_release(pin_round->nodes[pin_round->count]);
     }
     return false;
 }
@@ -100,22 +100,22 @@ static void store_list(void *argument)
 }
 
 /* A file that is yet to be fetched will have its stamp for a key. */
-static void protect(struct task *task, struct volume *volume, struct stock *stock)
+static void protect(struct task *task, struct volume *volume, struct pin_round *pin_round)
 {
     struct protection protection = {.folder = cache_folder_path(volume->cache)};
     struct pinned *pinned = &protection.pinned;
-    for (size_t i = 0; i < stock->count; i++) {
-        struct node *node = stock->nodes[i];
+    for (size_t i = 0; i < pin_round->count; i++) {
+        struct node *node = pin_round->nodes[i];
         /* After a remount the stamp does not lead to what a pending write builds on. */
         const struct blob *blob = layers_first(node) ? content_blob(node) : content_of(node)->blob;
         pinned_add(pinned, blob ? blob_key(blob) : node->stamp);
-        pinned->bytes += room_for(node);
+        pinned->bytes += space_for(node);
     }
     const uint64_t hash = XXH3_64bits(pinned->keys, pinned->count * sizeof *pinned->keys);
     if (hash != volume->pinner->protected)
         task_offload(task, store_list, &protection);
     if (protection.result < 0)
-        stock->trouble = protection.error;
+        pin_round->trouble = protection.error;
     else
         volume->pinner->protected = hash;
     pinned_free(pinned);
@@ -124,23 +124,23 @@ static void protect(struct task *task, struct volume *volume, struct stock *stoc
 static void play_round(struct task *task, struct volume *volume, int32_t asker)
 {
     struct pinner *pinner = volume->pinner;
-    struct stock stock = {.volume = volume, .asker = asker, .round = ++pinner->round};
+    struct pin_round pin_round = {.volume = volume, .asker = asker, .round = ++pinner->round};
     struct protection others = {.folder = cache_folder_path(volume->cache)};
     pinner->done = pinner->total = 0;
     task_offload(task, measure_elsewhere, &others);
-    stock_list(task, &stock, &pinner->paths);
+    pin_round_list(task, &pin_round, &pinner->paths);
     /* A new pin that does not fit is taken back, and must not displace the others meanwhile. */
-    if (fit(volume, &stock, others.elsewhere) || !asker) {
-        for (size_t i = 0; i < stock.count; i++)
-            pinner->total += stock.nodes[i]->size;
-        protect(task, volume, &stock);
-        stock_fetch(task, &stock, &pinner->done);
-        protect(task, volume, &stock);
+    if (fit(volume, &pin_round, others.elsewhere) || !asker) {
+        for (size_t i = 0; i < pin_round.count; i++)
+            pinner->total += pin_round.nodes[i]->size;
+        protect(task, volume, &pin_round);
+        pin_round_fetch(task, &pin_round, &pinner->done);
+        protect(task, volume, &pin_round);
     }
     if (asker)
         snapshot_save(volume);
-    pinner->trouble = stock.trouble;
-    stock_free(&stock);
+    pinner->trouble = pin_round.trouble;
+    pin_round_free(&pin_round);
 }
 
 static void run(struct task *task, void *argument)
@@ -189,7 +189,7 @@ bool pinner_load(struct volume *volume)
 {
     struct pinner *pinner = volume->pinner;
     struct strings paths = {0};
-    if (volume->is_hidden || volume->reach == REACH_GONE ||
+    if (volume->is_hidden || volume->connectivity == CONNECTIVITY_GONE ||
         pins_load(volume->sandbox, &paths, NULL) < 0 || are_same(&paths, &pinner->paths)) {
         strings_free(&paths);
         return false;

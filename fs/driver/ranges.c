@@ -1,11 +1,11 @@
 #include "fs/driver/ranges.h"
 
 #include "core/base/file.h"
+#include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
 #include "fs/driver/fetch.h"
 #include "fs/driver/layers.h"
 #include "fs/driver/pinner.h"
-#include "fs/driver/reach.h"
 #include "fs/model/revision.h"
 
 #include <string.h>
@@ -126,7 +126,7 @@ static void run_job(struct task *task, void *argument)
     struct job *job = argument;
     struct node *node = job->query.node;
     struct volume *volume = volume_of(node);
-    const struct access access = reach_access(volume, job->intent);
+    const struct access access = connectivity_access(volume, job->intent);
     /* Until the bytes are known to be of this version they must not touch its blob. */
     struct files_range range = {
         .path = job->query.path,
@@ -137,11 +137,11 @@ static void run_job(struct task *task, void *argument)
     };
     range.refusal = range.fd < 0 ? errno : 0;
     struct error error = {0};
-    int result = reach_contact(task, volume, &access, &error);
+    int result = connectivity_connect(task, volume, &access, &error);
     const bool possible = result == 0 && volume->traits.guest && range.fd >= 0;
     if (possible)
         result = files_read(task, volume->files, &access, &range, &error);
-    int failure = range.refusal ? range.refusal : reach_learn(volume, result, &error);
+    int failure = range.refusal ? range.refusal : connectivity_note_result(volume, result, &error);
     for (size_t block = job->first; block < job->first + job->count; block++)
         job->ranges->coming[block] = false;
     if (possible && result == 0 && !failure && range.hashes)
@@ -182,7 +182,7 @@ static void start_job(struct node *node, size_t first, size_t count, enum need n
                             .need = need,
                             .intent = demand ? volume_intent(demand) : ACCESS_QUIET};
     if (demand)
-        reach_blame(volume_of(node), demand);
+        connectivity_set_wake_reason(volume_of(node), demand);
     memset(ranges->coming + first, true, count);
     ranges->references++;
     ranges->jobs++;
@@ -221,9 +221,9 @@ static void read_ahead(struct node *node, size_t first, size_t past)
     ranges->run_end = LARGER(ranges->run_end, past);
     /* It goes ahead by no more than a multiple of what has been read. */
     const size_t most = longest_window(node);
-    const size_t reach = SMALLER((past - ranges->run_start) * 16, most * JOBS_AHEAD);
+    const size_t connectivity = SMALLER((past - ranges->run_start) * 16, most * JOBS_AHEAD);
     while (past - ranges->run_start > FIRST_WINDOW && ranges->jobs < JOBS_AHEAD &&
-           ranges->run_end < SMALLER(past + reach, blocks_count(layers_base_size(node)))) {
+           ranges->run_end < SMALLER(past + connectivity, blocks_count(layers_base_size(node)))) {
         if (need_of(node, ranges->run_end) == NEED_NOTHING) {
             ranges->run_end++;
             continue;
@@ -274,7 +274,7 @@ void ranges_fetch(struct node *node, const struct demand *demand, uint64_t offse
         if (need_of(node, block) != NEED_NOTHING)
             ask(node, block,
                 SMALLER(LARGER(past - block, (size_t)FIRST_WINDOW), (size_t)LAST_WINDOW), demand);
-    if (!whole && !is_full && volume->reach == REACH_AWAKE && !cache_is_full(volume->host->cache) &&
-        clock_ms() - content->overtaken_ms > CALM_MS)
+    if (!whole && !is_full && volume->connectivity == CONNECTIVITY_AWAKE &&
+        !cache_is_full(volume->host->cache) && clock_ms() - content->overtaken_ms > CALM_MS)
         read_ahead(node, first, past);
 }

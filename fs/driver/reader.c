@@ -1,5 +1,6 @@
 #include "fs/driver/reader.h"
 
+#include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
 #include "fs/driver/fetch.h"
 #include "fs/driver/layers.h"
@@ -7,11 +8,10 @@
 #include "fs/driver/outbox.h"
 #include "fs/driver/prefetch.h"
 #include "fs/driver/ranges.h"
-#include "fs/driver/reach.h"
 #include "fs/model/revision.h"
 
 enum {
-    PATIENCE_MS = 3000,
+    TIMEOUT_MS = 3000,
     RESTLESS_MS = 30000, /* a file that keeps changing for this long cannot be had whole */
 };
 
@@ -46,7 +46,8 @@ static int need_askable(struct node *node, const struct demand *demand)
         tree_revision(node) ? pending_first(&volume->model, node, UINT64_MAX) : layers_first(node);
     if (result < 0 || (ahead && ahead->held))
         return result < 0 ? result : -ahead->held;
-    return ahead ? reach_wait_for_outbox(volume, demand) : listing_need_settled(node, demand);
+    return ahead ? connectivity_wait_for_outbox(volume, demand)
+                 : listing_need_settled(node, demand);
 }
 
 static int need_fetched(struct node *node, const struct demand *demand, uint64_t offset,
@@ -61,12 +62,12 @@ static int need_fetched(struct node *node, const struct demand *demand, uint64_t
             layers_narrow(node, LAYERS_ALL, (struct span){offset, offset + size});
         ranges_fetch(node, demand, span.start, span.end - span.start);
     } else if (!content_of(node)->is_fetching) {
-        reach_blame(volume, demand);
+        connectivity_set_wake_reason(volume, demand);
         fetch_start(node, volume_intent(demand));
         if (demand->kind == DEMAND_WAKES)
             prefetch_note_miss(node, demand);
     }
-    return reach_wait(volume, demand);
+    return connectivity_wait(volume, demand);
 }
 
 static bool can_ask_now(struct node *node, const struct demand *demand)
@@ -80,12 +81,12 @@ static int need_confirmed(struct node *node, const struct demand *demand)
 {
     const struct volume *volume = volume_of(node);
     const struct content *content = content_of(node);
-    if (!content->is_suspect || volume->reach != REACH_AWAKE)
+    if (!content->is_suspect || volume->connectivity != CONNECTIVITY_AWAKE)
         return 0;
     if (!content->is_fetching && can_ask_now(node, demand))
         fetch_start(node, ACCESS_QUIET);
     return content->is_fetching &&
-                   (outbox_holds_lock(volume) || clock_ms() - content->asked_ms < PATIENCE_MS)
+                   (outbox_holds_lock(volume) || clock_ms() - content->asked_ms < TIMEOUT_MS)
                ? DEMAND_WAIT
                : 0;
 }
@@ -98,8 +99,9 @@ int reader_need_open(struct node *node, const struct demand *demand)
     if (goes_by_range(node)) {
         if (node->size > RANGES_SIZE_LIMIT)
             return -EFBIG;
-        return volume->reach == REACH_OFFLINE && !content_blob(node) ? reach_wait(volume, demand)
-                                                                     : 0;
+        return volume->connectivity == CONNECTIVITY_OFFLINE && !content_blob(node)
+                   ? connectivity_wait(volume, demand)
+                   : 0;
     }
     if (!content_has(node, 0, node->size))
         return need_fetched(node, demand, 0, node->size);

@@ -2,10 +2,10 @@
 
 #include "fs/content/delta.h"
 #include "fs/driver/barrier.h"
+#include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
 #include "fs/driver/layers.h"
 #include "fs/driver/outbox.h"
-#include "fs/driver/reach.h"
 #include "fs/driver/versions.h"
 #include "fs/model/remote.h"
 #include "fs/model/settle.h"
@@ -44,7 +44,7 @@ static void choose(struct batch *batch)
     bool wakes = parked == 0;
     for (size_t i = 0; i < batch->count; i++)
         wakes |= !batch->changes[i]->patient;
-    batch->access = reach_access(batch->volume, wakes ? ACCESS_WAKES : ACCESS_QUIET);
+    batch->access = connectivity_access(batch->volume, wakes ? ACCESS_WAKES : ACCESS_QUIET);
     if (parked)
         volume_advance(batch->volume);
 }
@@ -218,9 +218,9 @@ static int give_up_all(struct volume *volume, const char *why)
 static int attempt(struct task *task, struct batch *batch)
 {
     struct volume *volume = batch->volume;
-    if (volume->reach == REACH_GONE)
+    if (volume->connectivity == CONNECTIVITY_GONE)
         return give_up_all(volume, "is gone");
-    int result = reach_contact(task, volume, &batch->access, &batch->error);
+    int result = connectivity_connect(task, volume, &batch->access, &batch->error);
     if (result == 0 && !journal_machine(volume->journal))
         journal_set_machine(volume->journal, volume->traits.machine, NULL);
     if (result == 0)
@@ -237,7 +237,7 @@ static int attempt(struct task *task, struct batch *batch)
                 change->state = CHANGE_PARKED;
     volume->outbox->stuck = result == -ENOSPC;
     if (result != -ECANCELED && result != -ENOSPC)
-        reach_learn(volume, result, &batch->error);
+        connectivity_note_result(volume, result, &batch->error);
     volume_advance(volume);
     return result == -ECANCELED ? 0 : result;
 }
@@ -283,7 +283,8 @@ static void run_lane(struct task *task, void *argument)
         }
         const uint64_t hurries = outbox->hurries;
         choose(batch);
-        const bool is_over = volume->reach == REACH_GONE && volume->model.pending->changes.first;
+        const bool is_over =
+            volume->connectivity == CONNECTIVITY_GONE && volume->model.pending->changes.first;
         if (batch->count == 0 && !(is_main && is_over)) {
             condition_wait(task, is_main ? &outbox->work : &outbox->urgent_work, retry.at);
         } else if (attempt(task, batch) == 0) {
@@ -311,10 +312,10 @@ int sender_need_sent(const struct volume *volume, const struct node *node, uint6
                      const struct demand *demand)
 {
     const struct content *content = node && node->file ? node->file->content : NULL;
-    if (volume->reach == REACH_GONE || (content && content->given_up > demand->since))
+    if (volume->connectivity == CONNECTIVITY_GONE || (content && content->given_up > demand->since))
         return -EIO;
     const struct change *change = pending_first(&volume->model, node, order);
     if (!change)
         return 0;
-    return change->held ? -change->held : reach_wait_for_outbox(volume, demand);
+    return change->held ? -change->held : connectivity_wait_for_outbox(volume, demand);
 }

@@ -22,9 +22,10 @@ static char *snapshot_path(const struct volume *volume)
 /* It has a checksum, so it is worth no wait for the disk. */
 void snapshot_save(const struct volume *volume)
 {
-    char *path = volume->reach == REACH_GONE || !volume->model.tree.root->directory->listing
-                     ? NULL
-                     : snapshot_path(volume);
+    char *path =
+        volume->connectivity == CONNECTIVITY_GONE || !volume->model.tree.root->directory->listing
+            ? NULL
+            : snapshot_path(volume);
     if (!path)
         return;
     char *temporary = mem_format("%s.%d", path, (int)getpid());

@@ -32,7 +32,7 @@ bool volume_is_live(const struct volume *volume)
 bool volume_is_asleep(const struct volume *volume)
 {
     const enum sandbox_state state = sandbox_state(volume->sandbox);
-    return volume->reach == REACH_ASLEEP || state == SANDBOX_SUSPENDED ||
+    return volume->connectivity == CONNECTIVITY_ASLEEP || state == SANDBOX_SUSPENDED ||
            state == SANDBOX_SUSPENDING;
 }
 
@@ -57,7 +57,7 @@ int volume_need_writable(struct volume *volume)
 {
     if (volume->host->read_only)
         return -EROFS;
-    if (volume->reach == REACH_GONE)
+    if (volume->connectivity == CONNECTIVITY_GONE)
         return -ENOENT;
     return volume->traits.size_max && !volume->traits.writable ? -ENOTSUP : 0;
 }

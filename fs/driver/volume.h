@@ -45,7 +45,13 @@ struct volume_host {
     void *context;
 };
 
-enum volume_reach { REACH_UNKNOWN, REACH_AWAKE, REACH_ASLEEP, REACH_OFFLINE, REACH_GONE };
+enum connectivity {
+    CONNECTIVITY_UNKNOWN,
+    CONNECTIVITY_AWAKE,
+    CONNECTIVITY_ASLEEP,
+    CONNECTIVITY_OFFLINE,
+    CONNECTIVITY_GONE
+};
 
 struct volume {
     struct model model;
@@ -77,7 +83,7 @@ struct volume {
 
     struct files_traits traits; /* size_max is 0 until the first contact */
     enum files_state state;
-    enum volume_reach reach;
+    enum connectivity connectivity;
     size_t catching_up;
     size_t audits_awaited;
     bool is_auditing;

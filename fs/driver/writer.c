@@ -81,7 +81,7 @@ static int create_body(const struct node *node, uint64_t *body, int *fd)
     int result = 0;
     do
         result = bodies_create(bodies_of(node), body, fd);
-    while (result == -ENOSPC && saves_make_room(volume_of(node)->host->saves));
+    while (result == -ENOSPC && saves_make_space(volume_of(node)->host->saves));
     return result;
 }
 
@@ -250,7 +250,7 @@ int writer_need_append(struct node *node, struct demand *demand, const struct au
         return writer_need(node, demand, author, UINT64_MAX);
     /* An editor that has the file can have this merged only if the mount has all of it. */
     if (node->names && node->size <= FILE_DIGEST_SIZE_MAX &&
-        volume_of(node)->reach != REACH_OFFLINE && !node->file->writes.first &&
+        volume_of(node)->connectivity != CONNECTIVITY_OFFLINE && !node->file->writes.first &&
         history_has_readers(model_of(node), history_at(node->names)) &&
         reader_need_whole(node, demand) == DEMAND_WAIT)
         return DEMAND_WAIT;
@@ -304,7 +304,7 @@ int writer_write(struct node *node, const void *bytes, size_t length, uint64_t o
                      ? patch_write(&content->patch, content->revision_fd, bytes, length, offset)
                      : file_write_at(content->revision_fd, bytes, length, (int64_t)(offset - start),
                                      NULL);
-        goes_on = result == -ENOSPC && saves_make_room(volume_of(node)->host->saves);
+        goes_on = result == -ENOSPC && saves_make_space(volume_of(node)->host->saves);
     }
     return note_write(node, result, LARGER(node->size, offset + length));
 }

@@ -63,7 +63,7 @@ struct call {
     struct barrier *barrier;
     struct lock_request lock;
     uint64_t order;     /* of the last change that an fsync waits for */
-    uint64_t sync_mark; /* and its keeper_sync */
+    uint64_t sync_mark; /* and its persist_sync */
     bool again;
     bool interrupted;
 };

@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-enum { TOP_PATIENCE_MS = 1000, DOT_ENTRIES = 2 };
+enum { TOP_TIMEOUT_MS = 1000, DOT_ENTRIES = 2 };
 
 /* A slow provider holds the top up only this long, and never a name that is known. */
 static bool top_is_worth_waiting_for(struct call *call)
@@ -18,7 +18,7 @@ static bool top_is_worth_waiting_for(struct call *call)
     else if (call->again)
         top_follow(top);
     return !call->replay && top_is_listing(top) &&
-           clock_ms() - call->demand.started < TOP_PATIENCE_MS;
+           clock_ms() - call->demand.started < TOP_TIMEOUT_MS;
 }
 
 static int lookup_in_top(struct call *call)

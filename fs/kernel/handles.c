@@ -1,10 +1,10 @@
 /* Opening, reading, writing and closing files. */
 #include "fs/driver/barrier.h"
+#include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
-#include "fs/driver/keeper.h"
 #include "fs/driver/locks.h"
 #include "fs/driver/outbox.h"
-#include "fs/driver/reach.h"
+#include "fs/driver/persist.h"
 #include "fs/driver/reader.h"
 #include "fs/driver/sender.h"
 #include "fs/driver/writer.h"
@@ -128,7 +128,7 @@ static int run_open(struct call *call)
         fuse_reply_open(call->request, &call->file);
         return 0;
     }
-    int result = reach_need_awake(call->volume, &call->demand);
+    int result = connectivity_need_awake(call->volume, &call->demand);
     if (result == 0)
         result = view_need_node(call);
     if (result == 0)
@@ -326,12 +326,12 @@ static int run_fsync(struct call *call)
             return result;
         plan_hurry(call->node);
         call->order = volume_tick(volume);
-        call->sync_mark = keeper_sync(volume);
+        call->sync_mark = persist_sync(volume);
         outbox_hurry(volume);
     }
     const struct node *node = call->node->directory ? NULL : call->node;
     const int result = sender_need_sent(volume, node, call->order, &call->demand);
-    if (result < 0 && !keeper_has_synced(volume, call->sync_mark))
+    if (result < 0 && !persist_has_synced(volume, call->sync_mark))
         return DEMAND_WAIT;
     return result != 0 ? result : call_done(call);
 }

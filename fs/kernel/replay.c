@@ -147,7 +147,7 @@ static int serve(struct task *task, struct replay *replay, struct io *io)
     if (hello.length == sizeof replay->pid)
         memcpy(&replay->pid, hello.data, hello.length);
     buf_free(&hello);
-    while (result == 0 && replay->pid > 0 && replay->volume->reach != REACH_GONE) {
+    while (result == 0 && replay->pid > 0 && replay->volume->connectivity != CONNECTIVITY_GONE) {
         struct job *job = replay->current = take_job(replay);
         if (!job) {
             result = condition_wait(task, &replay->queued, CLOCK_NEVER);
@@ -186,7 +186,7 @@ static void run_replayer(struct task *task, void *argument)
     } else {
         file_close(&ends[0]);
     }
-    if (result != -ECANCELED && replay->volume->reach != REACH_GONE)
+    if (result != -ECANCELED && replay->volume->connectivity != CONNECTIVITY_GONE)
         client_notice(replay->kernel->top->client, "%s: file watchers will miss its changes. %s",
                       sandbox_title(replay->volume->sandbox), error.text);
     process_close(task, process);

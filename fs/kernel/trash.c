@@ -15,11 +15,11 @@
  * No node's address is this low. `files` takes the next id after each use, which makes the kernel
  * drop the name under which it remembers what went in.
  */
-enum { ID_CHUTE = FUSE_ROOT_ID + 1, ID_INFO, ID_FILES, FILES_IDS = 4000 };
+enum { ID_TRASH = FUSE_ROOT_ID + 1, ID_INFO, ID_FILES, FILES_IDS = 4000 };
 
 bool trash_owns(fuse_ino_t id)
 {
-    return id >= ID_CHUTE && id < ID_FILES + FILES_IDS;
+    return id >= ID_TRASH && id < ID_FILES + FILES_IDS;
 }
 
 bool trash_takes(fuse_ino_t id)
@@ -44,18 +44,18 @@ static struct stat describe(const struct kernel *kernel, fuse_ino_t id)
 
 static fuse_ino_t find(const struct kernel *kernel, fuse_ino_t parent, const char *name)
 {
-    if (parent == ID_CHUTE && text_equals(name, "files"))
+    if (parent == ID_TRASH && text_equals(name, "files"))
         return ID_FILES + kernel->trashed % FILES_IDS;
-    if (parent == ID_CHUTE)
+    if (parent == ID_TRASH)
         return text_equals(name, "info") ? ID_INFO : 0;
     /* In the root of one trusted sandbox the desktop can make a trash of its own, which stays. */
     const struct volume *only = kernel->top->only;
     if (parent != FUSE_ROOT_ID ||
         (only && (only->trusted || tree_child(only->model.tree.root, name))))
         return 0;
-    char chute[32];
-    snprintf(chute, sizeof chute, ".Trash-%u", kernel->user);
-    return text_equals(name, chute) ? ID_CHUTE : 0;
+    char trash[32];
+    snprintf(trash, sizeof trash, ".Trash-%u", kernel->user);
+    return text_equals(name, trash) ? ID_TRASH : 0;
 }
 
 bool trash_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)

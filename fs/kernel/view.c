@@ -2,10 +2,10 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "fs/driver/connectivity.h"
 #include "fs/driver/freshness.h"
 #include "fs/driver/lifecycle.h"
 #include "fs/driver/listing.h"
-#include "fs/driver/reach.h"
 #include "fs/kernel/worktrees.h"
 #include "fs/model/barrier.h"
 #include "fs/model/contain.h"
@@ -168,7 +168,7 @@ int view_check_access(const struct kernel *kernel, const struct node *node, int 
 static int need_active(const struct call *call)
 {
     struct error error = {0};
-    if (call->volume->reach == REACH_GONE)
+    if (call->volume->connectivity == CONNECTIVITY_GONE)
         return -ESTALE;
     if (!volume_is_active(call->volume) && volume_activate(call->volume, &error) < 0)
         return error.code == -ENOSPC ? -ENOSPC : -EIO;
@@ -220,9 +220,11 @@ int view_need_node(struct call *call)
 {
     const struct node *node = call->node;
     if (!node || node == node->tree->root)
-        return node && call->volume->reach == REACH_GONE && !call->kernel->top->only ? -ESTALE : 0;
+        return node && call->volume->connectivity == CONNECTIVITY_GONE && !call->kernel->top->only
+                   ? -ESTALE
+                   : 0;
     const bool open = node->file && node->file->opens;
-    if (tree_is_removed(node) || call->volume->reach == REACH_GONE)
+    if (tree_is_removed(node) || call->volume->connectivity == CONNECTIVITY_GONE)
         return open ? 0 : -ESTALE;
     if (node->names->claims || tree_revision(node))
         return 0;
@@ -243,6 +245,6 @@ int view_need_changeable(struct call *call, struct node *directory, const char *
     if (result == 0)
         result = volume_need_writable(call->volume);
     if (result == 0 && volume_is_asleep(call->volume))
-        reach_blame(call->volume, &call->demand);
+        connectivity_set_wake_reason(call->volume, &call->demand);
     return result != 0 ? result : view_check_access(call->kernel, directory, W_OK);
 }

@@ -5,57 +5,56 @@
 #include <string.h>
 
 /* What some changes touch: their paths, the directories above those, and their files. */
-struct blockade {
+struct touched {
     struct map *paths;
     struct map *above;
     struct map *nodes;
 };
 
-static void blockade_free(struct blockade *blockade)
+static void touched_free(struct touched *touched)
 {
-    map_free(blockade->paths, NULL);
-    map_free(blockade->above, NULL);
-    map_free(blockade->nodes, NULL);
+    map_free(touched->paths, NULL);
+    map_free(touched->above, NULL);
+    map_free(touched->nodes, NULL);
 }
 
-static void block_path(struct blockade *blockade, const char *path, struct change *change)
+static void block_path(struct touched *touched, const char *path, struct change *change)
 {
-    map_put_text(blockade->paths, path, change);
+    map_put_text(touched->paths, path, change);
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
-        map_put(blockade->above, path, (size_t)(slash - path), change);
+        map_put(touched->above, path, (size_t)(slash - path), change);
 }
 
-static void block(struct blockade *blockade, struct change *change)
+static void block(struct touched *touched, struct change *change)
 {
-    if (!blockade->paths)
-        *blockade = (struct blockade){map_new(), map_new(), map_new()};
-    block_path(blockade, change->record.operation.path, change);
+    if (!touched->paths)
+        *touched = (struct touched){map_new(), map_new(), map_new()};
+    block_path(touched, change->record.operation.path, change);
     if (record_other_path(&change->record))
-        block_path(blockade, record_other_path(&change->record), change);
+        block_path(touched, record_other_path(&change->record), change);
     if (change->node)
-        map_put(blockade->nodes, &change->node, sizeof(void *), change);
+        map_put(touched->nodes, &change->node, sizeof(void *), change);
 }
 
-static const struct change *path_blocker(const struct blockade *blockade, const char *path)
+static const struct change *path_blocker(const struct touched *touched, const char *path)
 {
-    const struct change *found = map_get_text(blockade->above, path);
+    const struct change *found = map_get_text(touched->above, path);
     for (size_t length = 0; !found && (length == 0 || path[length]);) {
         length += 1 + strcspn(path + length + 1, "/");
-        found = map_get(blockade->paths, path, length);
+        found = map_get(touched->paths, path, length);
     }
     return found;
 }
 
-static const struct change *find_blocker(const struct blockade *blockade,
-                                         const struct change *change)
+static const struct change *find_blocker(const struct touched *touched, const struct change *change)
 {
-    if (!blockade->paths)
+    if (!touched->paths)
         return NULL;
     const char *other = record_other_path(&change->record);
-    const struct change *found = path_blocker(blockade, change->record.operation.path);
+    const struct change *found = path_blocker(touched, change->record.operation.path);
     if (!found && other)
-        found = path_blocker(blockade, other);
-    return found ? found : map_get(blockade->nodes, &change->node, sizeof(void *));
+        found = path_blocker(touched, other);
+    return found ? found : map_get(touched->nodes, &change->node, sizeof(void *));
 }
 
 void plan_sort(struct model *model)
@@ -63,21 +62,21 @@ void plan_sort(struct model *model)
     struct pending *pending = model->pending;
     if (!pending->parked && !pending->any_held)
         return;
-    struct blockade blockade = {0};
+    struct touched touched = {0};
     pending->recovered = 0;
     LIST_EACH (change, &pending->changes, struct change, link) {
         const struct change *blocker =
-            change->state == CHANGE_SENDING ? NULL : find_blocker(&blockade, change);
+            change->state == CHANGE_SENDING ? NULL : find_blocker(&touched, change);
         change->held = blocker                          ? blocker->held
                        : change->state == CHANGE_PARKED ? change->refusal
                                                         : 0;
         if (change->held)
-            block(&blockade, change);
+            block(&touched, change);
         change->patient |= change->held != 0;
         pending->recovered += change->recovered && !change->held;
     }
-    pending->any_held = blockade.paths;
-    blockade_free(&blockade);
+    pending->any_held = touched.paths;
+    touched_free(&touched);
     /* Nobody should wait for a lock behind a parked change. */
     LIST_EACH (change, &pending->changes, struct change, link)
         if (change->held && !change->in_doubt && change->record.operation.kind == FILE_CREATE)
@@ -123,7 +122,7 @@ static bool add(struct batch *batch, struct change *change)
 /* Without `retries`, those that are due wait as if they were still parked. */
 static void choose_in_order(const struct pending *pending, bool retries, struct batch *batch)
 {
-    struct blockade waiting = {0};
+    struct touched waiting = {0};
     LIST_EACH (change, &pending->changes, struct change, link) {
         if (change->state == CHANGE_SENDING)
             break;
@@ -134,7 +133,7 @@ static void choose_in_order(const struct pending *pending, bool retries, struct 
         else if (!add(batch, change))
             break;
     }
-    blockade_free(&waiting);
+    touched_free(&waiting);
 }
 
 static const struct change *first_urgent(struct pending *pending)
@@ -155,7 +154,7 @@ static void choose_urgent(struct pending *pending, struct batch *batch)
     const struct change *urgent = pending->any_urgent ? first_urgent(pending) : NULL;
     if (!urgent || !urgent->session)
         return;
-    struct blockade others = {0};
+    struct touched others = {0};
     bool overtakes = false, is_free = true;
     LIST_EACH (change, &pending->changes, struct change, link) {
         if (change->held || change->state == CHANGE_DUE || change->session != urgent->session) {
@@ -168,7 +167,7 @@ static void choose_urgent(struct pending *pending, struct batch *batch)
                 break;
         }
     }
-    blockade_free(&others);
+    touched_free(&others);
     if (!overtakes || !is_free)
         batch->count = 0;
 }

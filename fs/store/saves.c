@@ -26,7 +26,7 @@ enum {
     EXPIRY_MS = 60 * 1000,  /* between looks at the limits, */
     EXPIRY_COST = 16 << 20, /* or after keeping this much */
     DROPS_MAX = 2048,       /* at a time, since the mount waits */
-    ROOM_COST = 16 << 20,
+    SPACE_COST = 16 << 20,
     PIECE = 64 << 10,
 };
 
@@ -51,7 +51,7 @@ static const char *const query_texts[QUERY_COUNT] = {
     [BEGIN] = "BEGIN IMMEDIATE",
     [COMMIT] = "COMMIT",
     [ROLLBACK] = "ROLLBACK",
-    /* The saves of a file that is appended to share their room, which the newest pays for. */
+    /* The saves of a file that is appended to share their space, which the newest pays for. */
     [DISCOUNT] = "UPDATE saves SET cost = ?2, inode = NULL WHERE inode = ?1",
     [ADD] = ("INSERT OR REPLACE INTO saves (key, hash, size, cost, inode, time, partial, provider, "
              "sandbox_id, sandbox, path) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)"),
@@ -432,13 +432,13 @@ void saves_note_replaced(struct saves *saves, struct conflict_owner owner, const
     finish(query);
 }
 
-bool saves_make_room(struct saves *saves)
+bool saves_make_space(struct saves *saves)
 {
     if (open_index(saves, false, NULL) < 0)
         return false;
     add_rows(saves);
     /* Rows whose files went in an earlier try may still stand first. */
-    return drop_oldest(saves, ROOM_COST) > 0 || drop_oldest(saves, SAVES_BYTES) > 0;
+    return drop_oldest(saves, SPACE_COST) > 0 || drop_oldest(saves, SAVES_BYTES) > 0;
 }
 
 /* ---- For commands */

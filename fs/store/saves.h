@@ -32,7 +32,7 @@ int saves_open(struct saves *saves, uint64_t size, uint64_t hash);
 void saves_note_replaced(struct saves *saves, struct conflict_owner owner, const char *path,
                          uint64_t hash);
 /* For a full disk: drops the oldest. False if nothing was left to drop. */
-bool saves_make_room(struct saves *saves);
+bool saves_make_space(struct saves *saves);
 
 enum saves_choice { SAVES_REPLACED, SAVES_ALL };
 

@@ -34,7 +34,7 @@ struct job {
     struct process *process;
     struct io *input;
     struct output outputs[2];
-    int64_t patience_ms;
+    int64_t outage_limit_ms;
     int status;
 };
 
@@ -92,7 +92,7 @@ static int await_end(struct task *task, struct guest *guest, const struct job *j
         outage_ms = guest->has_pipe ? 0 : outage_ms + LOOK_EVERY_MS;
         if (channel_has_ended(job->channel))
             return -EPIPE;
-        if (result == -ETIMEDOUT && outage_ms > job->patience_ms + NOTICING_MS)
+        if (result == -ETIMEDOUT && outage_ms > job->outage_limit_ms + NOTICING_MS)
             return -ECONNRESET;
         if (result != -ETIMEDOUT || clock_ms() >= deadline)
             return result;
@@ -168,7 +168,7 @@ static void run(struct task *task, struct guest *guest, struct channel *channel,
 {
     struct job job = {
         .channel = channel,
-        .patience_ms = request->patience_ms,
+        .outage_limit_ms = request->outage_limit_ms,
         .outputs = {{channel, NULL, EXEC_STDOUT}, {channel, NULL, EXEC_STDERR}},
     };
     struct error failure = {0};

@@ -21,7 +21,7 @@ int exec_request_parse(const struct buf *opening, const char *root, struct exec_
     struct unpack in = unpack_start(opening->data, opening->length);
     *request = (struct exec_request){.job = unpack_number(&in)};
     request->timeout_ms = (int64_t)unpack_at_most(&in, INT64_MAX / 4);
-    request->patience_ms = (int64_t)unpack_at_most(&in, INT64_MAX / 4);
+    request->outage_limit_ms = (int64_t)unpack_at_most(&in, INT64_MAX / 4);
     char *below = unpack_text(&in, PATH_LENGTH_LIMIT);
     request->directory = path_join(root, below);
     free(below);

@@ -7,9 +7,9 @@
 
 struct exec_request {
     uint64_t job;
-    int64_t timeout_ms;  /* 0: none */
-    int64_t patience_ms; /* the client gives up after an outage this long */
-    char *directory;     /* absolute, and known to exist */
+    int64_t timeout_ms;      /* 0: none */
+    int64_t outage_limit_ms; /* the client gives up after an outage this long */
+    char *directory;         /* absolute, and known to exist */
     struct strings arguments;
     struct strings environment; /* ours, with the client's variables laid over it */
 };

@@ -3,9 +3,9 @@
 #include "core/base/file.h"
 #include "core/files/hashing.h"
 #include "guest/files/body.h"
+#include "guest/files/byte_range.h"
 #include "guest/files/expiry.h"
-#include "guest/files/judge.h"
-#include "guest/files/stretch.h"
+#include "guest/files/match.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -31,7 +31,7 @@ struct appending {
 
 static void run_blocking(struct task *task, void (*work)(void *), struct appending *appending)
 {
-    if (appending->size > STRETCH_SHORT)
+    if (appending->size > BYTE_RANGE_SHORT)
         task_offload(task, work, appending);
     else
         work(appending);
@@ -171,13 +171,13 @@ static void describe(struct step *step, const struct appending *appending)
 int append_run(struct task *task, struct step *step)
 {
     struct appending appending = {.fd = -1, .size = step->operation->size};
-    expiry_make_room(task, step->guest, appending.size, NULL);
+    expiry_make_space(task, step->guest, appending.size, NULL);
     int result = open_target(step, &appending);
     step->before = look_at_open(appending.fd);
     appending.offset = step->before.size;
     appending.was_expected = step->operation->expected.kind == EXPECT_ABSENT
                                  ? appending.is_new
-                                 : judge_place(task, &step->operation->expected, step->place);
+                                 : match_place(task, &step->operation->expected, step->place);
     if (result == 0 && appending.size > 0)
         result = add_bytes(task, step, &appending);
     if (result == 0)

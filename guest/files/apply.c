@@ -8,7 +8,7 @@
 #include "guest/files/receipts.h"
 #include "guest/files/services.h"
 #include "guest/files/step.h"
-#include "guest/history/informant.h"
+#include "guest/history/attribution.h"
 #include "guest/work.h"
 
 enum {
@@ -21,7 +21,7 @@ struct batch {
     uint64_t journal;
     struct receipts *receipts;
     struct openers openers;
-    struct informant informant;
+    struct attribution attribution;
     bool judges_symlinks;
     enum message_outcome outcome;
     bool has_stopped;
@@ -92,9 +92,9 @@ static bool consult_receipts(struct step *step)
 static void run_and_record(struct task *task, struct batch *batch, struct step *step)
 {
     const struct file_operation *operation = step->operation;
-    informant_claim(task, &batch->informant, operation);
+    attribution_claim(task, &batch->attribution, operation);
     step_run(task, step);
-    informant_release(task, &batch->informant);
+    attribution_release(task, &batch->attribution);
     if (step->result.refusal == 0)
         receipts_add(step->receipts, operation->number,
                      (struct receipt){.kind = RECEIPT_DONE, .kept = step->result.kept});
@@ -142,7 +142,7 @@ static int apply_one(struct task *task, struct batch *batch, const struct file_o
                         .receipts = batch->receipts,
                         .openers = &batch->openers,
                         .judges_symlinks = batch->judges_symlinks};
-    expiry_make_room(task, step.guest, 0, name);
+    expiry_make_space(task, step.guest, 0, name);
     bool is_settled = false;
     int stored = 0;
     int result = 0;
@@ -210,14 +210,14 @@ static int apply(struct task *task, struct call *call, struct error *error)
     if (result < 0)
         return result;
     batch.receipts = receipts_open(call->guest, batch.journal);
-    informant_open(task, call->guest, &batch.informant);
+    attribution_open(task, call->guest, &batch.attribution);
     if (machine != 0 && machine != call->guest->machine)
         batch.outcome = OUTCOME_REPLACED;
     else if (receipts_raise_floor(task, batch.receipts, floor) < 0)
         result = error_set(error, ECANCELED, "interrupted");
     else
         result = apply_all(task, &batch, error);
-    informant_close(task, &batch.informant);
+    attribution_close(task, &batch.attribution);
     if (result == 0)
         conclude(&batch);
     receipts_close(batch.receipts);

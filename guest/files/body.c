@@ -3,12 +3,12 @@
 #include "core/base/file.h"
 #include "core/files/draft.h"
 #include "core/files/hashing.h"
+#include "guest/files/byte_range.h"
 #include "guest/files/call.h"
 #include "guest/files/expiry.h"
-#include "guest/files/judge.h"
 #include "guest/files/kept.h"
+#include "guest/files/match.h"
 #include "guest/files/step.h"
-#include "guest/files/stretch.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -33,7 +33,7 @@ static int open_store(const struct guest *guest)
 static bool has_times(const struct file_entry *entry, uint64_t size, int64_t mtime)
 {
     const struct file_expectation times = {.kind = EXPECT_TIMES, .size = size, .mtime = mtime};
-    return entry->type == FILE_REGULAR && judge_file(NULL, &times, -1, entry);
+    return entry->type == FILE_REGULAR && match_file(NULL, &times, -1, entry);
 }
 
 /* Its own outcome serves as well, since it takes only those parts that it does not change. */
@@ -83,36 +83,37 @@ void body_free(struct body *body)
 }
 
 struct copying {
-    struct stretch from;
+    struct byte_range from;
     struct body *body;
 };
 
-static void copy_stretch(void *argument)
+static void copy_byte_range(void *argument)
 {
     const struct copying *copying = argument;
     struct body *body = copying->body;
     uint64_t copied = 0;
-    const int result = stretch_copy(copying->from, body->draft.fd, body->size, &copied);
+    const int result = byte_range_copy(copying->from, body->draft.fd, body->size, &copied);
     body->failure = result == 0 && copied != copying->from.size ? -ESTALE : result;
     body->size += copied;
 }
 
-static void add_stretch(struct task *task, struct body *body, struct stretch from)
+static void add_byte_range(struct task *task, struct body *body, struct byte_range from)
 {
     if (body->failure < 0)
         return;
-    expiry_make_room(task, body->guest, from.size, NULL);
-    task_offload(task, copy_stretch, &(struct copying){from, body});
+    expiry_make_space(task, body->guest, from.size, NULL);
+    task_offload(task, copy_byte_range, &(struct copying){from, body});
 }
 
 static void add_source(struct task *task, struct body *body, struct unpack *in)
 {
-    struct stretch stretch = {.fd = body->source, .offset = unpack_at_most(in, INT64_MAX / 2)};
-    stretch.size = unpack_at_most(in, INT64_MAX / 2);
+    struct byte_range byte_range = {.fd = body->source,
+                                    .offset = unpack_at_most(in, INT64_MAX / 2)};
+    byte_range.size = unpack_at_most(in, INT64_MAX / 2);
     if (body->failure < 0)
         return;
     if (body->source >= 0 || !body->operation->is_ranged)
-        add_stretch(task, body, stretch);
+        add_byte_range(task, body, byte_range);
     /* It may also have been written to under the copying. */
     const struct file_entry now = look_at_open(body->source);
     if (body->operation->is_ranged && !has_times(&now, body->found.size, body->found.mtime))
@@ -122,15 +123,15 @@ static void add_source(struct task *task, struct body *body, struct unpack *in)
 static void add_staged(struct task *task, struct body *body, struct unpack *in)
 {
     char *path = message_unpack_absolute_path(in);
-    struct stretch stretch = {.fd = -1, .size = unpack_at_most(in, INT64_MAX / 2)};
+    struct byte_range byte_range = {.fd = -1, .size = unpack_at_most(in, INT64_MAX / 2)};
     if (unpack_done(in)) {
-        const int opened = look_open(AT_FDCWD, path, &stretch.fd);
+        const int opened = look_open(AT_FDCWD, path, &byte_range.fd);
         unlink(path);
         if (body->failure == 0 && opened < 0)
             body->failure = -ESTALE;
-        add_stretch(task, body, stretch);
+        add_byte_range(task, body, byte_range);
     }
-    file_close(&stretch.fd);
+    file_close(&byte_range.fd);
     free(path);
 }
 
@@ -147,7 +148,7 @@ static void add_hole(struct body *body, struct unpack *in)
 static void add_bytes(struct task *task, struct body *body, struct unpack *in)
 {
     if (body->failure == 0) {
-        expiry_make_room(task, body->guest, in->left, NULL);
+        expiry_make_space(task, body->guest, in->left, NULL);
         body->failure = file_write_at(body->draft.fd, in->at, in->left, (int64_t)body->size, NULL);
     }
     body->size += body->failure == 0 ? in->left : 0;
@@ -165,7 +166,7 @@ void body_add(struct task *task, struct body *body, enum message_piece kind, str
     } else {
         add_bytes(task, body, in);
     }
-    /* The rest may be long in coming, and the room is needed. */
+    /* The rest may be long in coming, and the space is needed. */
     if (body->failure < 0)
         draft_close(&body->draft);
 }

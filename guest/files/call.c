@@ -15,7 +15,7 @@ int call_run(struct task *task, struct guest *guest, struct channel *channel, ca
 {
     struct call call = {
         .guest = guest,
-        .records = {.channel = channel, .patience_ms = CLOCK_NEVER},
+        .records = {.channel = channel, .timeout_ms = CLOCK_NEVER},
         .root = open_root(guest),
     };
     if (call.root < 0) {

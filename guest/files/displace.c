@@ -5,8 +5,8 @@
 #include "core/files/messages.h"
 #include "guest/files/commit.h"
 #include "guest/files/expiry.h"
-#include "guest/files/judge.h"
 #include "guest/files/kept.h"
+#include "guest/files/match.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -26,8 +26,8 @@ static void hold_trial(struct task *task, const struct step *step, struct trial 
     const struct file_expectation *expected = &step->operation->expected;
     if (look_open(step->place.folder, step->place.name, &trial->fd) == 0)
         trial->entry = look_at_open(trial->fd);
-    const bool matches = judge_file(task, expected, trial->fd, &trial->entry);
-    if ((matches && expected->ours) || judge_equal(task, trial->fd, trial->successor))
+    const bool matches = match_file(task, expected, trial->fd, &trial->entry);
+    if ((matches && expected->ours) || match_equal(task, trial->fd, trial->successor))
         trial->verdict = KEPT_NOTHING;
     else
         trial->verdict = matches ? KEPT_VERSION : KEPT_CONFLICT;
@@ -38,7 +38,7 @@ static void spare_earlier(struct task *task, const struct step *step, int fd)
 {
     int earlier = -1;
     if (step->result.kept == KEPT_NOTHING && kept_open(step->guest, step->name, &earlier) == 0 &&
-        !judge_equal(task, earlier, fd))
+        !match_equal(task, earlier, fd))
         kept_set_aside(step->guest, step->name);
     file_close(&earlier);
 }
@@ -137,7 +137,7 @@ static int keep_unexpected_symlink(struct task *task, struct step *step, const s
     struct file_entry new = from ? look_at(from->folder, from->name) : (struct file_entry){0};
     int result = 0;
     if (step->judges_symlinks && old.target && !text_equals(old.target, new.target) &&
-        !judge_symlink(&step->operation->expected, old.target))
+        !match_symlink(&step->operation->expected, old.target))
         result = keep(task, step,
                       (struct kept_version){.kind = KEPT_CONFLICT, .fd = -1, .target = old.target});
     message_free_entry(&new);

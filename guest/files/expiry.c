@@ -8,7 +8,7 @@
 #include "guest/files/look.h"
 #include "guest/files/receipts.h"
 #include "guest/folders.h"
-#include "guest/history/informant.h"
+#include "guest/history/attribution.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -33,7 +33,7 @@ static int newest_first(const void *a, const void *b)
     return strverscmp(right->name, left->name);
 }
 
-struct expiry_list expiry_survey(const struct guest *guest)
+struct expiry_list expiry_list_versions(const struct guest *guest)
 {
     struct expiry_list list = {0};
     char *folder = path_join(call_store(guest), KEPT_FOLDER);
@@ -96,7 +96,7 @@ struct expiring {
 static void expire(void *argument)
 {
     struct expiring *expiring = argument;
-    struct expiry_list list = expiry_survey(expiring->guest);
+    struct expiry_list list = expiry_list_versions(expiring->guest);
     uint64_t total = 0;
     size_t staying = 0;
     for (size_t i = 0; i < list.count; i++) {
@@ -134,7 +134,7 @@ void expiry_run(struct task *task, struct guest *guest)
     guest->expire_kept_at = clock_ms() + (clock_ms() - began) * COST_SHARE;
 }
 
-static bool lacks_room(const struct guest *guest, uint64_t bytes)
+static bool lacks_space(const struct guest *guest, uint64_t bytes)
 {
     struct statvfs disk;
     if (statvfs(call_store(guest), &disk) < 0 || disk.f_blocks == 0)
@@ -154,9 +154,9 @@ static void clear(void *argument)
 {
     const struct clearing *clearing = argument;
     const struct guest *guest = clearing->guest;
-    const bool is_full = lacks_room(guest, 0);
-    struct expiry_list list = expiry_survey(guest);
-    for (size_t i = list.count; i-- > 0 && lacks_room(guest, clearing->bytes);) {
+    const bool is_full = lacks_space(guest, 0);
+    struct expiry_list list = expiry_list_versions(guest);
+    for (size_t i = list.count; i-- > 0 && lacks_space(guest, clearing->bytes);) {
         const char *name = list.items[i].name;
         if (!text_equals(name, clearing->spared) && kept_kind(guest, name) == KEPT_VERSION)
             kept_drop(guest, name);
@@ -170,12 +170,12 @@ static void clear(void *argument)
     free(mark);
 }
 
-void expiry_make_room(struct task *task, const struct guest *guest, uint64_t bytes,
-                      const char *spared)
+void expiry_make_space(struct task *task, const struct guest *guest, uint64_t bytes,
+                       const char *spared)
 {
-    if (lacks_room(guest, bytes))
-        informant_ask_for_room(task, guest, bytes);
-    if (lacks_room(guest, bytes))
+    if (lacks_space(guest, bytes))
+        attribution_ask_for_space(task, guest, bytes);
+    if (lacks_space(guest, bytes))
         task_offload(task, clear, &(struct clearing){guest, bytes, spared});
 }
 
@@ -186,5 +186,5 @@ bool expiry_was_full(const struct guest *guest)
     const bool is_recent = stat(mark, &status) == 0 &&
                            clock_wall_ms() / 1000 - status.st_mtime < FILE_FULL_MINUTES * 60L;
     free(mark);
-    return is_recent || lacks_room(guest, 0);
+    return is_recent || lacks_space(guest, 0);
 }

@@ -1,4 +1,4 @@
-/* Which kept versions stay: by age, by their size in all, and by the room on the disk. */
+/* Which kept versions stay: by age, by their size in all, and by the space on the disk. */
 #pragma once
 
 #include "guest/service.h"
@@ -16,7 +16,7 @@ struct expiry_list {
 };
 
 /* Only lists, and blocks. */
-struct expiry_list expiry_survey(const struct guest *guest);
+struct expiry_list expiry_list_versions(const struct guest *guest);
 /* Removes what is too old or too much, and lists the rest. */
 struct expiry_list expiry_list(struct task *task, const struct guest *guest);
 void expiry_list_free(struct expiry_list *list);
@@ -24,10 +24,10 @@ void expiry_list_free(struct expiry_list *list);
 void expiry_run(struct task *task, struct guest *guest);
 
 /*
- * If the store's disk has no room for `bytes` more, the history gives way, and then versions,
+ * If the store's disk has no space for `bytes` more, the history gives way, and then versions,
  * oldest first. Conflicts never do, nor the one named `spared`.
  */
-void expiry_make_room(struct task *task, const struct guest *guest, uint64_t bytes,
-                      const char *spared);
-/* Whether the disk was found full lately: whoever removes files then wants the room. */
+void expiry_make_space(struct task *task, const struct guest *guest, uint64_t bytes,
+                       const char *spared);
+/* Whether the disk was found full lately: whoever removes files then wants the space. */
 bool expiry_was_full(const struct guest *guest);

@@ -4,10 +4,10 @@
 #include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/files/messages.h"
+#include "guest/files/byte_range.h"
 #include "guest/files/call.h"
 #include "guest/files/expiry.h"
 #include "guest/files/services.h"
-#include "guest/files/stretch.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -39,14 +39,14 @@ static void copy_content(void *argument)
 {
     struct copying *copying = argument;
     const struct kept_version *version = copying->version;
-    const struct stretch whole = {version->fd, 0, look_at_open(version->fd).size};
+    const struct byte_range whole = {version->fd, 0, look_at_open(version->fd).size};
     int fd = -1;
     uint64_t copied = 0;
     copying->result = file_open_private(copying->to, O_TRUNC, &fd, NULL);
     if (copying->result == 0 && version->target)
         copying->result = file_write_all(fd, version->target, strlen(version->target), NULL);
     else if (copying->result == 0)
-        copying->result = stretch_copy(whole, fd, 0, &copied);
+        copying->result = byte_range_copy(whole, fd, 0, &copied);
     file_close(&fd);
 }
 
@@ -59,7 +59,7 @@ static int store_content(struct task *task, const struct guest *guest,
     struct stat status = {0};
     if (!version->target && fstat(version->fd, &status) < 0)
         return -EACCES;
-    expiry_make_room(task, guest, (uint64_t)status.st_blocks * S_BLKSIZE, version->name);
+    expiry_make_space(task, guest, (uint64_t)status.st_blocks * S_BLKSIZE, version->name);
     struct copying copying = {.version = version, .to = path};
     task_offload(task, copy_content, &copying);
     return copying.result;

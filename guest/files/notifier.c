@@ -217,7 +217,7 @@ int files_serve_events(struct task *task, struct guest *guest, struct channel *c
     (void)error;
     struct notifier notifier = {
         .guest = guest,
-        .records = {.channel = channel, .patience_ms = CLOCK_NEVER},
+        .records = {.channel = channel, .timeout_ms = CLOCK_NEVER},
         .watches = watches_open(guest->root),
     };
     guest->notifier = &notifier;

@@ -2,13 +2,13 @@
 
 #include "core/base/file.h"
 #include "guest/files/body.h"
+#include "guest/files/byte_range.h"
 #include "guest/files/displace.h"
 #include "guest/files/expiry.h"
-#include "guest/files/judge.h"
 #include "guest/files/kept.h"
 #include "guest/files/locks.h"
+#include "guest/files/match.h"
 #include "guest/files/openers.h"
-#include "guest/files/stretch.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -21,25 +21,26 @@ struct patching {
     int result;
 };
 
-static void check_blend(void *argument)
+static void check_half_patched(void *argument)
 {
     struct patching *patching = argument;
-    patching->is_intact = stretch_is_blend(patching->target, patching->old, patching->new);
+    patching->is_intact =
+        byte_range_is_half_patched(patching->target, patching->old, patching->new);
 }
 
 static void write_or_restore(void *argument)
 {
     struct patching *patching = argument;
-    patching->result = stretch_patch(patching->target, patching->old, patching->new);
+    patching->result = byte_range_patch(patching->target, patching->old, patching->new);
     patching->is_intact = patching->result == 0 ||
-                          stretch_patch(patching->target, patching->target, patching->old) == 0;
+                          byte_range_patch(patching->target, patching->target, patching->old) == 0;
 }
 
 static bool can_resume(struct task *task, const struct step *step, struct patching *patching)
 {
     if (kept_open(step->guest, step->name, &patching->old) < 0)
         return false;
-    task_offload(task, check_blend, patching);
+    task_offload(task, check_half_patched, patching);
     if (!patching->is_intact)
         file_close(&patching->old);
     return patching->is_intact;
@@ -50,7 +51,7 @@ static int prepare(struct task *task, struct step *step, struct patching *patchi
 {
     const struct file_expectation *expected = &step->operation->expected;
     const struct file_entry entry = look_at_open(patching->target);
-    const bool matches = judge_file(task, expected, patching->target, &entry);
+    const bool matches = match_file(task, expected, patching->target, &entry);
     if (!matches && entry.stamp != expected->stamp)
         return -ESTALE;
     int result =
@@ -58,7 +59,7 @@ static int prepare(struct task *task, struct step *step, struct patching *patchi
     if (result == 0)
         result = kept_open(step->guest, step->name, &patching->old);
     if (result == 0 && step->operation->size > entry.size)
-        expiry_make_room(task, step->guest, step->operation->size - entry.size, step->name);
+        expiry_make_space(task, step->guest, step->operation->size - entry.size, step->name);
     if (result == 0)
         result = receipts_add(step->receipts, step->operation->number,
                               (struct receipt){.kind = RECEIPT_PATCHING, .inode = entry.inode});
@@ -76,14 +77,14 @@ static void dress(struct task *task, struct step *step, const struct patching *p
                                      file_timespec(step->operation->mtime)};
     futimens(patching->target, times);
     const struct file_entry entry = look_at_open(patching->target);
-    if (judge_equal(task, patching->target, patching->new) &&
+    if (match_equal(task, patching->target, patching->new) &&
         look_at_open(patching->target).stamp == entry.stamp)
         step->result.entry = entry;
 }
 
 static int write_in_place(struct task *task, struct step *step, struct patching *patching)
 {
-    if (!judge_equal(task, patching->target, patching->new)) {
+    if (!match_equal(task, patching->target, patching->new)) {
         const int result = patching->old >= 0 ? 0 : prepare(task, step, patching);
         if (result < 0)
             return result;

@@ -3,12 +3,12 @@
 #include "core/base/path.h"
 #include "core/base/strings.h"
 #include "core/files/messages.h"
+#include "guest/files/byte_range.h"
 #include "guest/files/call.h"
 #include "guest/files/kept.h"
 #include "guest/files/look.h"
 #include "guest/files/services.h"
 #include "guest/files/stage.h"
-#include "guest/files/stretch.h"
 #include "guest/work.h"
 
 #include <fcntl.h>
@@ -92,8 +92,9 @@ static void copy_to_stage(void *argument)
     int copy = -1;
     range->stage_result = file_open_private(range->staged_path, 0, &copy, NULL);
     if (range->stage_result == 0)
-        range->stage_result = stretch_copy((struct stretch){range->fd, range->offset, range->size},
-                                           copy, 0, &range->staged_size);
+        range->stage_result =
+            byte_range_copy((struct byte_range){range->fd, range->offset, range->size}, copy, 0,
+                            &range->staged_size);
     file_close(&copy);
 }
 

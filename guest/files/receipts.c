@@ -24,8 +24,8 @@ static const char *const words[] = {
 };
 
 struct page {
-    size_t parsed;   /* bytes of its file */
-    uint64_t tenure; /* in which it was read */
+    size_t parsed;       /* bytes of its file */
+    uint64_t lock_epoch; /* in which it was read */
     struct receipt receipts[FILE_RECEIPT_PAGE];
 };
 
@@ -37,10 +37,10 @@ struct receipts {
     char *stem; /* of its files' paths */
     char *lock_path;
     bool is_locked;
-    uint64_t tenure;    /* of the lock; no other process writes during one */
-    uint64_t floor;     /* as last read */
-    struct map *claims; /* by number */
-    struct map *pages;  /* by their number */
+    uint64_t lock_epoch; /* of the lock; no other process writes during one */
+    uint64_t floor;      /* as last read */
+    struct map *claims;  /* by number */
+    struct map *pages;   /* by their number */
     /* What the first format holds of this journal. */
     uint64_t first_newest;
     struct map *first_refusals;
@@ -118,7 +118,7 @@ static bool try_claim(struct receipts *receipts, uint64_t number)
     const int result = receipts->is_locked ? 0 : pidlock_take(receipts->lock_path);
     if (result == -EBUSY)
         return false;
-    receipts->tenure += !receipts->is_locked;
+    receipts->lock_epoch += !receipts->is_locked;
     receipts->is_locked = result == 0;
     map_put(receipts->claims, &number, sizeof number, receipts);
     return true;
@@ -211,11 +211,11 @@ static bool is_done_in_first_format(const struct receipts *receipts, uint64_t nu
 struct receipt receipts_find(struct receipts *receipts, uint64_t number)
 {
     struct page *page = page_of(receipts, number);
-    if (!receipts->is_locked || page->tenure != receipts->tenure) {
+    if (!receipts->is_locked || page->lock_epoch != receipts->lock_epoch) {
         char *path = page_path(receipts, number);
         read_news(page, path);
         free(path);
-        page->tenure = receipts->is_locked ? receipts->tenure : 0;
+        page->lock_epoch = receipts->is_locked ? receipts->lock_epoch : 0;
         receipts->floor = receipts_floor(receipts->guest, receipts->journal);
     }
     struct receipt receipt = page->receipts[number % FILE_RECEIPT_PAGE];
@@ -292,7 +292,7 @@ int receipts_raise_floor(struct task *task, struct receipts *receipts, uint64_t 
         floor / FILE_RECEIPT_PAGE > old / FILE_RECEIPT_PAGE)
         drop_pages(receipts, floor / FILE_RECEIPT_PAGE);
     file_close(&fd);
-    receipts->tenure++;
+    receipts->lock_epoch++;
     receipts_release(receipts, FLOOR_CLAIM);
     return 0;
 }

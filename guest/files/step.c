@@ -8,8 +8,8 @@
 #include "guest/files/body.h"
 #include "guest/files/call.h"
 #include "guest/files/displace.h"
-#include "guest/files/judge.h"
 #include "guest/files/kept.h"
+#include "guest/files/match.h"
 #include "guest/files/patch.h"
 #include "guest/folders.h"
 
@@ -285,7 +285,7 @@ static int touch(struct task *task, struct step *step)
     step->before = look_describe(&status);
     if (S_ISREG(status.st_mode) &&
         (expected->kind == EXPECT_TIMES || expected->kind == EXPECT_CONTENT) &&
-        !judge_place(task, expected, place))
+        !match_place(task, expected, place))
         return 0;
     const struct timespec times[] = {status.st_atim, file_timespec(step->operation->mtime)};
     return checked(utimensat(place.folder, place.name, times, AT_SYMLINK_NOFOLLOW));

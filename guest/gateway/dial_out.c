@@ -6,20 +6,20 @@
 #include "core/net/proxy.h"
 #include "core/net/url.h"
 #include "core/net/websocket_dial.h"
-#include "guest/gateway/canvas.h"
+#include "guest/gateway/gateway.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
-enum { PATIENCE_MS = 10000, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 2000 };
+enum { TIMEOUT_MS = 10000, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 2000 };
 
 struct caller {
     struct tls_cache *tls;
     struct route route;
     struct pairing pairing;
-    struct canvas *canvas;
+    struct gateway *gateway;
     bool is_connected;
 };
 
@@ -40,7 +40,7 @@ static int stand_ready(struct task *task, struct caller *caller, struct error *e
     if (result == 0)
         result = websocket_receive(task, socket, CLOCK_NEVER, &request, error);
     if (result == 0)
-        canvas_serve(caller->canvas, socket, &request);
+        gateway_serve(caller->gateway, socket, &request);
     else
         websocket_close(socket);
     buf_free(&request);
@@ -99,12 +99,12 @@ int dial_out_run(struct task *task, const char *url, const char *ca_file, const 
     if (result == 0 && !code && !caller.pairing.key.is_set)
         result = error_set(error, EINVAL, "not paired with that URL yet: add --pair");
     if (result == 0)
-        result = canvas_open(task_loop(task), false, &caller.canvas, error);
+        result = gateway_open(task_loop(task), false, &caller.gateway, error);
     char *proxy = result == 0 ? proxy_for(http) : NULL;
-    caller.route = (struct route){http, NULL, ca_file, proxy, PATIENCE_MS};
+    caller.route = (struct route){http, NULL, ca_file, proxy, TIMEOUT_MS};
     if (result == 0)
         result = keep_calling(task, &caller, error);
-    canvas_close(task, caller.canvas);
+    gateway_close(task, caller.gateway);
     tls_cache_free(caller.tls);
     free(proxy);
     free(key_path);

@@ -1,6 +1,6 @@
 gateway_sources = files(
-    'canvas.c',
     'dial_out.c',
+    'gateway.c',
     'main.c',
     'serve.c',
 )

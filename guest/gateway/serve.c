@@ -1,7 +1,7 @@
 #include "guest/gateway/serve.h"
 
 #include "core/net/websocket_server.h"
-#include "guest/gateway/canvas.h"
+#include "guest/gateway/gateway.h"
 
 #include <stdio.h>
 
@@ -9,7 +9,7 @@ enum { REQUEST_MS = 30000 };
 
 struct serving {
     struct websocket_server *server;
-    struct canvas *canvas;
+    struct gateway *gateway;
     struct task_group *tasks;
 };
 
@@ -24,7 +24,7 @@ static void take_visitor(struct task *task, void *argument)
     websocket_admit(socket);
     struct buf request = {0};
     if (websocket_receive(task, socket, clock_ms() + REQUEST_MS, &request, NULL) == 0)
-        canvas_serve(serving->canvas, socket, &request);
+        gateway_serve(serving->gateway, socket, &request);
     else
         websocket_close(socket);
     buf_free(&request);
@@ -33,7 +33,7 @@ static void take_visitor(struct task *task, void *argument)
 int serve_run(struct task *task, const char *address, struct error *error)
 {
     struct serving serving = {.tasks = task_group_new(task_loop(task))};
-    int result = canvas_open(task_loop(task), true, &serving.canvas, error);
+    int result = gateway_open(task_loop(task), true, &serving.gateway, error);
     if (result == 0)
         result = websocket_server_open(task, &(struct websocket_door){.address = address},
                                        &serving.server, error);
@@ -41,12 +41,12 @@ int serve_run(struct task *task, const char *address, struct error *error)
         fprintf(stderr, "easel-gateway: listening on port %u\n",
                 websocket_server_port(serving.server));
         task_group_spawn(serving.tasks, take_visitor, &serving);
-        result = canvas_await_idle(task, serving.canvas);
+        result = gateway_await_idle(task, serving.gateway);
     }
     if (result == 0)
         fputs("easel-gateway: the sandbox is idle\n", stderr);
     task_group_close(task, serving.tasks);
-    canvas_close(task, serving.canvas);
+    gateway_close(task, serving.gateway);
     websocket_server_close(task, serving.server);
     return result;
 }

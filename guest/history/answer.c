@@ -11,31 +11,30 @@
 struct answer {
     struct recorder *recorder;
     struct ledger *ledger;
-    struct contact *contact;
+    struct ipc *ipc;
     struct timeline_request request;
     struct buf content;
 };
 
-static struct buf *begin_record(struct contact *contact, enum timeline_tag tag)
+static struct buf *begin_record(struct ipc *ipc, enum timeline_tag tag)
 {
-    pack_number(&contact->draft, tag);
-    return &contact->draft;
+    pack_number(&ipc->draft, tag);
+    return &ipc->draft;
 }
 
-static void put_step(struct contact *contact, const struct recorded *step, uint64_t path_count)
+static void put_step(struct ipc *ipc, const struct recorded *step, uint64_t path_count)
 {
     struct timeline_step about = step->about;
     about.path_count = path_count;
-    timeline_pack_step(begin_record(contact, TIMELINE_STEP), &about);
-    contact_put(contact);
+    timeline_pack_step(begin_record(ipc, TIMELINE_STEP), &about);
+    ipc_put(ipc);
 }
 
-static void put_remark(struct contact *contact, enum timeline_tag tag, const char *path,
-                       uint64_t remark)
+static void put_remark(struct ipc *ipc, enum timeline_tag tag, const char *path, uint64_t remark)
 {
-    pack_text(begin_record(contact, tag), path);
-    pack_number(&contact->draft, remark);
-    contact_put(contact);
+    pack_text(begin_record(ipc, tag), path);
+    pack_number(&ipc->draft, remark);
+    ipc_put(ipc);
 }
 
 static int find_step(const struct answer *answer, struct recorded **step, struct error *error)
@@ -75,20 +74,20 @@ static void list_paths(const struct selection *selection, struct strings *paths)
 
 static void put_logged(const struct answer *answer, const struct recorded *step, uint64_t limit)
 {
-    struct contact *contact = answer->contact;
+    struct ipc *ipc = answer->ipc;
     struct selection selection = selection_of_step(&answer->ledger->steps, step, &answer->request);
     struct strings paths = {0};
     list_paths(&selection, &paths);
     if (selection.count > 0)
-        put_step(contact, step, paths.count);
+        put_step(ipc, step, paths.count);
     for (size_t i = 0; i < SMALLER(paths.count, limit); i++) {
-        pack_text(begin_record(contact, TIMELINE_PATH), paths.items[i]);
-        contact_put(contact);
+        pack_text(begin_record(ipc, TIMELINE_PATH), paths.items[i]);
+        ipc_put(ipc);
     }
     for (struct run run = {0}; limit > 0 && selection_next(&selection, &run);) {
         const struct capture *omitted = selection_omitted(&run);
         if (omitted)
-            put_remark(contact, TIMELINE_OMISSION, run.edits->path, omitted->omission);
+            put_remark(ipc, TIMELINE_OMISSION, run.edits->path, omitted->omission);
         limit -= omitted != NULL;
     }
     strings_free(&paths);
@@ -113,13 +112,13 @@ static int send_content(struct task *task, struct answer *answer, const struct c
         return -ENOENT;
     int result = 0;
     for (size_t at = 0; result == 0 && at < content->length; at += TIMELINE_PIECE_SIZE) {
-        struct buf *record = begin_record(answer->contact, TIMELINE_CONTENT);
+        struct buf *record = begin_record(answer->ipc, TIMELINE_CONTENT);
         pack_number(record, at == 0);
         pack_bytes(record, content->data + at,
                    SMALLER(content->length - at, (size_t)TIMELINE_PIECE_SIZE));
-        contact_put(answer->contact);
-        if (answer->contact->unsent.length >= TIMELINE_PIECE_SIZE)
-            result = contact_flush(task, answer->contact, CLOCK_NEVER);
+        ipc_put(answer->ipc);
+        if (answer->ipc->unsent.length >= TIMELINE_PIECE_SIZE)
+            result = ipc_flush(task, answer->ipc, CLOCK_NEVER);
     }
     return result;
 }
@@ -153,7 +152,7 @@ static bool needs_contents(const struct answer *answer, const struct run *run,
 
 static int send_run(struct task *task, struct answer *answer, struct run run)
 {
-    struct contact *contact = answer->contact;
+    struct ipc *ipc = answer->ipc;
     const char *path = run.edits->path;
     const bool is_plan = answer->request.question == TIMELINE_PLAN;
     const struct capture now =
@@ -166,10 +165,10 @@ static int send_run(struct task *task, struct answer *answer, struct run run)
         result = send_contents(task, answer, &run, &now);
     omitted = result == -ENOENT ? &lost : omitted;
     if (omitted) {
-        put_remark(contact, TIMELINE_OMISSION, path, omitted->omission);
+        put_remark(ipc, TIMELINE_OMISSION, path, omitted->omission);
         return 0;
     }
-    struct buf *record = begin_record(contact, TIMELINE_FILE);
+    struct buf *record = begin_record(ipc, TIMELINE_FILE);
     pack_text(record, path);
     capture_pack(record, &now);
     pack_number(record, run.count);
@@ -177,7 +176,7 @@ static int send_run(struct task *task, struct answer *answer, struct run run)
         capture_pack(record, &run.edits[i].before);
         capture_pack(record, &run.edits[i].after);
     }
-    contact_put(contact);
+    ipc_put(ipc);
     return result;
 }
 
@@ -193,7 +192,7 @@ static int send_files(struct task *task, struct answer *answer, struct error *er
         step ? selection_of_step(steps, step, request)
              : selection_since(steps, clock_wall_ms() - request->since_ms, request);
     if (step)
-        put_step(answer->contact, step, 0);
+        put_step(answer->ipc, step, 0);
     for (struct run run = {0}; result == 0 && selection_next(&selection, &run);)
         result = send_run(task, answer, run);
     selection_free(&selection);
@@ -226,8 +225,7 @@ static int receive_targets(struct task *task, struct answer *answer, struct inte
 {
     struct unpack in;
     int result = 0;
-    while (result == 0 &&
-           (result = contact_receive(task, answer->contact, CLOCK_NEVER, &in)) == 0) {
+    while (result == 0 && (result = ipc_receive(task, answer->ipc, CLOCK_NEVER, &in)) == 0) {
         const uint64_t tag = unpack_number(&in);
         if (tag == TIMELINE_END)
             return 0;
@@ -272,11 +270,11 @@ static int undo_step(struct answer *answer, const struct intent *sent, struct er
     result =
         undo_run(&answer->recorder->scan, intent, answer->request.forces, &obstacles, &made, error);
     for (size_t i = 0; i < obstacles.stored.count; i++)
-        put_remark(answer->contact, TIMELINE_OVERLAP, obstacles.stored.items[i], false);
+        put_remark(answer->ipc, TIMELINE_OVERLAP, obstacles.stored.items[i], false);
     for (size_t i = 0; i < obstacles.unstored.count; i++)
-        put_remark(answer->contact, TIMELINE_OVERLAP, obstacles.unstored.items[i], true);
+        put_remark(answer->ipc, TIMELINE_OVERLAP, obstacles.unstored.items[i], true);
     if (result == 0 && made)
-        put_step(answer->contact, steps_find(&answer->ledger->steps, made), 0);
+        put_step(answer->ipc, steps_find(&answer->ledger->steps, made), 0);
     strings_free(&obstacles.stored);
     strings_free(&obstacles.unstored);
     return result;
@@ -300,24 +298,23 @@ static int carry_out(struct task *task, struct answer *answer, struct error *err
     return result;
 }
 
-void answer_end(struct task *task, struct contact *contact, int result, const struct error *error)
+void answer_end(struct task *task, struct ipc *ipc, int result, const struct error *error)
 {
-    struct buf *record = begin_record(contact, result < 0 ? TIMELINE_FAILURE : TIMELINE_END);
+    struct buf *record = begin_record(ipc, result < 0 ? TIMELINE_FAILURE : TIMELINE_END);
     if (result < 0) {
         pack_number(record, (uint64_t)-result);
         pack_text(record, error->text);
     }
-    contact_put(contact);
-    contact_flush(task, contact, CLOCK_NEVER);
+    ipc_put(ipc);
+    ipc_flush(task, ipc, CLOCK_NEVER);
 }
 
-void answer_request(struct task *task, struct recorder *recorder, struct contact *contact)
+void answer_request(struct task *task, struct recorder *recorder, struct ipc *ipc)
 {
     struct unpack in;
-    if (contact_receive(task, contact, CLOCK_NEVER, &in) < 0)
+    if (ipc_receive(task, ipc, CLOCK_NEVER, &in) < 0)
         return;
-    struct answer answer = {
-        recorder, &recorder->ledger, contact, timeline_unpack_request(&in), {0}};
+    struct answer answer = {recorder, &recorder->ledger, ipc, timeline_unpack_request(&in), {0}};
     struct error error = {0};
     const int result = unpack_done(&in)
                            ? carry_out(task, &answer, &error)
@@ -325,5 +322,5 @@ void answer_request(struct task *task, struct recorder *recorder, struct contact
     condition_signal(&recorder->stirred);
     strings_free(&answer.request.paths);
     buf_free(&answer.content);
-    answer_end(task, contact, result, &error);
+    answer_end(task, ipc, result, &error);
 }

@@ -1,9 +1,9 @@
 /* Answering a request of core/history/timeline.h. */
 #pragma once
 
-#include "guest/history/contact.h"
+#include "guest/history/ipc.h"
 #include "guest/history/recorder.h"
 
-void answer_request(struct task *task, struct recorder *recorder, struct contact *contact);
+void answer_request(struct task *task, struct recorder *recorder, struct ipc *ipc);
 /* Ends a reply: plainly after 0, else with `error`. */
-void answer_end(struct task *task, struct contact *contact, int result, const struct error *error);
+void answer_end(struct task *task, struct ipc *ipc, int result, const struct error *error);

@@ -127,10 +127,10 @@ bool blobs_have(const struct blobs *blobs, const struct capture *capture)
 
 static void compress(struct blobs *blobs, const struct buf *content)
 {
-    const size_t room = ZSTD_compressBound(content->length);
+    const size_t space = ZSTD_compressBound(content->length);
     buf_truncate(&blobs->packed, 0);
-    const size_t size = ZSTD_compressCCtx(blobs->compressor, buf_reserve(&blobs->packed, room),
-                                          room, content->data, content->length, LEVEL);
+    const size_t size = ZSTD_compressCCtx(blobs->compressor, buf_reserve(&blobs->packed, space),
+                                          space, content->data, content->length, LEVEL);
     if (ZSTD_isError(size))
         mem_exhausted();
     buf_commit(&blobs->packed, size);

@@ -29,6 +29,6 @@ void blobs_sweep(struct blobs *blobs);
 /* After the journal has been read: finds which of those that are held exist, and removes others. */
 void blobs_reconcile(struct blobs *blobs);
 
-/* The room on the disk of all that are held, and of those in the baseline. */
+/* The space on the disk of all that are held, and of those in the baseline. */
 uint64_t blobs_bytes(const struct blobs *blobs);
 uint64_t blobs_baseline_bytes(const struct blobs *blobs);

@@ -38,7 +38,7 @@ struct daemon {
 struct visitor {
     struct daemon *daemon;
     struct recorder *recorder;
-    struct contact contact;
+    struct ipc ipc;
     struct claim claims[2];
     uint64_t turn;
 };
@@ -103,28 +103,28 @@ static void take_note(struct task *task, struct visitor *visitor, struct unpack 
 {
     const uint64_t note = unpack_number(in);
     const struct error *failure = &visitor->daemon->failure;
-    if (note == CONTACT_STOP)
+    if (note == IPC_STOP)
         task_cancel(visitor->daemon->first);
-    else if (failure->code && note == CONTACT_ASK)
-        answer_end(task, &visitor->contact, -ENOTSUP, failure);
+    else if (failure->code && note == IPC_ASK)
+        answer_end(task, &visitor->ipc, -ENOTSUP, failure);
     else if (failure->code)
-        buf_truncate(&visitor->contact.draft, 0);
-    else if (note == CONTACT_ASK)
-        answer_request(task, visitor->recorder, &visitor->contact);
-    else if (note == CONTACT_TURN)
+        buf_truncate(&visitor->ipc.draft, 0);
+    else if (note == IPC_ASK)
+        answer_request(task, visitor->recorder, &visitor->ipc);
+    else if (note == IPC_TURN)
         begin_turn(visitor, in);
-    else if (note == CONTACT_CLAIM)
+    else if (note == IPC_CLAIM)
         claim(visitor, in);
-    else if (note == CONTACT_RELEASE)
+    else if (note == IPC_RELEASE)
         release(visitor);
-    else if (note == CONTACT_ROOM)
+    else if (note == IPC_SPACE)
         recorder_give_way(visitor->recorder, unpack_at_most(in, INT64_MAX));
-    if (note <= CONTACT_ROOM) {
-        contact_put(&visitor->contact);
-        contact_flush(task, &visitor->contact, CLOCK_NEVER);
+    if (note <= IPC_SPACE) {
+        ipc_put(&visitor->ipc);
+        ipc_flush(task, &visitor->ipc, CLOCK_NEVER);
     }
     /* The rest of a request that was refused is not notes. */
-    while (note == CONTACT_ASK && contact_receive(task, &visitor->contact, CLOCK_NEVER, in) == 0)
+    while (note == IPC_ASK && ipc_receive(task, &visitor->ipc, CLOCK_NEVER, in) == 0)
         continue;
 }
 
@@ -132,12 +132,12 @@ static void serve_visitor(struct task *task, void *argument)
 {
     struct visitor *visitor = argument;
     struct unpack in;
-    while (contact_receive(task, &visitor->contact, CLOCK_NEVER, &in) == 0)
+    while (ipc_receive(task, &visitor->ipc, CLOCK_NEVER, &in) == 0)
         take_note(task, visitor, &in);
     release(visitor);
     if (visitor->turn)
         end_turn(visitor);
-    contact_close(&visitor->contact);
+    ipc_close(&visitor->ipc);
     free(visitor);
 }
 
@@ -154,7 +154,7 @@ static void accept_visitors(struct task *task, void *argument)
         struct visitor *visitor = MEM_NEW(struct visitor);
         *visitor = (struct visitor){.daemon = daemon,
                                     .recorder = &daemon->recorder,
-                                    .contact.io = io_adopt(task_loop(task), fd)};
+                                    .ipc.io = io_adopt(task_loop(task), fd)};
         task_group_spawn(daemon->tasks, serve_visitor, visitor);
     }
     io_close(listener);
@@ -209,9 +209,9 @@ static int run(struct task *task, void *argument)
 /* EAGAIN if another has this root. The lock lasts as long as the process. */
 static int claim_root(struct daemon *daemon)
 {
-    char *folder = contact_folder(daemon->store, daemon->root);
-    char *lock = path_join(folder, CONTACT_LOCK);
-    daemon->socket = path_join(folder, CONTACT_SOCKET);
+    char *folder = ipc_folder(daemon->store, daemon->root);
+    char *lock = path_join(folder, IPC_LOCK);
+    daemon->socket = path_join(folder, IPC_SOCKET);
     int result = file_make_directories(folder, NULL);
     if (result == 0)
         result = lock_try(lock, &(int){0}, NULL);

@@ -59,7 +59,7 @@ int ledger_flush(struct ledger *ledger);
 bool ledger_is_bloated(const struct ledger *ledger);
 /* Writes the present state in place of all that was noted. */
 int ledger_rewrite(struct ledger *ledger);
-/* For a disk that has no room even for that: forgets everything. */
+/* For a disk that has no space even for that: forgets everything. */
 void ledger_erase(struct ledger *ledger);
 
 /* Copies the path. */

@@ -1,7 +1,7 @@
 #include "guest/history/recorder.h"
 
-#include "guest/history/bounds.h"
-#include "guest/history/contact.h"
+#include "guest/history/ipc.h"
+#include "guest/history/retention.h"
 #include "guest/history/undo.h"
 
 #include <fcntl.h>
@@ -28,7 +28,7 @@ static bool is_on(const struct recorder *recorder)
     return recorder->scan.problem.code == 0;
 }
 
-static void note_short_of_room(struct recorder *recorder)
+static void note_short_of_space(struct recorder *recorder)
 {
     error_format(&recorder->scan.problem, ENOSPC, "the sandbox's disk is short of room; free some");
 }
@@ -36,7 +36,7 @@ static void note_short_of_room(struct recorder *recorder)
 static bool admits(void *context, uint64_t bytes)
 {
     struct recorder *recorder = context;
-    return bounds_give_way(&recorder->ledger, bytes, 0);
+    return retention_make_space(&recorder->ledger, bytes, 0);
 }
 
 /* The steps stay, for when it is on again. */
@@ -44,7 +44,7 @@ static void turn_off(struct recorder *recorder)
 {
     authors_settle(&recorder->authors, CLOCK_NEVER);
     authors_close(&recorder->authors, NULL);
-    sightings_clear(&recorder->sightings);
+    dirty_paths_clear(&recorder->dirty_paths);
     baseline_clear(&recorder->ledger.baseline);
     blobs_sweep(recorder->ledger.blobs);
     if (ledger_rewrite(&recorder->ledger) < 0)
@@ -69,7 +69,7 @@ static void trim(struct recorder *recorder)
     if (clock_ms() < recorder->trim_at &&
         blobs_bytes(ledger->blobs) < recorder->trimmed_bytes + TRIM_BYTES)
         return;
-    recorder->trim_at = bounds_trim(ledger, recorder->store);
+    recorder->trim_at = retention_trim(ledger, recorder->store);
     recorder->trimmed_bytes = blobs_bytes(ledger->blobs);
 }
 
@@ -77,8 +77,8 @@ static void tidy(struct recorder *recorder)
 {
     struct ledger *ledger = &recorder->ledger;
     trim(recorder);
-    if ((ledger_flush(ledger) < 0 || !bounds_give_way(ledger, 0, 0)) && is_on(recorder))
-        note_short_of_room(recorder);
+    if ((ledger_flush(ledger) < 0 || !retention_make_space(ledger, 0, 0)) && is_on(recorder))
+        note_short_of_space(recorder);
     if (!is_on(recorder) && !recorder->retry_at)
         turn_off(recorder);
     if (!recorder->is_passing && recorder->authors.findings.count == 0 &&
@@ -90,10 +90,10 @@ static void tidy(struct recorder *recorder)
 
 void recorder_give_way(struct recorder *recorder, uint64_t bytes)
 {
-    if (!bounds_give_way(&recorder->ledger, 0, bytes)) {
-        note_short_of_room(recorder);
+    if (!retention_make_space(&recorder->ledger, 0, bytes)) {
+        note_short_of_space(recorder);
         turn_off(recorder);
-        bounds_give_way(&recorder->ledger, 0, bytes);
+        retention_make_space(&recorder->ledger, 0, bytes);
     }
 }
 
@@ -101,7 +101,7 @@ bool recorder_listen(struct recorder *recorder)
 {
     if (recorder->retry_at && recorder->retry_at <= clock_ms())
         turn_on(recorder);
-    sightings_read(&recorder->sightings);
+    dirty_paths_read(&recorder->dirty_paths);
     condition_signal(&recorder->stirred);
     return is_on(recorder);
 }
@@ -110,7 +110,7 @@ void recorder_hurry(struct recorder *recorder)
 {
     if (is_on(recorder))
         scan_check_root(&recorder->scan);
-    sightings_begin_pass(&recorder->sightings);
+    dirty_paths_begin_pass(&recorder->dirty_paths);
     recorder->is_passing = recorder->is_urgent = true;
     condition_signal(&recorder->stirred);
 }
@@ -118,16 +118,16 @@ void recorder_hurry(struct recorder *recorder)
 /* One that is not urgent ends as soon as it finds that the tree is not at rest. */
 static void run_slice(struct recorder *recorder)
 {
-    struct sightings *sightings = &recorder->sightings;
+    struct dirty_paths *dirty_paths = &recorder->dirty_paths;
     const int64_t began = clock_ms();
     const bool is_urgent = recorder->is_urgent;
     if (!is_urgent)
-        sightings_begin_pass(sightings);
-    const int64_t stirred = LARGER(sightings->stirred_at, began - LULL_MS);
+        dirty_paths_begin_pass(dirty_paths);
+    const int64_t stirred = LARGER(dirty_paths->last_event_at, began - LULL_MS);
     do
         recorder->is_passing = scan_advance(&recorder->scan);
     while (recorder->is_passing && clock_ms() < began + SLICE_MS &&
-           (is_urgent || sightings->stirred_at <= stirred));
+           (is_urgent || dirty_paths->last_event_at <= stirred));
     recorder->is_urgent &= recorder->is_passing;
     recorder->behind_since = recorder->is_passing ? recorder->behind_since : 0;
     if (!is_urgent)
@@ -138,18 +138,18 @@ static void run_slice(struct recorder *recorder)
 /* When the earliest event came that has not been looked at. */
 static int64_t unseen_since(const struct recorder *recorder)
 {
-    const struct sightings *sightings = &recorder->sightings;
-    if (recorder->is_passing || sightings->running.first)
+    const struct dirty_paths *dirty_paths = &recorder->dirty_paths;
+    if (recorder->is_passing || dirty_paths->running.first)
         return 0;
-    return sightings->waiting.first
-               ? CONTAINER_OF(sightings->waiting.first, struct sighting, link)->first
+    return dirty_paths->waiting.first
+               ? CONTAINER_OF(dirty_paths->waiting.first, struct dirty_path, link)->first
                : CLOCK_NEVER;
 }
 
 static int64_t slice_due(struct recorder *recorder)
 {
-    const struct sightings *sightings = &recorder->sightings;
-    const size_t count = map_count(sightings->by_path);
+    const struct dirty_paths *dirty_paths = &recorder->dirty_paths;
+    const size_t count = map_count(dirty_paths->by_path);
     if (recorder->is_urgent || count > SCAN_ENTRIES_MAX || (recorder->is_passing && count == 0))
         return 0;
     if (count == 0) {
@@ -158,7 +158,7 @@ static int64_t slice_due(struct recorder *recorder)
     }
     if (!recorder->behind_since)
         recorder->behind_since = LARGER(unseen_since(recorder), 1);
-    const int64_t since = recorder->behind_since, stirred = sightings->stirred_at;
+    const int64_t since = recorder->behind_since, stirred = dirty_paths->last_event_at;
     if (stirred < since)
         return since + OMITTED_MS;
     const int64_t wanted = SMALLER(stirred + LULL_MS, since + OVERDUE_MS);
@@ -168,7 +168,7 @@ static int64_t slice_due(struct recorder *recorder)
 static void read_events(struct task *task, void *argument)
 {
     struct recorder *recorder = argument;
-    struct io *io = io_adopt(task_loop(task), fcntl(recorder->sightings.fd, F_DUPFD_CLOEXEC, 0));
+    struct io *io = io_adopt(task_loop(task), fcntl(recorder->dirty_paths.fd, F_DUPFD_CLOEXEC, 0));
     while (io_wait_readable(task, io, CLOCK_NEVER) == 0) {
         recorder_listen(recorder);
         task_sleep(task, GATHER_MS);
@@ -188,7 +188,7 @@ void recorder_run(struct task *task, struct recorder *recorder)
     task_group_spawn(reading, read_events, recorder);
     while (!task_is_cancelled(task) && !has_lost_store(recorder)) {
         /* After a freeze, what the kernel holds may be the rest of a burst. */
-        sightings_read(&recorder->sightings);
+        dirty_paths_read(&recorder->dirty_paths);
         if (slice_due(recorder) <= clock_ms())
             run_slice(recorder);
         const int64_t now = clock_ms();
@@ -236,17 +236,17 @@ int recorder_open(struct recorder *recorder, const char *store, const char *root
         .authors.ledger = &recorder->ledger,
         .scan = {.ledger = &recorder->ledger,
                  .authors = &recorder->authors,
-                 .sightings = &recorder->sightings,
+                 .dirty_paths = &recorder->dirty_paths,
                  .admits = admits,
                  .context = recorder,
                  .root = -1},
     };
-    char *folder = contact_folder(store, root);
-    int result = sightings_open(&recorder->sightings, root, folder);
+    char *folder = ipc_folder(store, root);
+    int result = dirty_paths_open(&recorder->dirty_paths, root, folder);
     if (result < 0)
         result = error_set(error, result, "inotify is not to be had: %s", strerror(-result));
     else if ((result = ledger_open(&recorder->ledger, folder, error)) < 0)
-        sightings_close(&recorder->sightings);
+        dirty_paths_close(&recorder->dirty_paths);
     free(folder);
     if (result < 0)
         return result;
@@ -260,6 +260,6 @@ void recorder_close(struct recorder *recorder)
     authors_free(&recorder->authors);
     ledger_flush(&recorder->ledger);
     scan_free(&recorder->scan);
-    sightings_close(&recorder->sightings);
+    dirty_paths_close(&recorder->dirty_paths);
     ledger_close(&recorder->ledger);
 }

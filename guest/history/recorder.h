@@ -9,7 +9,7 @@ struct recorder {
     const char *root;
     struct ledger ledger;
     struct authors authors;
-    struct sightings sightings;
+    struct dirty_paths dirty_paths;
     struct scan scan; /* its problem is why the history is off */
     int64_t retry_at; /* while it is off; else 0 */
 
@@ -33,7 +33,7 @@ void recorder_run(struct task *task, struct recorder *recorder);
 
 /* Takes the kernel's events. False while the history is off. */
 bool recorder_listen(struct recorder *recorder);
-/* Has all that was sighted looked at soon. */
+/* Has all dirty paths looked at soon. */
 void recorder_hurry(struct recorder *recorder);
 /* Records all that has happened so far, and closes the bursts. Fails while the history is off. */
 int recorder_catch_up(struct task *task, struct recorder *recorder, struct error *error);

@@ -18,7 +18,7 @@ enum { RULES_SIZE_MAX = 1 << 20, CONTENT_KEPT = 1 << 20, MS = 1000000 };
 /* One look at one path. */
 struct visit {
     struct scan *scan;
-    const struct sighting *sighting;
+    const struct dirty_path *dirty_path;
     struct list *queue; /* for what is under it */
     struct known *parent;
     struct known *known; /* may be NULL */
@@ -41,8 +41,8 @@ static struct known *report(const struct visit *visit, const char *path, struct 
                                     .after = after,
                                     .stamp = stamp,
                                     .is_change = is_change && *path,
-                                    .first = visit->sighting->first,
-                                    .last = visit->sighting->last};
+                                    .first = visit->dirty_path->first,
+                                    .last = visit->dirty_path->last};
     if (is_change || !capture_equals(&finding.before, &after) || (known && known->stamp != stamp))
         authors_take(visit->scan->authors, &finding);
     return baseline_set(baseline, path, &after, stamp);
@@ -59,12 +59,13 @@ static void report_children_gone(const struct visit *visit)
     }
 }
 
-static struct sighting *sight_below(const struct visit *visit, const char *path)
+static struct dirty_path *sight_below(const struct visit *visit, const char *path)
 {
-    struct sighting *sighting = sightings_add(visit->scan->sightings, path, visit->queue,
-                                              visit->sighting->first, visit->sighting->last);
-    sighting->is_deep = true;
-    return sighting;
+    struct dirty_path *dirty_path =
+        dirty_paths_add(visit->scan->dirty_paths, path, visit->queue, visit->dirty_path->first,
+                        visit->dirty_path->last);
+    dirty_path->is_deep = true;
+    return dirty_path;
 }
 
 /* ---- Rules for ignoring */
@@ -121,17 +122,17 @@ static void follow_rules(const struct visit *visit)
 static void add_to_baseline(const struct visit *visit, const char *path, struct file_entry entry)
 {
     report(visit, path, capture_omitted(OMISSION_EARLY), 0, false);
-    struct sighting *sighting = sight_below(visit, path);
+    struct dirty_path *dirty_path = sight_below(visit, path);
     if (entry.type == FILE_DIRECTORY)
-        sightings_put_first(sighting);
+        dirty_paths_put_first(dirty_path);
     else if (entry.size <= CAPTURE_SIZE_MAX)
-        visit->scan->surveyed_bytes += entry.size;
+        visit->scan->bytes_seen += entry.size;
 }
 
 static void list_directory(const struct visit *visit, struct known *known, bool is_new_to_baseline)
 {
     struct scan *scan = visit->scan;
-    if (sightings_watch(scan->sightings, known->path) == -ENOSPC)
+    if (dirty_paths_watch(scan->dirty_paths, known->path) == -ENOSPC)
         error_format(&scan->problem, E2BIG,
                      "the tree has more directories than half of fs.inotify.max_user_watches "
                      "allows; raise that, or put large directories into .gitignore");
@@ -148,11 +149,11 @@ static void list_directory(const struct visit *visit, struct known *known, bool 
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         char *path = path_join(known->path, entry->d_name);
         const bool counts =
-            path_check(path, strlen(path), NULL) == 0 && !sightings_is_passing(entry->d_name);
+            path_check(path, strlen(path), NULL) == 0 && !dirty_paths_is_temporary(entry->d_name);
         if (counts && is_new_to_baseline)
             add_to_baseline(visit, path, look_at_place((struct place){fd, entry->d_name}));
         else if (counts && entry->d_type == DT_DIR)
-            sightings_put_first(sight_below(visit, path));
+            dirty_paths_put_first(sight_below(visit, path));
         else if (counts)
             sight_below(visit, path);
         free(path);
@@ -166,8 +167,8 @@ static void visit_directory(const struct visit *visit)
     const bool is_new_to_baseline =
         is_early(&visit->before) || capture_is_omitted_as(&visit->before, OMISSION_IGNORED);
     const bool is_listed = visit->before.type == CAPTURE_DIRECTORY && visit->known->stamp &&
-                           visit->known->inode == visit->entry.inode && !visit->sighting->is_deep;
-    struct known *known = report(visit, visit->sighting->path, after, 1,
+                           visit->known->inode == visit->entry.inode && !visit->dirty_path->is_deep;
+    struct known *known = report(visit, visit->dirty_path->path, after, 1,
                                  !is_new_to_baseline && !capture_equals(&visit->before, &after));
     known->inode = visit->entry.inode;
     if (is_listed)
@@ -175,21 +176,21 @@ static void visit_directory(const struct visit *visit)
     list_directory(visit, known, is_new_to_baseline);
     /* What was not watched has sent no events, so the lull may be none. */
     const int64_t age_ms = clock_wall_ms() - visit->entry.ctime / MS;
-    struct sightings *sightings = visit->scan->sightings;
+    struct dirty_paths *dirty_paths = visit->scan->dirty_paths;
     if (age_ms >= 0)
-        sightings->stirred_at = LARGER(sightings->stirred_at, clock_ms() - age_ms);
+        dirty_paths->last_event_at = LARGER(dirty_paths->last_event_at, clock_ms() - age_ms);
 }
 
 static void visit_omitted_directory(const struct visit *visit, enum omission omission)
 {
-    const struct sighting *sighting = visit->sighting;
+    const struct dirty_path *dirty_path = visit->dirty_path;
     const struct capture after = capture_omitted(omission);
     if (visit->before.type == CAPTURE_DIRECTORY || is_early(&visit->before))
-        report(visit, sighting->path, after, 0, false);
-    if (sighting->is_written || (!visit->known || capture_has_content(&visit->before)))
-        report(visit, sighting->path, after, 0, true);
-    if (sighting->is_deep || !capture_equals(&visit->before, &after))
-        sightings_watch_omitted(visit->scan->sightings, sighting->path);
+        report(visit, dirty_path->path, after, 0, false);
+    if (dirty_path->is_written || (!visit->known || capture_has_content(&visit->before)))
+        report(visit, dirty_path->path, after, 0, true);
+    if (dirty_path->is_deep || !capture_equals(&visit->before, &after))
+        dirty_paths_watch_omitted(visit->scan->dirty_paths, dirty_path->path);
 }
 
 /* ---- Files */
@@ -213,7 +214,7 @@ static struct capture store(const struct visit *visit, enum capture_type type)
 static struct capture read_symlink(const struct visit *visit)
 {
     struct scan *scan = visit->scan;
-    struct file_entry entry = look_at(scan->root, visit->sighting->path);
+    struct file_entry entry = look_at(scan->root, visit->dirty_path->path);
     buf_truncate(&scan->content, 0);
     buf_append_text(&scan->content, entry.target ? entry.target : "");
     message_free_entry(&entry);
@@ -223,7 +224,7 @@ static struct capture read_symlink(const struct visit *visit)
 static struct capture read_file(struct visit *visit)
 {
     struct scan *scan = visit->scan;
-    const int result = look_read_whole(scan->root, visit->sighting->path, CAPTURE_SIZE_MAX + 1,
+    const int result = look_read_whole(scan->root, visit->dirty_path->path, CAPTURE_SIZE_MAX + 1,
                                        &visit->entry, &scan->content);
     if (result == 0)
         return store(visit, CAPTURE_FILE);
@@ -244,11 +245,11 @@ static struct capture read_file(struct visit *visit)
 
 static void note_other_names(struct scan *scan, const struct visit *visit)
 {
-    if (visit->entry.links < 2 || !visit->sighting->is_written)
+    if (visit->entry.links < 2 || !visit->dirty_path->is_written)
         return;
     scan->linked = scan->linked ? scan->linked : map_new();
     map_put(scan->linked, &visit->entry.inode, sizeof visit->entry.inode, scan);
-    scan->linked_at = visit->sighting->last;
+    scan->linked_at = visit->dirty_path->last;
 }
 
 static void visit_file(struct visit *visit)
@@ -256,7 +257,7 @@ static void visit_file(struct visit *visit)
     struct scan *scan = visit->scan;
     const bool has_same_stamp = visit->known && visit->known->stamp == visit->entry.stamp;
     struct capture after = capture_omitted(OMISSION_SPECIAL);
-    if (has_same_stamp && !visit->sighting->is_written)
+    if (has_same_stamp && !visit->dirty_path->is_written)
         after = visit->before;
     else if (visit->entry.type == FILE_REGULAR)
         after = read_file(visit);
@@ -270,11 +271,11 @@ static void visit_file(struct visit *visit)
     bool is_change = !capture_equals(&visit->before, &after) ||
                      (capture_is_omitted_as(&after, OMISSION_LARGE) && !has_same_stamp);
     if (is_early(&visit->before))
-        is_change = visit->sighting->is_written ||
+        is_change = visit->dirty_path->is_written ||
                     (scan->baseline_since && visit->entry.ctime > scan->baseline_since);
     report_children_gone(visit);
     struct known *known =
-        report(visit, visit->sighting->path, after, visit->entry.stamp, is_change);
+        report(visit, visit->dirty_path->path, after, visit->entry.stamp, is_change);
     if (known) {
         known->inode = visit->entry.inode;
         known->mtime = visit->entry.mtime;
@@ -288,21 +289,21 @@ static void visit_absent(const struct visit *visit)
 {
     report_children_gone(visit);
     if (visit->known)
-        report(visit, visit->sighting->path, (struct capture){0}, 0,
-               !is_early(&visit->before) || visit->sighting->is_written);
+        report(visit, visit->dirty_path->path, (struct capture){0}, 0,
+               !is_early(&visit->before) || visit->dirty_path->is_written);
 }
 
 static void reopen_root(struct scan *scan)
 {
     file_close(&scan->root);
-    scan->root = open(scan->sightings->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    scan->root = open(scan->dirty_paths->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 static void check_limits(struct scan *scan)
 {
     const struct baseline *baseline = &scan->ledger->baseline;
     if (map_count(baseline->by_path) > SCAN_ENTRIES_MAX ||
-        LARGER(baseline->bytes, scan->surveyed_bytes) > (uint64_t)SCAN_GIB_MAX << 30)
+        LARGER(baseline->bytes, scan->bytes_seen) > (uint64_t)SCAN_GIB_MAX << 30)
         error_format(&scan->problem, E2BIG,
                      "the tree has more than %d files or %d GiB; put large directories into "
                      ".gitignore",
@@ -310,29 +311,29 @@ static void check_limits(struct scan *scan)
 }
 
 /* What lies in a directory that is not recorded is news of that directory. */
-static struct known *find_parent(struct scan *scan, const struct sighting *sighting,
+static struct known *find_parent(struct scan *scan, const struct dirty_path *dirty_path,
                                  struct list *queue)
 {
-    char *path = path_parent(sighting->path);
+    char *path = path_parent(dirty_path->path);
     struct known *parent = baseline_find(&scan->ledger->baseline, path);
     if (!parent || parent->capture.type != CAPTURE_DIRECTORY) {
-        sightings_add(scan->sightings, path, queue, sighting->first, sighting->last)->is_written |=
-            sighting->is_written;
+        dirty_paths_add(scan->dirty_paths, path, queue, dirty_path->first, dirty_path->last)
+            ->is_written |= dirty_path->is_written;
         parent = NULL;
     }
     free(path);
     return parent;
 }
 
-static void visit_path(struct scan *scan, const struct sighting *sighting, struct list *queue)
+static void visit_path(struct scan *scan, const struct dirty_path *dirty_path, struct list *queue)
 {
-    const char *path = sighting->path, *name = path_name(path);
-    struct visit visit = {.scan = scan, .sighting = sighting, .queue = queue};
-    if (sightings_is_passing(name))
+    const char *path = dirty_path->path, *name = path_name(path);
+    struct visit visit = {.scan = scan, .dirty_path = dirty_path, .queue = queue};
+    if (dirty_paths_is_temporary(name))
         return;
     if (!*path)
         reopen_root(scan);
-    else if (!(visit.parent = find_parent(scan, sighting, queue)))
+    else if (!(visit.parent = find_parent(scan, dirty_path, queue)))
         return;
     visit.known = baseline_find(&scan->ledger->baseline, path);
     visit.before = visit.known ? visit.known->capture : (struct capture){0};
@@ -357,19 +358,19 @@ static void visit_path(struct scan *scan, const struct sighting *sighting, struc
     check_limits(scan);
 }
 
-static void visit_sighted(struct scan *scan, const char *path, struct list *queue)
+static void visit_dirty(struct scan *scan, const char *path, struct list *queue)
 {
-    struct sighting *sighting = sightings_take(scan->sightings, path);
-    if (sighting && !scan->problem.code)
-        visit_path(scan, sighting, queue);
-    free(sighting);
+    struct dirty_path *dirty_path = dirty_paths_take(scan->dirty_paths, path);
+    if (dirty_path && !scan->problem.code)
+        visit_path(scan, dirty_path, queue);
+    free(dirty_path);
 }
 
 static bool visit_next(struct scan *scan, struct list *queue)
 {
-    const struct sighting *next = LIST_ITEM(queue->first, struct sighting, link);
+    const struct dirty_path *next = LIST_ITEM(queue->first, struct dirty_path, link);
     if (next)
-        visit_sighted(scan, next->path, queue);
+        visit_dirty(scan, next->path, queue);
     return next != NULL;
 }
 
@@ -381,8 +382,8 @@ static bool sight_other_names(struct scan *scan)
     const struct known *root = baseline_find(&scan->ledger->baseline, "");
     for (const struct known *known = root; known; known = baseline_next(known, root)) {
         if (map_get(scan->linked, &known->inode, sizeof known->inode))
-            sightings_add(scan->sightings, known->path, &scan->sightings->running, scan->linked_at,
-                          scan->linked_at);
+            dirty_paths_add(scan->dirty_paths, known->path, &scan->dirty_paths->running,
+                            scan->linked_at, scan->linked_at);
     }
     map_free(scan->linked, NULL);
     scan->linked = NULL;
@@ -391,18 +392,18 @@ static bool sight_other_names(struct scan *scan)
 
 bool scan_advance(struct scan *scan)
 {
-    if (visit_next(scan, &scan->sightings->running) || sight_other_names(scan) ||
-        sightings_spread(scan->sightings))
+    if (visit_next(scan, &scan->dirty_paths->running) || sight_other_names(scan) ||
+        dirty_paths_watch_more(scan->dirty_paths))
         return true;
     scan->baseline_since = 0;
-    scan->surveyed_bytes = 0;
+    scan->bytes_seen = 0;
     return false;
 }
 
 static void sight_root(struct scan *scan)
 {
     const int64_t now = clock_ms();
-    sightings_add(scan->sightings, "", &scan->sightings->running, now, now)->is_deep = true;
+    dirty_paths_add(scan->dirty_paths, "", &scan->dirty_paths->running, now, now)->is_deep = true;
 }
 
 void scan_start(struct scan *scan)
@@ -410,38 +411,38 @@ void scan_start(struct scan *scan)
     const bool is_first = is_early(&baseline_find(&scan->ledger->baseline, "")->capture);
     scan->problem = (struct error){0};
     scan->baseline_since = is_first ? (clock_wall_ms() + 1) * MS : 0;
-    scan->surveyed_bytes = 0;
+    scan->bytes_seen = 0;
     sight_root(scan);
 }
 
 void scan_check_root(struct scan *scan)
 {
     struct stat now, then;
-    if (stat(scan->sightings->root, &now) == 0 &&
+    if (stat(scan->dirty_paths->root, &now) == 0 &&
         (fstat(scan->root, &then) < 0 || now.st_ino != then.st_ino || now.st_dev != then.st_dev))
         sight_root(scan);
 }
 
 void scan_path(struct scan *scan, const char *path, bool is_deep)
 {
-    struct sightings *sightings = scan->sightings;
+    struct dirty_paths *dirty_paths = scan->dirty_paths;
     const int64_t now = clock_ms();
     for (const char *end = path; end; end = *end ? strchr(end + 1, '/') : NULL) {
         char *above = mem_copy(path, (size_t)(end - path));
         if (!baseline_find(&scan->ledger->baseline, above))
-            sightings_add(sightings, above, NULL, now, now);
-        visit_sighted(scan, above, &sightings->running);
+            dirty_paths_add(dirty_paths, above, NULL, now, now);
+        visit_dirty(scan, above, &dirty_paths->running);
         const struct known *known = baseline_find(&scan->ledger->baseline, above);
         free(above);
         if (!known || known->capture.type != CAPTURE_DIRECTORY)
             return;
     }
     /* One that has been waiting keeps its time, which says whose it is. */
-    struct sighting *sighting = map_get_text(sightings->by_path, path);
-    sighting = sighting ? sighting : sightings_add(sightings, path, NULL, now, now);
-    sighting->is_deep |= is_deep;
+    struct dirty_path *dirty_path = map_get_text(dirty_paths->by_path, path);
+    dirty_path = dirty_path ? dirty_path : dirty_paths_add(dirty_paths, path, NULL, now, now);
+    dirty_path->is_deep |= is_deep;
     struct list own = {0};
-    visit_sighted(scan, path, is_deep ? &own : &sightings->running);
+    visit_dirty(scan, path, is_deep ? &own : &dirty_paths->running);
     while (visit_next(scan, &own))
         continue;
 }

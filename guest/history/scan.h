@@ -1,22 +1,22 @@
-/* Looking at what was sighted: it updates the baseline, and hands each change to the authors. */
+/* Looking at the dirty paths: it updates the baseline, and hands each change to the authors. */
 #pragma once
 
 #include "guest/history/authors.h"
-#include "guest/history/sightings.h"
+#include "guest/history/dirty_paths.h"
 
 enum { SCAN_ENTRIES_MAX = 300000, SCAN_GIB_MAX = 4 };
 
 struct scan {
     struct ledger *ledger;
     struct authors *authors;
-    struct sightings *sightings;
-    /* Returns whether the store may grow by so much, after making room for it. */
+    struct dirty_paths *dirty_paths;
+    /* Returns whether the store may grow by so much, after making space for it. */
     bool (*admits)(void *context, uint64_t bytes);
     void *context;
 
     int root;
     int64_t baseline_since; /* in ns by the wall clock, while the first baseline is taken; or 0 */
-    uint64_t surveyed_bytes;
+    uint64_t bytes_seen;
     struct map *linked; /* inodes that were written and have other names; or NULL */
     int64_t linked_at;
     struct buf content;

@@ -21,7 +21,7 @@ static void mark_undone(struct ledger *ledger, uint64_t id)
 /* Rules for ignoring go last, since they could hide the others. */
 static void scan_targets(struct scan *scan, const struct intent *intent)
 {
-    sightings_read(scan->sightings);
+    dirty_paths_read(scan->dirty_paths);
     for (int takes_rules = 0; takes_rules <= 1; takes_rules++) {
         for (size_t i = 0; i < intent->count; i++) {
             const char *path = intent->targets[i].path;
@@ -129,7 +129,7 @@ int undo_run(struct scan *scan, struct intent intent, bool forces, struct obstac
     authors_settle(scan->authors, CLOCK_NEVER);
     int result = check_expected(scan, &intent, error);
     if (result == 0)
-        fitting_run(&ledger->baseline, &intent, forces, obstacles);
+        undo_targets_resolve(&ledger->baseline, &intent, forces, obstacles);
     const bool is_clear = obstacles->stored.count + obstacles->unstored.count == 0;
     if (result == 0 && is_clear)
         result = check_feasible(scan, &intent, error);

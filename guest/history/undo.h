@@ -1,8 +1,8 @@
 /* Carrying out an undo: wholly or not at all, and as a step of its own. Nothing here waits. */
 #pragma once
 
-#include "guest/history/fitting.h"
 #include "guest/history/scan.h"
+#include "guest/history/undo_targets.h"
 
 /*
  * Takes over `intent`, whose contents are stored. It changes nothing if there are obstacles; nor,

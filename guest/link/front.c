@@ -5,10 +5,10 @@
 #include "core/base/unix_socket.h"
 #include "core/wire/greeting.h"
 #include "guest/folders.h"
-#include "guest/link/fate.h"
+#include "guest/link/demux.h"
 #include "guest/link/handover.h"
 #include "guest/link/holder.h"
-#include "guest/link/trunk.h"
+#include "guest/link/start_marker.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -120,9 +120,9 @@ static bool forestall(const struct opening *opening)
     if (!opening->resume || opening->received > 0)
         return false;
     char *store = folders_store(opening->root);
-    const enum fate fate = fate_settle(store, opening->resume, FATE_UNBEGUN);
+    const enum start_marker marker = start_marker_decide(store, opening->resume, START_CANCELLED);
     free(store);
-    return fate == FATE_UNBEGUN;
+    return marker == START_CANCELLED;
 }
 
 /* Returns when the holder has finished with the pipe. */
@@ -183,8 +183,8 @@ int front_main(int argc, char **argv)
         fprintf(stderr, "easel-guest: %s\n", error.text);
         return 1;
     }
-    if (result == 0 && argc == 1 && opening.session == OPENING_TRUNK)
-        return trunk_run(&opening);
+    if (result == 0 && argc == 1 && opening.session == OPENING_SHARED)
+        return demux_run(&opening);
     if (result == 0 && record)
         result = claim_sandbox(record, opening.sandbox, &error);
     if (result == 0)

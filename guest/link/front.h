@@ -7,7 +7,7 @@
  */
 #pragma once
 
-/* For a trunk's own use: the pipe is one of its streams, and needs no hello. */
+/* For demux.c's own use: the pipe is one of its streams, and needs no hello. */
 #define FRONT_SHARED_OPTION "--shared"
 
 int front_main(int argc, char **argv);

@@ -8,7 +8,7 @@ struct handover {
     int read_fd;
     int write_fd;
     uint64_t received; /* from the client's opening */
-    bool is_shared;    /* the pipe is a stream of a trunk */
+    bool is_shared;    /* the pipe is a stream of a shared connection */
     bool is_unbegun;   /* see WELCOME_UNBEGUN */
 };
 

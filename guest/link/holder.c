@@ -6,8 +6,8 @@
 #include "core/link/session.h"
 #include "core/task/io.h"
 #include "guest/folders.h"
-#include "guest/link/fate.h"
 #include "guest/link/handover.h"
+#include "guest/link/start_marker.h"
 #include "guest/opener.h"
 #include "guest/service.h"
 #include "guest/uploads.h"
@@ -80,7 +80,8 @@ static int welcome_client(struct holder *holder, struct byte_pipe *pipe,
 static bool may_begin(const struct holder *holder, const struct handover *handover)
 {
     return holder->has_welcomed || !handover->is_shared ||
-           fate_settle(holder->guest.store, holder->opening->session, FATE_BEGUN) != FATE_UNBEGUN;
+           start_marker_decide(holder->guest.store, holder->opening->session, START_BEGUN) !=
+               START_CANCELLED;
 }
 
 static void use_pipe(struct task *task, struct holder *holder, const struct handover *handover)
@@ -172,7 +173,7 @@ static int hold(struct task *task, void *argument)
     io_close(holder->listener);
     task_group_close(task, holder->carrier);
     if (holder->is_over) {
-        fate_forget(holder->guest.store, holder->opening->session);
+        start_marker_forget(holder->guest.store, holder->opening->session);
         task_group_wait(task, holder->services, 0, clock_ms() + LAST_REQUESTS_MS);
     }
     task_group_close(task, holder->services);

@@ -48,10 +48,10 @@ static void offer_roster(struct connection *connection)
         return;
     struct buf message = {0};
     pack_number(&message, TERM_ROSTER);
-    const struct term_list *elders = &daemon->elder.list;
-    pack_number(&message, elders->count + daemon->terminals.count);
-    for (size_t i = 0; i < elders->count; i++)
-        term_pack_status(&message, &elders->items[i]);
+    const struct term_list *old_daemons = &daemon->old_daemon.list;
+    pack_number(&message, old_daemons->count + daemon->terminals.count);
+    for (size_t i = 0; i < old_daemons->count; i++)
+        term_pack_status(&message, &old_daemons->items[i]);
     LIST_EACH (hosted, &daemon->terminals, struct hosted, link)
         term_pack_status(&message, console_status(hosted->console));
     term_pack_offer(&message, &daemon->offer);
@@ -126,7 +126,7 @@ static void open_terminal(struct connection *connection, struct unpack *in, cons
                      ? error_set(&error, EPROTO, "the request for a terminal is malformed")
                      : lookup_open(connection->daemon, &open, directory, &hosted, &refusal, &error);
     if (result == 0 && !hosted) {
-        connection->is_elders = true;
+        connection->is_for_old_daemon = true;
     } else if (result == 0) {
         connection->hosted = hosted;
         connection->viewer =
@@ -192,14 +192,14 @@ static int take_message(struct task *task, struct connection *connection, const 
 }
 
 /* It is told all that the client has said so far. */
-static void pass_to_elder(struct task *task, struct connection *connection,
-                          const struct buf *opening)
+static void pass_to_old_daemon(struct task *task, struct connection *connection,
+                               const struct buf *opening)
 {
     struct buf said = {0};
     term_stream_put(&said, (const uint8_t[]){0}, 1); /* no folder, since it starts nothing */
     term_stream_put(&said, opening->data, opening->length);
     buf_append(&said, connection->inbox.data, connection->inbox.length);
-    elder_relay(task, connection->daemon, connection->io, &said);
+    old_daemon_relay(task, connection->daemon, connection->io, &said);
     buf_free(&said);
 }
 
@@ -211,12 +211,12 @@ static void converse(struct task *task, struct connection *connection)
     char *directory = unpack_text(&preface, PATH_MAX);
     if (result == 0)
         result = next_message(task, connection, &message);
-    elder_await(task, &connection->daemon->elder);
+    old_daemon_await(task, &connection->daemon->old_daemon);
     if (result == 0)
         take_opening(connection, &message, directory);
-    if (connection->is_elders)
-        pass_to_elder(task, connection, &message);
-    while (result == 0 && !connection->is_elders) {
+    if (connection->is_for_old_daemon)
+        pass_to_old_daemon(task, connection, &message);
+    while (result == 0 && !connection->is_for_old_daemon) {
         settle(connection);
         result = next_message(task, connection, &message);
         if (result == 0)
@@ -241,7 +241,7 @@ static void serve(struct task *task, void *argument)
     buf_free(&connection->inbox);
     buf_free(&connection->outbox);
     connection->daemon->connection_count--;
-    condition_signal(&connection->daemon->emptier);
+    condition_signal(&connection->daemon->one_left);
     free(connection);
 }
 

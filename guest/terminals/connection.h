@@ -18,7 +18,7 @@ struct connection {
 
     struct hosted *hosted;
     struct viewer *viewer;
-    bool is_elders; /* it has asked for a terminal that the elder holds */
+    bool is_for_old_daemon; /* it has asked for a terminal that the old daemon holds */
 
     bool lists;
     bool roster_unanswered;

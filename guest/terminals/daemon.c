@@ -19,7 +19,7 @@
 
 enum {
     LINGER_MS = 10000,
-    ELDER_RETRY_MS = LINGER_MS + 2000, /* being asked keeps it from leaving */
+    OLD_DAEMON_RETRY_MS = LINGER_MS + 2000, /* being asked keeps it from leaving */
     ACCEPT_RETRY_MS = 200,
     OFFER_MS = 5 * 60 * 1000,
 };
@@ -68,17 +68,17 @@ static void accept_clients(struct task *task, void *argument)
     accept_at(task, &start->daemon, &start->claim);
 }
 
-static void succeed_elder(struct task *task, void *argument)
+static void succeed_old_daemon(struct task *task, void *argument)
 {
     struct daemon *daemon = argument;
     struct claim claim;
     while (claim_names(daemon->runtime_dir, DAEMON_FIRST_LOCK, DAEMON_FIRST_SOCKET, &claim, NULL) <
            0) {
-        elder_follow(task, daemon);
-        if (task_sleep(task, ELDER_RETRY_MS) < 0)
+        old_daemon_follow(task, daemon);
+        if (task_sleep(task, OLD_DAEMON_RETRY_MS) < 0)
             return;
     }
-    elder_note_heard(&daemon->elder);
+    old_daemon_note_heard(&daemon->old_daemon);
     accept_at(task, daemon, &claim);
 }
 
@@ -126,12 +126,12 @@ static int run(struct task *task, void *argument)
     daemon->tasks = task_group_new(task_loop(task));
     task_group_spawn(daemon->tasks, follow_signals, start);
     task_group_spawn(daemon->tasks, accept_clients, start);
-    task_group_spawn(daemon->tasks, succeed_elder, daemon);
+    task_group_spawn(daemon->tasks, succeed_old_daemon, daemon);
     task_group_spawn(daemon->tasks, expire_offers, daemon);
     int result = 0;
     while (result == 0 || (result == -ETIMEDOUT && !is_empty(daemon))) {
         int64_t deadline = is_empty(daemon) ? clock_ms() + LINGER_MS : CLOCK_NEVER;
-        result = condition_wait(task, &daemon->emptier, deadline);
+        result = condition_wait(task, &daemon->one_left, deadline);
     }
     task_group_close(task, daemon->tasks);
     work_close(daemon->work);

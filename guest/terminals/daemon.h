@@ -1,7 +1,7 @@
 /* `easel-guest terminals`: the one process that holds a sandbox's terminals. */
 #pragma once
 
-#include "guest/terminals/elder.h"
+#include "guest/terminals/old_daemon.h"
 
 /*
  * In the runtime folder. A daemon has names of its own, so that new terminals get its abilities
@@ -20,12 +20,12 @@ struct daemon {
     struct task_group *tasks;
     struct list terminals; /* of struct hosted, the oldest first */
     struct list listers;   /* of struct connection */
-    struct elder elder;
+    struct old_daemon old_daemon;
     struct term_offer offer;
     struct condition offered;
     uint64_t roster_version;
     size_t connection_count;
-    struct condition emptier; /* a terminal or a connection has gone */
+    struct condition one_left; /* a terminal or a connection has gone */
 };
 
 /*

@@ -238,7 +238,7 @@ static void forget(struct hosted *hosted)
     console_free(hosted->console);
     free(hosted);
     connection_roster_changed(daemon);
-    condition_signal(&daemon->emptier);
+    condition_signal(&daemon->one_left);
 }
 
 static void supervise(struct task *task, void *argument)

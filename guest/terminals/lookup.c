@@ -19,10 +19,10 @@ static bool has_name(const struct term_status *status, const char *name)
     return name[0] ? text_equals(status->name, name) : status->activity != TERM_EXITED;
 }
 
-static bool elder_has_name(const struct daemon *daemon, const char *name)
+static bool old_daemon_has_name(const struct daemon *daemon, const char *name)
 {
-    for (size_t i = 0; i < daemon->elder.list.count; i++) {
-        if (has_name(&daemon->elder.list.items[i], name))
+    for (size_t i = 0; i < daemon->old_daemon.list.count; i++) {
+        if (has_name(&daemon->old_daemon.list.items[i], name))
             return true;
     }
     return false;
@@ -43,7 +43,7 @@ static void choose_name(const struct daemon *daemon, struct term_open *open)
     int number = 0;
     do
         snprintf(open->name, sizeof(open->name), "%d", number++);
-    while (find_name(daemon, open->name) || elder_has_name(daemon, open->name));
+    while (find_name(daemon, open->name) || old_daemon_has_name(daemon, open->name));
 }
 
 static int refuse_id(const struct daemon *daemon, const struct term_open *open,
@@ -62,13 +62,13 @@ int lookup_open(struct daemon *daemon, struct term_open *open, const char *direc
 {
     const uint64_t id = open->id ? open->id : open->writer;
     *hosted = find_id(daemon, id);
-    if (*hosted || term_list_find(&daemon->elder.list, id))
+    if (*hosted || term_list_find(&daemon->old_daemon.list, id))
         return 0;
     if (open->id)
         return refuse_id(daemon, open, refusal, error);
-    const bool is_elders = elder_has_name(daemon, open->name);
-    struct hosted *named = is_elders ? NULL : find_name(daemon, open->name);
-    if ((named || is_elders) && open->may_attach) {
+    const bool is_for_old_daemon = old_daemon_has_name(daemon, open->name);
+    struct hosted *named = is_for_old_daemon ? NULL : find_name(daemon, open->name);
+    if ((named || is_for_old_daemon) && open->may_attach) {
         *hosted = named;
         return 0;
     }
@@ -76,14 +76,14 @@ int lookup_open(struct daemon *daemon, struct term_open *open, const char *direc
         *refusal = TERM_REFUSAL_MISSING;
         return error_set(error, ENOENT, "there is no such terminal; `easel term ls` lists them");
     }
-    if ((named || is_elders) && open->name[0]) {
+    if ((named || is_for_old_daemon) && open->name[0]) {
         *refusal = TERM_REFUSAL_TAKEN;
         return error_set(error, EEXIST,
                          "a terminal of that name exists; choose another name, or end it with "
                          "`easel term kill`");
     }
     *refusal = TERM_REFUSAL_OTHER;
-    if (daemon->terminals.count + daemon->elder.list.count >= TERM_COUNT_MAX)
+    if (daemon->terminals.count + daemon->old_daemon.list.count >= TERM_COUNT_MAX)
         return error_set(error, EMFILE,
                          "the sandbox has %d terminals, the most it may; end one with "
                          "`easel term kill`",

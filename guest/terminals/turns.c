@@ -1,7 +1,7 @@
 #include "guest/terminals/turns.h"
 
-#include "core/term/judge.h"
-#include "guest/history/informant.h"
+#include "core/term/detector.h"
+#include "guest/history/attribution.h"
 
 /* A program may have changed a file by the time that its word has been read here. */
 enum { LAG_MS = 100 };
@@ -10,7 +10,7 @@ static void end_turn(struct turns *turns)
 {
     if (!turns->present)
         return;
-    informant_end_turn(turns->present);
+    attribution_end_turn(turns->present);
     turns->present = NULL;
     turns->not_before = clock_ms();
 }
@@ -22,9 +22,9 @@ void turns_follow(struct turns *turns, struct task_group *group, const struct te
     const bool has_finished = status->alerts != turns->alerts && status->source >= TERM_SOURCE_RULE;
     turns->alerts = status->alerts;
     if (!turns->present && (is_in_turn || has_finished)) {
-        const int64_t lag = LAG_MS + (status->source == TERM_SOURCE_RULE ? JUDGE_SCREEN_MS : 0);
-        turns->present = informant_begin_turn(group, turns->root, status->name,
-                                              LARGER(turns->not_before, clock_ms() - lag));
+        const int64_t lag = LAG_MS + (status->source == TERM_SOURCE_RULE ? DETECTOR_SCREEN_MS : 0);
+        turns->present = attribution_begin_turn(group, turns->root, status->name,
+                                                LARGER(turns->not_before, clock_ms() - lag));
     }
     if (!is_in_turn)
         end_turn(turns);

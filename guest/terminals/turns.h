@@ -8,7 +8,7 @@ struct turns {
     char *root;
     int64_t not_before; /* no turn that is still to be seen began earlier, by clock_ms */
     uint64_t alerts;
-    struct informant_turn *present; /* NULL between turns */
+    struct attribution_turn *present; /* NULL between turns */
 };
 
 /* After each change of the status. */

@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "local/api/commands.h"
-#include "local/api/holdings.h"
 #include "local/api/lifecycle.h"
 #include "local/api/paths.h"
+#include "local/api/resources.h"
 #include "local/api/stream.h"
 #include "local/common/guid.h"
 #include "local/sandbox/spec.h"
@@ -42,7 +42,7 @@ static const struct route {
     {"POST", "sandboxes/*/lifecycle", lifecycle_set_policy, NEEDS_SANDBOX | NEEDS_JSON},
     {"POST", "sandboxes/*/egresspolicy", lifecycle_set_egress, NEEDS_SANDBOX | NEEDS_JSON},
     {"GET", "sandboxes/*/egress-decisions", lifecycle_decisions, NEEDS_SANDBOX},
-    {"POST", "sandboxes/*/snapshot", holdings_take_snapshot, NEEDS_RUNNING | NEEDS_JSON},
+    {"POST", "sandboxes/*/snapshot", resources_take_snapshot, NEEDS_RUNNING | NEEDS_JSON},
     {"GET", "sandboxes/*/files", paths_read, NEEDS_RUNNING},
     {"PUT", "sandboxes/*/files", paths_write, NEEDS_RUNNING},
     {"DELETE", "sandboxes/*/files", paths_delete, NEEDS_RUNNING},
@@ -52,16 +52,16 @@ static const struct route {
     {"POST", "sandboxes/*/executeShellCommand", commands_shell, NEEDS_RUNNING | NEEDS_JSON},
     {"POST", "sandboxes/*/executeCommand", commands_program, NEEDS_RUNNING | NEEDS_JSON},
     {"GET", "sandboxes/*/exec/stream", open_stream, NEEDS_RUNNING},
-    {"GET", "secrets", holdings_list_secrets, 0},
-    {"PUT", "secrets/*", holdings_put_secret, NEEDS_JSON},
-    {"DELETE", "secrets/*", holdings_delete_secret, 0},
-    {"GET", "diskimages", holdings_list_images, 0},
-    {"PUT", "diskimages", holdings_import_image, NEEDS_JSON},
-    {"PUT", "diskimages/*", holdings_import_image, NEEDS_JSON}, /* for "v2" */
-    {"GET", "diskimages/*", holdings_get_image, 0},
-    {"DELETE", "diskimages/*", holdings_delete_image, 0},
-    {"GET", "snapshots", holdings_list_snapshots, 0},
-    {"DELETE", "snapshots/*", holdings_delete_snapshot, 0},
+    {"GET", "secrets", resources_list_secrets, 0},
+    {"PUT", "secrets/*", resources_put_secret, NEEDS_JSON},
+    {"DELETE", "secrets/*", resources_delete_secret, 0},
+    {"GET", "diskimages", resources_list_images, 0},
+    {"PUT", "diskimages", resources_import_image, NEEDS_JSON},
+    {"PUT", "diskimages/*", resources_import_image, NEEDS_JSON}, /* for "v2" */
+    {"GET", "diskimages/*", resources_get_image, 0},
+    {"DELETE", "diskimages/*", resources_delete_image, 0},
+    {"GET", "snapshots", resources_list_snapshots, 0},
+    {"DELETE", "snapshots/*", resources_delete_snapshot, 0},
 };
 
 static const struct {

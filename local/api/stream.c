@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    START_PATIENCE_MS = 60000,
+    START_TIMEOUT_MS = 60000,
     PROBE_INTERVAL_MS = 1000,
     DEFAULT_ROWS = 24,
     DEFAULT_COLUMNS = 80,
@@ -106,7 +106,7 @@ static void relay_input(struct task *task, void *argument)
 static int start(struct stream *stream, struct error *error)
 {
     const char *text = NULL;
-    if (websocket_receive(stream->task, stream->socket, clock_ms() + START_PATIENCE_MS, &text) < 0)
+    if (websocket_receive(stream->task, stream->socket, clock_ms() + START_TIMEOUT_MS, &text) < 0)
         return error_set(error, ETIMEDOUT, "no start frame arrived");
     cJSON *frame = cJSON_Parse(text);
     const cJSON *request =

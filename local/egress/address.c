@@ -6,12 +6,12 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-enum reach { PUBLIC, PRIVATE, NEVER, EMBEDS_AT_2, EMBEDS_AT_12 };
+enum scope { PUBLIC, PRIVATE, NEVER, EMBEDS_AT_2, EMBEDS_AT_12 };
 
 struct range {
     uint8_t start[16];
     size_t bits;
-    enum reach reach;
+    enum scope scope;
 };
 
 /* In both tables the first match counts, and the last row matches all. */
@@ -41,30 +41,30 @@ static bool holds(const struct range *range, const uint8_t *bytes)
            (bytes[whole] ^ range->start[whole]) >> (8 - rest) == 0;
 }
 
-static enum reach look_up(const struct range *range, const uint8_t *bytes)
+static enum scope look_up(const struct range *range, const uint8_t *bytes)
 {
     while (!holds(range, bytes))
         range++;
-    return range->reach;
+    return range->scope;
 }
 
-static enum reach reach_of(const char *address)
+static enum scope scope_of(const char *address)
 {
     uint8_t bytes[16];
     if (inet_pton(AF_INET, address, bytes) == 1)
         return look_up(ranges_v4, bytes);
     if (inet_pton(AF_INET6, address, bytes) != 1)
         return NEVER;
-    const enum reach reach = look_up(ranges_v6, bytes);
-    if (reach == EMBEDS_AT_2 || reach == EMBEDS_AT_12)
-        return look_up(ranges_v4, bytes + (reach == EMBEDS_AT_2 ? 2 : 12));
-    return reach;
+    const enum scope scope = look_up(ranges_v6, bytes);
+    if (scope == EMBEDS_AT_2 || scope == EMBEDS_AT_12)
+        return look_up(ranges_v4, bytes + (scope == EMBEDS_AT_2 ? 2 : 12));
+    return scope;
 }
 
 bool address_is_permitted(const char *address, bool is_named)
 {
-    const enum reach reach = reach_of(address);
-    return reach == PUBLIC || (reach == PRIVATE && is_named);
+    const enum scope scope = scope_of(address);
+    return scope == PUBLIC || (scope == PRIVATE && is_named);
 }
 
 bool address_permits_name(const char *host, bool is_named)

@@ -21,7 +21,7 @@ enum {
     LINGER_MS = 5000,
     LARGE_BLOCK = 512 * 1024,
     LOOK_INTERVAL_MS = 1000,
-    CLAIM_PATIENCE_MS = 10000,
+    CLAIM_TIMEOUT_MS = 10000,
     CLAIM_PAUSE_US = 10000,
     DESCRIPTOR_LIMIT = 65536,
 };
@@ -127,7 +127,7 @@ static int launch(struct claim *claim, struct error *error)
 
 static int find_or_launch(struct claim *claim, struct error *error)
 {
-    const int64_t deadline = clock_ms() + CLAIM_PATIENCE_MS;
+    const int64_t deadline = clock_ms() + CLAIM_TIMEOUT_MS;
     while (!claim_is_served(claim)) {
         const int result = claim_take(claim, error);
         if (result != -EAGAIN)

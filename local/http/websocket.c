@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <wslay/wslay.h>
 
-enum { READ_SIZE = 64 * 1024, GOODBYE_PATIENCE_MS = 2000 };
+enum { READ_SIZE = 64 * 1024, GOODBYE_TIMEOUT_MS = 2000 };
 
 /* wslay works on these buffers alone, so all waiting happens outside it. */
 struct websocket {
@@ -140,7 +140,7 @@ static void await_peer_close(struct task *task, struct websocket *socket, int64_
 
 void websocket_close(struct task *task, struct websocket *socket)
 {
-    const int64_t deadline = clock_ms() + GOODBYE_PATIENCE_MS;
+    const int64_t deadline = clock_ms() + GOODBYE_TIMEOUT_MS;
     const uint16_t code =
         task_is_cancelled(task) ? WSLAY_CODE_GOING_AWAY : WSLAY_CODE_NORMAL_CLOSURE;
     wslay_event_queue_close(socket->wslay, code, NULL, 0);

@@ -6,7 +6,7 @@
 #include "local/common/guid.h"
 #include "local/image/import.h"
 #include "local/image/reference.h"
-#include "local/jail/workshop.h"
+#include "local/jail/scratch_jail.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -145,7 +145,7 @@ static void run_import(struct task *task, void *argument)
                               image->record, &image->news, &error);
     if (result == 0)
         result = publish(task, image, draft, &error);
-    workshop_remove(task, draft, NULL);
+    scratch_jail_remove(task, draft, NULL);
     free(image->news);
     image->news = result == 0 ? NULL : mem_string(error.text);
     image->state = result == 0 ? READY : FAILED;
@@ -229,7 +229,7 @@ int images_delete(struct task *task, struct images *images, const char *id, stru
     char *place = path_join(images->folder, id);
     char *discarded = path_join(images->scratch, id);
     drop(task, image);
-    const int result = workshop_discard(task, place, discarded, error);
+    const int result = scratch_jail_discard(task, place, discarded, error);
     free(discarded);
     free(place);
     return result;

@@ -5,7 +5,7 @@
 #include "local/image/reference.h"
 #include "local/jail/diagnosis.h"
 #include "local/jail/layout.h"
-#include "local/jail/workshop.h"
+#include "local/jail/scratch_jail.h"
 
 #include <glob.h>
 #include <inttypes.h>
@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LOOK_INTERVAL_MS = 250, VERSION_PATIENCE_MS = 30000, CONFIG_LIMIT = 16 << 20, MB = 1 << 20 };
+enum { LOOK_INTERVAL_MS = 250, VERSION_TIMEOUT_MS = 30000, CONFIG_LIMIT = 16 << 20, MB = 1 << 20 };
 
 #define LAYOUT "oci/layout:image"
 
@@ -28,7 +28,7 @@ static int require(struct task *task, const char *program, struct error *error)
 {
     struct process_output output;
     char *argv[] = {(char *)program, "--version", NULL};
-    const int result = process_run(task, argv, clock_ms() + VERSION_PATIENCE_MS, &output, NULL);
+    const int result = process_run(task, argv, clock_ms() + VERSION_TIMEOUT_MS, &output, NULL);
     process_output_free(&output);
     return result < 0 ? error_set(error, ENOEXEC,
                                   "%s cannot be run: install the packages skopeo "
@@ -123,7 +123,7 @@ static int unpack(struct task *task, const struct import *import, cJSON *record,
         " rootfs && rm -r oci && du -sm rootfs";
     tell(import, "unpacking");
     struct buf size = {0};
-    const int result = workshop_run(task, import->folder, line, &size, error);
+    const int result = scratch_jail_run(task, import->folder, line, &size, error);
     cJSON_AddNumberToObject(record, "sizeInMB", strtod(buf_text(&size), NULL));
     buf_free(&size);
     return result;

@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_MS = 3000,
-    PATIENCE_PER_PROCESS_MS = 500,
+    TIMEOUT_MS = 3000,
+    TIMEOUT_PER_PROCESS_MS = 500,
     LOOK_AGAIN_US = 100,
 };
 
@@ -63,7 +63,7 @@ static bool is_handled(const struct freeze *freeze, pid_t pid)
 static void stop_and_wait(pid_t pid)
 {
     kill(pid, SIGSTOP);
-    int64_t deadline = clock_ms() + PATIENCE_PER_PROCESS_MS;
+    int64_t deadline = clock_ms() + TIMEOUT_PER_PROCESS_MS;
     struct process_status status;
     while (read_status(pid, &status) && !strchr("TtZX", status.state) && clock_ms() < deadline)
         usleep(LOOK_AGAIN_US);
@@ -101,7 +101,7 @@ static bool sweep(struct freeze *freeze, int64_t deadline)
 struct freeze *freeze_all(void)
 {
     struct freeze *freeze = MEM_NEW(struct freeze);
-    int64_t deadline = clock_ms() + PATIENCE_MS;
+    int64_t deadline = clock_ms() + TIMEOUT_MS;
     while (!freeze->was_forced && sweep(freeze, deadline))
         freeze->was_forced = clock_ms() >= deadline;
     /* Processes that multiply faster than the sweeps go are stopped all at once. */

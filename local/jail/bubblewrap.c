@@ -9,7 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 10000, INFO_SIZE = 4096, FURTHER_IDS = 65535 };
+enum { TIMEOUT_MS = 10000, INFO_SIZE = 4096, FURTHER_IDS = 65535 };
 
 int bubblewrap_start(uv_loop_t *loop, const struct strings *arguments, const int streams[3],
                      bool wants_users, struct bubblewrap *bubblewrap)
@@ -43,7 +43,7 @@ int bubblewrap_start(uv_loop_t *loop, const struct strings *arguments, const int
 /* The process whose ids are to be mapped, or 0. */
 static pid_t read_child(struct task *task, struct io *pause)
 {
-    const int64_t deadline = clock_ms() + PATIENCE_MS;
+    const int64_t deadline = clock_ms() + TIMEOUT_MS;
     struct buf info = {0};
     while (!strchr(buf_text(&info), '}') &&
            io_read(task, pause, &info, INFO_SIZE, deadline, NULL) == 0)
@@ -74,7 +74,7 @@ static bool run(struct task *task, char *line, struct strings *said)
     strings_split(&argv, line, ' ');
     struct process_output output;
     const bool has_worked =
-        process_run(task, argv.items, clock_ms() + PATIENCE_MS, &output, NULL) == 0 &&
+        process_run(task, argv.items, clock_ms() + TIMEOUT_MS, &output, NULL) == 0 &&
         output.status == 0;
     strings_split(said, buf_text(&output.out), ' ');
     process_output_free(&output);

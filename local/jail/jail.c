@@ -15,9 +15,9 @@
 #include <unistd.h>
 
 enum {
-    START_PATIENCE_MS = 20000,
-    END_PATIENCE_MS = 20000,
-    ORDER_PATIENCE_MS = 120000,
+    START_TIMEOUT_MS = 20000,
+    END_TIMEOUT_MS = 20000,
+    ORDER_TIMEOUT_MS = 120000,
     FULL_QUEUE_PAUSE_MS = 2,
     FDINFO_LIMIT = 4096,
 };
@@ -80,7 +80,7 @@ int jail_start(struct task *task, struct jail *jail, const struct layout *layout
         return result;
     int output = memfd_create("bwrap", MFD_CLOEXEC);
     result = spawn(task, jail, layout, output);
-    const int64_t deadline = clock_ms() + START_PATIENCE_MS;
+    const int64_t deadline = clock_ms() + START_TIMEOUT_MS;
     if (result < 0 || receive(task, jail->control, deadline, &jail->hello) < 0) {
         jail_end(task, jail);
         result = diagnosis_of_bwrap(result, output, error);
@@ -97,7 +97,7 @@ void jail_end(struct task *task, struct jail *jail)
         syscall(SYS_pidfd_send_signal, jail->hello.fds[0], SIGKILL, NULL, 0);
         int status = 0;
         task_shield(task);
-        process_wait(task, jail->bwrap.process, clock_ms() + END_PATIENCE_MS, &status);
+        process_wait(task, jail->bwrap.process, clock_ms() + END_TIMEOUT_MS, &status);
         task_unshield(task);
     }
     control_close_fds(&jail->hello);
@@ -164,7 +164,7 @@ static int send_order(struct task *task, struct jail *jail, enum control_order o
 int jail_order(struct task *task, struct jail *jail, enum control_order order, cJSON *arguments,
                struct control_message *answer, int *further)
 {
-    const int64_t deadline = clock_ms() + ORDER_PATIENCE_MS;
+    const int64_t deadline = clock_ms() + ORDER_TIMEOUT_MS;
     int answers = send_order(task, jail, order, arguments, deadline);
     cJSON_Delete(arguments);
     struct control_message first = {0};

@@ -56,7 +56,7 @@ static int mirror_system_folder(int root, const char *path)
     return symlinkat(target, root, path_name(path)) < 0 && errno != EEXIST ? -1 : 0;
 }
 
-static int furnish(int root, bool is_new)
+static int provision(int root, bool is_new)
 {
     int result = 0;
     for (size_t i = 0; result == 0 && i < COUNT_OF(mount_points); i++)
@@ -74,7 +74,7 @@ static int prepare_for_machine(const char *root, struct error *error)
     const bool is_new = mkdir(root, 0700) == 0;
     int fd = chmod(root, 0755) < 0 ? -1 : open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     const int result =
-        fd < 0 || furnish(fd, is_new) < 0 ? error_errno(error, "cannot prepare %s", root) : 0;
+        fd < 0 || provision(fd, is_new) < 0 ? error_errno(error, "cannot prepare %s", root) : 0;
     file_close(&fd);
     return result;
 }
@@ -120,7 +120,7 @@ static void add_kernel_files(struct strings *argv)
     LAYOUT_ADD(argv, "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev");
 }
 
-void layout_add_workshop(struct strings *argv)
+void layout_add_scratch_jail(struct strings *argv)
 {
     add_confinement(argv);
     add_kernel_files(argv);
@@ -145,7 +145,7 @@ static void add_machine_view(struct strings *argv, const char *folder)
 /* Init needs the machine's libraries to start. It then leaves them, and most capabilities. */
 static void add_image_view(struct strings *argv, const struct layout *layout)
 {
-    layout_add_workshop(argv);
+    layout_add_scratch_jail(argv);
     LAYOUT_ADD(argv, "--bind", layout->folder, CONTROL_OWN_FOLDER);
     if (layout->view == VIEW_OVERLAY)
         LAYOUT_ADD(argv, "--ro-bind", layout->image, CONTROL_IMAGE_FOLDER);

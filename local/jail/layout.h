@@ -20,4 +20,4 @@ int layout_prepare(const struct layout *layout, struct error *error);
 /* Adds bubblewrap's arguments. `program` is an inheritable descriptor of easel-local. */
 void layout_add_sandbox(struct strings *argv, const struct layout *layout, int program);
 /* Adds those for a root with nothing but the machine's programs, and for all capabilities. */
-void layout_add_workshop(struct strings *argv);
+void layout_add_scratch_jail(struct strings *argv);

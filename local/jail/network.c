@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { START_PATIENCE_MS = 15000 };
+enum { START_TIMEOUT_MS = 15000 };
 
 struct network {
     struct process *process;
@@ -51,7 +51,7 @@ int network_start(struct task *task, pid_t member, struct network **network, str
     close(ends[1]);
     struct buf ready = {0};
     if (result < 0 ||
-        io_read(task, started->lifeline, &ready, 1, clock_ms() + START_PATIENCE_MS, NULL) < 0) {
+        io_read(task, started->lifeline, &ready, 1, clock_ms() + START_TIMEOUT_MS, NULL) < 0) {
         result = diagnosis_of_slirp(result, output, error);
         network_close(task, started);
     } else {

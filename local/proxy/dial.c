@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { PATIENCE_MS = 30000, PATIENCE_PER_ADDRESS_MS = 10000 };
+enum { TIMEOUT_MS = 30000, TIMEOUT_PER_ADDRESS_MS = 10000 };
 
 enum trust { ANY_ADDRESS, NAMED_HOST, UNNAMED_HOST };
 
@@ -18,11 +18,11 @@ static int refuse_address(const char *host, struct error *error)
 }
 
 /* The name is looked up once, so the address that is checked is the one that is dialled. */
-static int reach(struct task *task, const struct destination *destination, enum trust trust,
-                 struct peer **peer, struct error *error)
+static int connect_to(struct task *task, const struct destination *destination, enum trust trust,
+                      struct peer **peer, struct error *error)
 {
     struct strings addresses = {0};
-    const int64_t deadline = clock_ms() + PATIENCE_MS;
+    const int64_t deadline = clock_ms() + TIMEOUT_MS;
     int result = resolve_host(task, destination->host, deadline, &addresses, error);
     if (result == 0)
         result = refuse_address(destination->host, error);
@@ -30,7 +30,7 @@ static int reach(struct task *task, const struct destination *destination, enum 
         if (trust != ANY_ADDRESS && !address_is_permitted(addresses.items[i], trust == NAMED_HOST))
             continue;
         if ((result = peer_connect(task, addresses.items[i], destination->port,
-                                   clock_ms() + PATIENCE_PER_ADDRESS_MS, peer)) < 0)
+                                   clock_ms() + TIMEOUT_PER_ADDRESS_MS, peer)) < 0)
             result = error_set(error, EHOSTUNREACH, "cannot connect to %s: %s", destination->host,
                                strerror(-result));
     }
@@ -49,10 +49,12 @@ static int open_line(struct task *task, const struct uplink *uplink,
     struct relay relay = {0};
     int result = uplink_relay(uplink, destination, &relay, error);
     if (result == 0)
-        return reach(task, destination, is_named ? NAMED_HOST : UNNAMED_HOST, &line->peer, error);
+        return connect_to(task, destination, is_named ? NAMED_HOST : UNNAMED_HOST, &line->peer,
+                          error);
     line->is_relayed = true;
     line->relay_authorization = relay.authorization;
-    if (result > 0 && (result = reach(task, &relay.address, ANY_ADDRESS, &line->peer, error)) < 0)
+    if (result > 0 &&
+        (result = connect_to(task, &relay.address, ANY_ADDRESS, &line->peer, error)) < 0)
         return error_prefix(error, result, "this machine's proxy");
     return result;
 }
@@ -68,7 +70,7 @@ static int pass_relay(struct task *task, struct line *line, struct error *error)
     struct reader *reply = reader_new(READER_BODILESS_RESPONSE);
     peer_write(task, line->peer, request.data, request.length);
     int result =
-        peer_read_until(task, line->peer, reply, READER_AT_END, clock_ms() + PATIENCE_MS, error);
+        peer_read_until(task, line->peer, reply, READER_AT_END, clock_ms() + TIMEOUT_MS, error);
     if (result == 0 && reader_head(reply)->status / 100 != 2)
         result =
             error_set(error, EIO, "it answered %u for %s", reader_head(reply)->status, authority);
@@ -96,7 +98,7 @@ static int secure(struct task *task, struct uplink *uplink, struct line *line, s
     SSL *tls = NULL;
     int result = uplink_new_tls(uplink, line->destination.host, &tls, error);
     if (result == 0)
-        result = peer_start_tls(task, line->peer, tls, clock_ms() + PATIENCE_MS, error);
+        result = peer_start_tls(task, line->peer, tls, clock_ms() + TIMEOUT_MS, error);
     return result < 0 ? error_prefix(error, result, "%s", line->destination.host) : 0;
 }
 

@@ -122,7 +122,7 @@ static void put(struct task *task, struct jail *jail, const char *path, const ch
     control_close_fds(&answer);
 }
 
-static void furnish_for_proxy(struct task *task, struct jail *jail, const struct proxy *proxy)
+static void provision_for_proxy(struct task *task, struct jail *jail, const struct proxy *proxy)
 {
     struct buf bundle = {0};
     proxy_append_authorities(proxy, &bundle);
@@ -135,8 +135,8 @@ static void furnish_for_proxy(struct task *task, struct jail *jail, const struct
     buf_free(&bundle);
 }
 
-static void furnish_image(struct task *task, const cJSON *record, struct jail *jail,
-                          const struct proxy *proxy)
+static void provision_image(struct task *task, const cJSON *record, struct jail *jail,
+                            const struct proxy *proxy)
 {
     /* Most images' /etc/profile sets PATH anew, so a terminal would lose the image's own. */
     cJSON *merged = merge(record, jail, proxy);
@@ -156,11 +156,11 @@ static void furnish_image(struct task *task, const cJSON *record, struct jail *j
     buf_free(&text);
 }
 
-void environment_furnish(struct task *task, const cJSON *record, struct jail *jail,
-                         const struct proxy *proxy)
+void environment_provision(struct task *task, const cJSON *record, struct jail *jail,
+                           const struct proxy *proxy)
 {
     if (record_view(record) != VIEW_MACHINE)
-        furnish_image(task, record, jail, proxy);
+        provision_image(task, record, jail, proxy);
     if (proxy_is_listening(proxy))
-        furnish_for_proxy(task, jail, proxy);
+        provision_for_proxy(task, jail, proxy);
 }

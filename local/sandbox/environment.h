@@ -8,5 +8,5 @@
 NEVER_NULL cJSON *environment_list(const cJSON *record, const struct jail *jail,
                                    const struct proxy *proxy, const cJSON *further);
 /* Writes the files. One that the sandbox has made unwritable is its own loss. */
-void environment_furnish(struct task *task, const cJSON *record, struct jail *jail,
-                         const struct proxy *proxy);
+void environment_provision(struct task *task, const cJSON *record, struct jail *jail,
+                           const struct proxy *proxy);

@@ -3,7 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "local/egress/policy.h"
-#include "local/jail/workshop.h"
+#include "local/jail/scratch_jail.h"
 #include "local/sandbox/environment.h"
 #include "local/sandbox/record.h"
 #include "local/sandbox/spec.h"
@@ -173,15 +173,15 @@ static void equip(struct task *task, struct sandbox *sandbox)
     struct strings lacks = {0};
     struct error error = {0};
     /* Running programs may be reading the files, and a new policy does not change them. */
-    const bool is_furnished = sandbox->state == RUNNING && proxy_is_listening(sandbox->proxy);
+    const bool is_provisioned = sandbox->state == RUNNING && proxy_is_listening(sandbox->proxy);
     if (apply_egress(task, sandbox, &error) < 0)
         strings_adopt(&lacks, mem_format("started without a network because %s", error.text));
     if (record_view(sandbox->record) != VIEW_MACHINE && !jail_has_users(sandbox->jail))
         strings_add(&lacks, "root is its only user, so packages that make users or give files away "
                             "will not install: install uidmap, and give yourself a range in "
                             "/etc/subuid and /etc/subgid");
-    if (!is_furnished)
-        environment_furnish(task, sandbox->record, sandbox->jail, sandbox->proxy);
+    if (!is_provisioned)
+        environment_provision(task, sandbox->record, sandbox->jail, sandbox->proxy);
     char *path = path_join(sandbox->folder, "notice");
     char *notice = strings_join(&lacks, "; ");
     unlink(path);
@@ -351,7 +351,7 @@ int sandbox_copy_files(struct task *task, struct sandbox *sandbox, const char *f
     begin_change(task, sandbox);
     int result = sandbox_check_running(sandbox, error);
     if (result == 0 && (result = set_frozen(task, sandbox, true, error)) == 0) {
-        result = workshop_copy(task, root, folder, error);
+        result = scratch_jail_copy(task, root, folder, error);
         set_frozen(task, sandbox, false, NULL);
     }
     end_change(task, sandbox);

@@ -4,7 +4,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "local/common/guid.h"
-#include "local/jail/workshop.h"
+#include "local/jail/scratch_jail.h"
 #include "local/sandbox/record.h"
 #include "local/sandbox/spec.h"
 
@@ -31,7 +31,7 @@ struct snapshots *snapshots_new(const char *scratch)
 
 static int destroy(struct task *task, struct snapshot *snapshot, struct error *error)
 {
-    const int result = workshop_remove(task, snapshot->folder, error);
+    const int result = scratch_jail_remove(task, snapshot->folder, error);
     cJSON_Delete(snapshot->record);
     cJSON_Delete(snapshot->report);
     free(snapshot->folder);
@@ -107,7 +107,7 @@ int snapshots_restore(struct task *task, struct snapshots *snapshots, const cJSO
         rename(snapshot->folder, folder) == 0)
         return snapshots_delete(task, snapshots, spec_source(body, "snapshot"), error);
     char *root = path_join(snapshot->folder, "root");
-    int result = workshop_copy(task, root, folder, error);
+    int result = scratch_jail_copy(task, root, folder, error);
     if (result == 0 && !find(snapshots, spec_source(body, "snapshot")))
         result = error_set(error, ENXIO, "the snapshot was deleted meanwhile");
     free(root);

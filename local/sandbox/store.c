@@ -4,7 +4,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "local/common/guid.h"
-#include "local/jail/workshop.h"
+#include "local/jail/scratch_jail.h"
 #include "local/sandbox/record.h"
 #include "local/sandbox/spec.h"
 
@@ -122,7 +122,7 @@ int store_open(struct task *task, const char *folder, struct store **store, stru
     opened->snapshots = snapshots_new(opened->folders.scratch);
     opened->watchers = task_group_new(task_loop(task));
     struct error trouble;
-    if (workshop_remove(task, opened->folders.scratch, &trouble) < 0)
+    if (scratch_jail_remove(task, opened->folders.scratch, &trouble) < 0)
         fprintf(stderr, "%s\n", trouble.text);
     const int result = images_open(task_loop(task), opened->folders.images, opened->folders.scratch,
                                    &opened->images, error);
@@ -159,7 +159,7 @@ static bool can_overlay(struct task *task, struct store *store, const char *imag
         file_make_directories(folder, NULL) == 0 && jail_start(task, jail, &layout, NULL) == 0;
     jail_end(task, jail);
     jail_free(jail);
-    workshop_remove(task, folder, NULL);
+    scratch_jail_remove(task, folder, NULL);
     free(folder);
     return store->has_overlays;
 }
@@ -175,7 +175,7 @@ static int fill_from_image(struct task *task, struct store *store, const char *f
     const enum view view = can_overlay(task, store, image) ? VIEW_OVERLAY : VIEW_COPY;
     record_set_image(record, view, environment);
     if (view == VIEW_COPY)
-        result = workshop_copy(task, image, folder, error);
+        result = scratch_jail_copy(task, image, folder, error);
     free(image);
     return result;
 }
@@ -197,7 +197,7 @@ static int make_folder(struct task *task, struct store *store, const cJSON *body
     if (result == 0 && rename(draft, folder) < 0)
         result = error_errno(error, "cannot make %s", folder);
     if (result < 0)
-        workshop_remove(task, draft, NULL);
+        scratch_jail_remove(task, draft, NULL);
     free(draft);
     return result;
 }
@@ -231,7 +231,7 @@ int store_delete(struct task *task, struct store *store, struct sandbox *sandbox
     if (!sandbox_retire(task, sandbox))
         return 0;
     char *discarded = path_join(store->folders.scratch, sandbox_id(sandbox));
-    const int result = workshop_discard(task, sandbox_folder(sandbox), discarded, error);
+    const int result = scratch_jail_discard(task, sandbox_folder(sandbox), discarded, error);
     drop(store, sandbox);
     free(discarded);
     return result;

@@ -43,7 +43,7 @@ static int start(struct job job, const char *doing)
 {
     job.name = job.name ? job.name : mem_string(sandbox_title(job.sandbox));
     messages_show(job.ui->display, "%s %s...", doing, job.name);
-    task_group_spawn(job.ui->display->errands, run_job, mem_copy(&job, sizeof(job)));
+    task_group_spawn(job.ui->display->launches, run_job, mem_copy(&job, sizeof(job)));
     return 0;
 }
 

@@ -5,7 +5,7 @@
 #include "mux/format/scope.h"
 #include "mux/layout/pipe.h"
 
-enum { PATIENCE_MS = 10000, LOGGED_LINES = 100 };
+enum { TIMEOUT_MS = 10000, LOGGED_LINES = 100 };
 
 struct run {
     struct display *display;
@@ -54,7 +54,7 @@ static int run_shell(struct ui *ui, const struct action_call *call, struct error
         task_group_spawn(ui->display->jobs, run_and_report, run);
         return 0;
     }
-    run->deadline = call->script->is_starting ? clock_ms() + PATIENCE_MS : CLOCK_NEVER;
+    run->deadline = call->script->is_starting ? clock_ms() + TIMEOUT_MS : CLOCK_NEVER;
     /* Keys need not wait for this one, which does not decide where they go. */
     ui->waiting_lines--;
     display_redraw(ui->display);
@@ -72,7 +72,7 @@ static int weigh(struct ui *ui, const struct action_call *call, struct error *er
         return format_holds(&source, call->operands[0]);
     struct shell_line line = scope_shell_line(scope, call->operands[0]);
     const int status =
-        shell_line_run(call->script->task, &line, NULL, clock_ms() + PATIENCE_MS, NULL, error);
+        shell_line_run(call->script->task, &line, NULL, clock_ms() + TIMEOUT_MS, NULL, error);
     shell_line_free(&line);
     return status < 0 ? status : status == 0;
 }

@@ -91,7 +91,7 @@ static void set(struct display *display, const struct buf *text)
     buf_free(&clipboard->due);
     buf_append(&clipboard->due, text->data, text->length);
     if (!clipboard->tool_runs)
-        task_group_spawn(display->errands, run_tool, clipboard);
+        task_group_spawn(display->launches, run_tool, clipboard);
     clipboard->tool_runs = true;
 }
 
@@ -122,7 +122,7 @@ void clipboard_pipe(struct display *display, struct shell_line line, const struc
     struct piping *piping = MEM_NEW(struct piping);
     piping->line = line;
     buf_append(&piping->text, text->data, text->length);
-    task_group_spawn(display->errands, run_pipe, piping);
+    task_group_spawn(display->launches, run_pipe, piping);
 }
 
 void clipboard_offer(struct display *display, const char *pane_name, const struct buf *text)

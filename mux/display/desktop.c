@@ -11,7 +11,7 @@
 
 enum { RUN_MS = 30000 };
 
-struct errand {
+struct launch {
     struct display *display;
     const struct client *client;
     uint64_t key;
@@ -20,47 +20,47 @@ struct errand {
 
 static void notify(struct task *task, void *argument)
 {
-    struct errand *errand = argument;
-    struct display *display = errand->display;
+    struct launch *launch = argument;
+    struct display *display = launch->display;
     struct error error;
-    const bool sends = notice_claim(task, errand->key) && errand->text;
-    const int result = sends ? notice_send(task, errand->client, errand->text, &error) : 0;
+    const bool sends = notice_claim(task, launch->key) && launch->text;
+    const int result = sends ? notice_send(task, launch->client, launch->text, &error) : 0;
     if (result == -ENOTSUP && display->tty.entered) {
-        tty_notify(&display->tty, errand->text);
+        tty_notify(&display->tty, launch->text);
         display_ring(display);
         display_redraw(display);
     } else if (result < 0 && result != -ENOTSUP && !task_is_cancelled(task)) {
         messages_show(display, "%s", error.text);
     }
-    free(errand->text);
-    free(errand);
+    free(launch->text);
+    free(launch);
 }
 
 static void open_url(struct task *task, void *argument)
 {
-    struct errand *errand = argument;
+    struct launch *launch = argument;
     char *const script = OPENER;
-    char *const argv[] = {"sh", "-c", script, "easel", errand->text, NULL};
+    char *const argv[] = {"sh", "-c", script, "easel", launch->text, NULL};
     struct process_output output;
     if (process_run(task, argv, clock_ms() + RUN_MS, &output, NULL) < 0 || output.status != 0)
-        messages_show(errand->display,
+        messages_show(launch->display,
                       "found no browser: install xdg-open, set BROWSER, or copy it");
     process_output_free(&output);
-    free(errand->text);
-    free(errand);
+    free(launch->text);
+    free(launch);
 }
 
 void desktop_notify(struct display *display, const struct client *client, uint64_t key,
                     const char *text)
 {
-    struct errand *errand = MEM_NEW(struct errand);
-    *errand = (struct errand){display, client, key, mem_string(text)};
-    task_group_spawn(display->errands, notify, errand);
+    struct launch *launch = MEM_NEW(struct launch);
+    *launch = (struct launch){display, client, key, mem_string(text)};
+    task_group_spawn(display->launches, notify, launch);
 }
 
 void desktop_open(struct display *display, const char *url)
 {
-    struct errand *errand = MEM_NEW(struct errand);
-    *errand = (struct errand){.display = display, .text = mem_string(url)};
-    task_group_spawn(display->errands, open_url, errand);
+    struct launch *launch = MEM_NEW(struct launch);
+    *launch = (struct launch){.display = display, .text = mem_string(url)};
+    task_group_spawn(display->launches, open_url, launch);
 }

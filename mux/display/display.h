@@ -26,8 +26,8 @@ struct display {
     uint64_t pending_writes; /* of the mounts */
     uint64_t conflicts;
 
-    struct task_group *jobs;    /* cancelled when the screen ends */
-    struct task_group *errands; /* waited for, briefly, when it ends */
+    struct task_group *jobs;     /* cancelled when the screen ends */
+    struct task_group *launches; /* waited for, briefly, when it ends */
 
     bool stale;        /* the screen may not show the state */
     uint64_t repaints; /* counts the requests to paint every cell again */

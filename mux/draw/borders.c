@@ -9,7 +9,7 @@ struct borders {
     struct tty *tty;
     struct tile *root; /* NULL while one pane is shown alone */
     struct rect area;  /* of the tiles */
-    struct rect halo;
+    struct rect outline;
 };
 
 static bool is_border(const struct borders *borders, int x, int y)
@@ -35,7 +35,8 @@ static void paint_run(const struct borders *borders, int x, int y, int length, b
         if (i > 0 && !stacked)
             abilities_move(&tty->abilities, x, y, &tty->frame);
         pen_set_style(
-            &pen, tty->looks[rect_holds(borders->halo, x, y) ? TONE_BORDER_FOCUSED : TONE_BORDER]);
+            &pen,
+            tty->looks[rect_holds(borders->outline, x, y) ? TONE_BORDER_FOCUSED : TONE_BORDER]);
         pen_put(&pen, glyph, strlen(glyph), 1);
         *(stacked ? &x : &y) += 1;
     }
@@ -43,19 +44,19 @@ static void paint_run(const struct borders *borders, int x, int y, int length, b
 }
 
 /* Two panes share their only border, so each gets half of it. */
-static struct rect focus_halo(const struct window *window)
+static struct rect focus_outline(const struct window *window)
 {
     const struct rect area = window->focused->area;
-    struct rect halo = {area.x - 1, area.y - 1, area.width + 2, area.height + 2};
+    struct rect outline = {area.x - 1, area.y - 1, area.width + 2, area.height + 2};
     if (tile_count(window->root) != 2 || layout_border_status(window->layout) != BORDER_STATUS_OFF)
-        return halo;
+        return outline;
     bool stacked = window->root->stacked;
-    int *length = stacked ? &halo.width : &halo.height;
+    int *length = stacked ? &outline.width : &outline.height;
     if (tile_first(window->root)->pane == window->focused)
         *length /= 2;
     else
-        *(stacked ? &halo.x : &halo.y) += *length / 2;
-    return halo;
+        *(stacked ? &outline.x : &outline.y) += *length / 2;
+    return outline;
 }
 
 static void paint_inside(const struct borders *borders, const struct tile *tile)
@@ -90,7 +91,7 @@ void borders_paint(struct ui *ui)
     const struct rect own = window->focused->area;
     const bool is_alone = own.width == area.width && own.height == area.height;
     const struct borders borders = {ui->tty, is_alone ? NULL : window->root, area,
-                                    focus_halo(window)};
+                                    focus_outline(window)};
     const int side = layout_border_status(ui->layout);
     if (!is_alone)
         paint_inside(&borders, window->root);

@@ -204,7 +204,7 @@ bool decoder_next(struct decoder *decoder, bool overdue, struct decoded *decoded
     return used > 0;
 }
 
-int decoder_patience(const struct decoder *decoder, int escape_ms)
+int decoder_timeout(const struct decoder *decoder, int escape_ms)
 {
     if (decoder->pasting)
         return DECODER_PASTE_MS;

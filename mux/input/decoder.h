@@ -38,10 +38,10 @@ struct decoder {
 };
 
 void decoder_free(struct decoder *decoder);
-/* False if more bytes are needed. `overdue` says that none came within decoder_patience. */
+/* False if more bytes are needed. `overdue` says that none came within decoder_timeout. */
 bool decoder_next(struct decoder *decoder, bool overdue, struct decoded *decoded);
 /* How many milliseconds to wait for the rest of what has begun; -1 if nothing has. `escape_ms` is
  * for what may be a key as well as a beginning. */
-int decoder_patience(const struct decoder *decoder, int escape_ms);
+int decoder_timeout(const struct decoder *decoder, int escape_ms);
 /* Takes a long run of plain text in one piece: a paste from a terminal that does not mark them. */
 bool decoder_take_burst(struct decoder *decoder, struct vt_input *input);

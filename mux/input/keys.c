@@ -191,9 +191,9 @@ void keys_keep_reading(struct task *task, void *argument)
     struct ui *ui = keys->ui;
     struct decoder *decoder = &keys->decoder;
     for (;;) {
-        int patience =
-            decoder_patience(decoder, LARGER(config_number(ui->config, OPTION_ESCAPE_TIME), 1));
-        int64_t deadline = patience < 0 ? CLOCK_NEVER : clock_ms() + patience;
+        int timeout =
+            decoder_timeout(decoder, LARGER(config_number(ui->config, OPTION_ESCAPE_TIME), 1));
+        int64_t deadline = timeout < 0 ? CLOCK_NEVER : clock_ms() + timeout;
         int result = io_read(task, ui->tty->input, &decoder->unread, READ_SIZE, deadline, NULL);
         if (result == -ECANCELED)
             return;

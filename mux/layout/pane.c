@@ -152,7 +152,7 @@ void pane_release(struct pane *pane)
     pipe_close(pane);
     layout_forget_pane(pane->layout, pane);
     list_remove(list_of(pane), &pane->link);
-    task_group_spawn(pane->layout->display->errands, see_off, pane);
+    task_group_spawn(pane->layout->display->launches, see_off, pane);
 }
 
 void pane_close(struct pane *pane, bool kills)

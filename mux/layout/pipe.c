@@ -71,7 +71,7 @@ int pipe_open(struct pane *pane, const struct shell_line *line, struct error *er
                                 .process = process,
                                 .input = io_adopt(loop, ends[1])};
     terminal_tap(pane->terminal, take_output, pane->pipe);
-    task_group_spawn(pane->layout->display->errands, feed, pane->pipe);
+    task_group_spawn(pane->layout->display->launches, feed, pane->pipe);
     return 0;
 }
 

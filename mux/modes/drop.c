@@ -184,7 +184,7 @@ static struct drop *start(struct ui *ui, struct pane *pane)
     struct drop *drop = MEM_NEW(struct drop);
     *drop = (struct drop){.ui = ui, .pane = pane, .sandbox = pane->sandbox, .fd = -1};
     list_append(&ui->drops, &drop->link);
-    drop->task = task_group_spawn(ui->display->errands, carry, drop);
+    drop->task = task_group_spawn(ui->display->launches, carry, drop);
     return drop;
 }
 

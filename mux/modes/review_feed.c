@@ -1,6 +1,6 @@
 #include "mux/modes/review_feed.h"
 
-#include "client/history/reversal.h"
+#include "client/history/revert.h"
 #include "client/history/wording.h"
 #include "core/base/text.h"
 
@@ -178,7 +178,7 @@ static void fetch_log(struct task *task, struct feeder *feeder)
     clear_diff(&feeder->feed.diff);
 }
 
-static void tell_outcome(const struct feeder *feeder, const struct reversal_outcome *outcome)
+static void tell_outcome(const struct feeder *feeder, const struct revert_outcome *outcome)
 {
     struct display *display = feeder->ui->display;
     const struct strings *list = outcome->unstored.count   ? &outcome->unstored
@@ -198,20 +198,20 @@ static void tell_outcome(const struct feeder *feeder, const struct reversal_outc
 
 static void undo(struct task *task, struct feeder *feeder)
 {
-    struct reversal reversal = {.sandbox = feeder->sandbox,
-                                .step = feeder->undoing.step,
-                                .forces = feeder->forces,
-                                .paths = paths_of(&feeder->undoing),
-                                .warn = feeder->ui->options->before_rewriting};
-    struct reversal_outcome outcome = {0};
+    struct revert revert = {.sandbox = feeder->sandbox,
+                            .step = feeder->undoing.step,
+                            .forces = feeder->forces,
+                            .paths = paths_of(&feeder->undoing),
+                            .warn = feeder->ui->options->before_rewriting};
+    struct revert_outcome outcome = {0};
     struct error error;
     feeder->ui->options->await_saves(task, feeder->sandbox);
-    if (reversal_run(task, &reversal, &outcome, &error) < 0)
+    if (revert_run(task, &revert, &outcome, &error) < 0)
         messages_show(feeder->ui->display, "%s", error.text);
     else
         tell_outcome(feeder, &outcome);
-    reversal_free(&outcome);
-    strings_free(&reversal.paths);
+    revert_free(&outcome);
+    strings_free(&revert.paths);
     review_subject_set(&feeder->undoing, NULL);
     feeder->wants_log = true;
 }

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         drain(&decoder, piece % 7 == 0, &sent);
     }
     drain(&decoder, true, &sent);
-    assert(decoder_patience(&decoder, 1) < 0);
+    assert(decoder_timeout(&decoder, 1) < 0);
     buf_free(&sent);
     decoder_free(&decoder);
     return 0;

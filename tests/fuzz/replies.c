@@ -13,7 +13,7 @@
 #include <assert.h>
 #include <string.h>
 
-static void judge(const cJSON *policy)
+static void detector(const cJSON *policy)
 {
     struct strings injections = {0};
     strings_add(&injections, "github");
@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct report report;
     if (sandboxes_parse(reply, &report, &error) == 0)
         assert(!strchr(report.id, '/') && (!report.label || !strchr(report.label, '/')));
-    judge(report.egress);
+    detector(report.egress);
     json_time(reply, "endAt");
     struct event streamed;
     while (events_take(&text, &streamed, &decoded, &error) == 0)

@@ -36,7 +36,7 @@ unit_tests = {
     'fs/test_tree': fs_dep,
 
     'term/test_console': core_dep,
-    'term/test_judge': core_dep,
+    'term/test_detector': core_dep,
     'term/test_predictor': core_dep,
     'vt/test_emulator': core_dep,
     'vt/test_input': core_dep,

@@ -1,5 +1,5 @@
 #include "client/files/guest/events.h"
-#include "client/files/guest/older.h"
+#include "client/files/guest/old_guest.h"
 #include "client/files/guest/upload.h"
 #include "core/base/text.h"
 
@@ -143,7 +143,7 @@ static int apply_through_older(struct task *task, struct guest_files *files,
     struct files_batch empty = {.machine = batch->machine};
     int result = batch->machine != 0 ? apply_by(task, files, access, service, &empty, error) : 0;
     if (result == 0 && batch->count > 0)
-        result = older_apply(task, files, access, batch, error);
+        result = old_guest_apply(task, files, access, batch, error);
     empty.machine = 0;
     return result < 0 ? result : apply_by(task, files, access, service, &empty, error);
 }

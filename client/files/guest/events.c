@@ -91,7 +91,7 @@ static int take_event(struct guest_events *events, struct batch *batch, struct u
 /* Returns false if the channel ended otherwise than with its session. */
 static bool receive_events(struct task *task, struct guest_events *events)
 {
-    struct records records = {.channel = events->channel, .patience_ms = CLOCK_NEVER};
+    struct records records = {.channel = events->channel, .timeout_ms = CLOCK_NEVER};
     struct batch *batch = MEM_NEW(struct batch);
     int64_t second_ends = 0;
     int spent = 0;

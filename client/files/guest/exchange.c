@@ -8,7 +8,7 @@ int exchange_open(struct task *task, struct guest_files *files, const struct acc
                   struct error *error)
 {
     *exchange = (struct exchange){.files = files, .access = access};
-    exchange->records.patience_ms = sandbox_settings(files->sandbox)->timeout_ms;
+    exchange->records.timeout_ms = sandbox_settings(files->sandbox)->timeout_ms;
     int result = link_await(task, files->link, access, error);
     if (result == 0 && files->events)
         guest_events_subscribe(task, files->events);
@@ -19,7 +19,7 @@ int exchange_open(struct task *task, struct guest_files *files, const struct acc
                            &exchange->records.channel, error);
     buf_free(&opening);
     if (result == 0)
-        channel_set_patience(exchange->records.channel, 0);
+        channel_set_outage_limit(exchange->records.channel, 0);
     return result;
 }
 

@@ -5,7 +5,7 @@ client_sources += files(
     'exchange.c',
     'list.c',
     'lock.c',
-    'older.c',
+    'old_guest.c',
     'read.c',
     'upload.c',
 )

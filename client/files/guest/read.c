@@ -64,7 +64,7 @@ int guest_fetch(struct task *task, void *self, const struct access *access,
 struct reading {
     struct files_range *range;
     bool is_kept;
-    bool shuns_endpoints;
+    bool avoids_endpoints;
     bool must_repeat;
     struct error local_failure; /* of this machine's disk, whose code the caller gets as it is */
 };
@@ -92,7 +92,7 @@ static int take_staged(struct task *task, struct exchange *exchange, struct read
     struct files_range *range = reading->range;
     char *path = message_unpack_absolute_path(in);
     const uint64_t size = unpack_at_most(in, range->size);
-    in->failed |= reading->shuns_endpoints || range->received > 0 || size == 0;
+    in->failed |= reading->avoids_endpoints || range->received > 0 || size == 0;
     const int result = exchange_check(in, error);
     if (result == 0) {
         struct body_sink sink = {
@@ -123,14 +123,14 @@ static int talk_read(struct task *task, struct exchange *exchange, void *context
 {
     struct reading *reading = context;
     struct files_range *range = reading->range;
-    reading->shuns_endpoints |= range->size < FILES_SMALL_MAX || !exchange_has_endpoints(exchange);
+    reading->avoids_endpoints |= range->size < FILES_SMALL_MAX || !exchange_has_endpoints(exchange);
     range->received = 0;
     struct buf *request = &exchange->records.draft;
     pack_number(request, reading->is_kept);
     pack_text(request, range->path);
     pack_number(request, range->offset);
     pack_number(request, range->size);
-    pack_number(request, !reading->shuns_endpoints);
+    pack_number(request, !reading->avoids_endpoints);
     int result = exchange_end_request(task, exchange, error);
     while (result == 0 && !reading->must_repeat) {
         struct unpack in;
@@ -156,7 +156,7 @@ static int read_range(struct task *task, struct guest_files *files, const struct
     struct reading reading = {.range = range, .is_kept = is_kept};
     int result = 0;
     do {
-        reading.shuns_endpoints = reading.must_repeat;
+        reading.avoids_endpoints = reading.must_repeat;
         reading.must_repeat = false;
         result = exchange_run(task, files, access, SERVICE_FILES_READ,
                               is_bulk ? WIRE_BULK : WIRE_NORMAL, talk_read, &reading, error);

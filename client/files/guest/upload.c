@@ -45,20 +45,20 @@ static bool stage_part(struct task *task, struct upload *upload, struct body_sou
 {
     struct exchange *exchange = upload->exchange;
     records_post_rest(&exchange->records);
-    upload->shuns_endpoints = !obtain_stage(task, upload);
-    if (upload->shuns_endpoints)
+    upload->avoids_endpoints = !obtain_stage(task, upload);
+    if (upload->avoids_endpoints)
         return false;
     char *path = mem_format("%s/%" PRIu64, upload->stage_folder, upload->records);
     part.progress = (struct body_progress){report_part, upload};
-    upload->shuns_endpoints = endpoints_write(task, exchange->files->sandbox, exchange->access,
-                                              path, &part, 0644, NULL) < 0;
-    if (!upload->shuns_endpoints) {
+    upload->avoids_endpoints = endpoints_write(task, exchange->files->sandbox, exchange->access,
+                                               path, &part, 0644, NULL) < 0;
+    if (!upload->avoids_endpoints) {
         pack_number(&exchange->records.draft, PIECE_STAGED);
         pack_text(&exchange->records.draft, path);
         pack_number(&exchange->records.draft, part.size);
     }
     free(path);
-    return !upload->shuns_endpoints;
+    return !upload->avoids_endpoints;
 }
 
 static int draft_bytes(struct upload *upload, const struct body_source *part)
@@ -81,7 +81,8 @@ static int send_bytes(struct task *task, struct upload *upload, int fd, struct f
         struct body_source part = {.fd = fd, .offset = piece.offset};
         part.size = SMALLER(piece.size, (uint64_t)BODY_LIMIT);
         const bool may_stage = part.size >= FILES_SMALL_MAX && !plainly &&
-                               !upload->shuns_endpoints && exchange_has_endpoints(upload->exchange);
+                               !upload->avoids_endpoints &&
+                               exchange_has_endpoints(upload->exchange);
         if (!may_stage || !stage_part(task, upload, part)) {
             part.size = SMALLER(piece.size, (uint64_t)MESSAGE_PIECE_SIZE);
             result = draft_bytes(upload, &part);

@@ -12,7 +12,7 @@ struct upload {
     struct exchange stage; /* keeps the guest's folder for uploads in being */
     char *stage_folder;
     bool is_for_older; /* in the first release's words */
-    bool shuns_endpoints;
+    bool avoids_endpoints;
     struct error local_failure; /* a body could not be read */
 };
 

@@ -2,12 +2,12 @@
 
 #include "client/link/share/address.h"
 #include "client/link/share/message.h"
-#include "client/link/share/trunk.h"
+#include "client/link/share/upstream.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/facts.h"
 #include "client/sandbox/gate.h"
-#include "client/sandbox/hearsay.h"
 #include "client/sandbox/news.h"
+#include "client/sandbox/shared_report.h"
 #include "core/base/file.h"
 #include "core/base/session.h"
 #include "core/base/unix_socket.h"
@@ -97,7 +97,7 @@ static int ask(struct task *task, struct asking *asking, bool may_start)
     if (result == 0)
         result = share_receive(task, talk, deadline, &in);
     if (result == SHARE_UP)
-        hearsay_take(sandbox_provider(asking->sandbox), &in);
+        shared_report_take(sandbox_provider(asking->sandbox), &in);
     if (result == -ETIMEDOUT)
         share_remove_socket(task, asking->address, socket);
     if (result < 0)
@@ -108,7 +108,7 @@ static int ask(struct task *task, struct asking *asking, bool may_start)
 static bool is_vouched_for(const struct sandbox *sandbox)
 {
     const int64_t heard_at = gate_heard_at(sandbox);
-    return heard_at > 0 && clock_ms() - heard_at < TRUNK_REPORT_LASTS_MS;
+    return heard_at > 0 && clock_ms() - heard_at < UPSTREAM_REPORT_LASTS_MS;
 }
 
 static int pass_gate(struct task *task, struct sandbox *sandbox, const struct access *access,
@@ -127,7 +127,7 @@ static int take_outcome(const struct asking *asking, struct unpack *in, struct d
     const enum error_kind kind = (enum error_kind)unpack_number(in);
     char *text = unpack_text(in, ERROR_TEXT_SIZE);
     dialled->machine = unpack_number(in);
-    hearsay_take(sandbox_provider(asking->sandbox), in);
+    shared_report_take(sandbox_provider(asking->sandbox), in);
     const int result = code < 0 ? error_mark(error, error_set(error, code, "%s", text), kind) : 0;
     free(text);
     return result;
@@ -138,7 +138,7 @@ static int join(struct task *task, struct asking *asking, const struct access *a
 {
     struct share_talk *talk = &asking->talk;
     pack_number(&talk->draft, access->intent == ACCESS_WAKES);
-    hearsay_pack(asking->sandbox, &talk->draft);
+    shared_report_pack(asking->sandbox, &talk->draft);
     int result = share_send(task, talk, SHARE_JOIN, clock_ms() + ANSWER_MS);
     struct unpack in;
     while (result >= 0 && (result = share_receive(task, talk, CLOCK_NEVER, &in)) == SHARE_LOG) {
@@ -206,7 +206,7 @@ static bool find_or_prepare(struct task *task, struct sandbox *sandbox, bool is_
     share_hang_up(task, &asking.talk);
     if (!is_up && is_for_use && gate_may_presume(sandbox) && facts_are_known(sandbox) &&
         connect_to(task, &asking, true) == 0) {
-        hearsay_pack(sandbox, &asking.talk.draft);
+        shared_report_pack(sandbox, &asking.talk.draft);
         share_send(task, &asking.talk, SHARE_PREPARE, clock_ms() + ANSWER_MS);
     }
     share_hang_up(task, &asking.talk);

@@ -15,13 +15,13 @@
 enum { SHARE_LISTENER_FD = 3 };
 
 enum share_message {
-    SHARE_PREPARE, /* hearsay, of a sandbox that is about to be joined */
+    SHARE_PREPARE, /* a shared report, of a sandbox that is about to be joined */
     SHARE_ASK,     /* a sandbox's id */
-    SHARE_UP,      /* hearsay */
+    SHARE_UP,      /* a shared report */
     SHARE_DOWN,
-    SHARE_JOIN,    /* whether the user asked for it; hearsay */
+    SHARE_JOIN,    /* whether the user asked for it; a shared report */
     SHARE_LOG,     /* a line */
-    SHARE_OUTCOME, /* an error's code, kind and text; the machine; hearsay */
+    SHARE_OUTCOME, /* an error's code, kind and text; the machine; a shared report */
 };
 
 struct share_talk {

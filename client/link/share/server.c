@@ -2,8 +2,8 @@
 
 #include "client/link/share/address.h"
 #include "client/link/share/message.h"
-#include "client/link/share/trunk.h"
-#include "client/sandbox/hearsay.h"
+#include "client/link/share/upstream.h"
+#include "client/sandbox/shared_report.h"
 #include "core/base/text.h"
 #include "core/link/relay.h"
 
@@ -18,7 +18,7 @@ struct share_server {
     char *address;
     uint64_t socket;
     struct io *listener;
-    struct trunks trunks;
+    struct upstreams upstreams;
     struct task_group *tasks;
     struct list askers;
 };
@@ -72,14 +72,14 @@ static void await_hang_up(struct task *task, void *argument)
         task_cancel(asker->task);
 }
 
-static int join(struct task *task, struct asker *asker, struct trunk *trunk, bool is_use,
+static int join(struct task *task, struct asker *asker, struct upstream *upstream, bool is_use,
                 struct channel **channel, struct error *error)
 {
     struct task_group *helpers = task_group_new(task_loop(task));
     task_group_spawn(helpers, await_hang_up, asker);
     task_group_spawn(helpers, keep_sending_log, asker);
     asker->is_waiting = true;
-    const int result = trunk_join(task, trunk, is_use, channel, error);
+    const int result = upstream_join(task, upstream, is_use, channel, error);
     asker->is_waiting = false;
     task_group_close(task, helpers);
     send_log(task, asker);
@@ -100,23 +100,23 @@ static void relay(struct task *task, struct asker *asker, struct channel *channe
 static void serve_join(struct task *task, struct asker *asker, struct unpack *in)
 {
     const bool is_use = unpack_number(in);
-    struct sandbox *sandbox = hearsay_take(asker->server->provider, in);
+    struct sandbox *sandbox = shared_report_take(asker->server->provider, in);
     if (!sandbox)
         return;
-    struct trunk *trunk = trunk_of(&asker->server->trunks, sandbox);
+    struct upstream *upstream = upstream_of(&asker->server->upstreams, sandbox);
     struct channel *channel = NULL;
     struct error error = {0};
-    const int result = join(task, asker, trunk, is_use, &channel, &error);
+    const int result = join(task, asker, upstream, is_use, &channel, &error);
     struct buf *draft = &asker->talk.draft;
     pack_signed(draft, result);
     pack_number(draft, error.kind);
     pack_text(draft, error.text);
-    pack_number(draft, trunk_machine(trunk));
-    hearsay_pack(sandbox, draft);
+    pack_number(draft, upstream_machine(upstream));
+    shared_report_pack(sandbox, draft);
     if (share_send(task, &asker->talk, SHARE_OUTCOME, CLOCK_NEVER) == 0 && result == 0)
         relay(task, asker, channel);
     if (result == 0)
-        trunk_leave(trunk, channel);
+        upstream_leave(upstream, channel);
 }
 
 static int serve_ask(struct task *task, struct asker *asker, struct unpack *in)
@@ -124,17 +124,17 @@ static int serve_ask(struct task *task, struct asker *asker, struct unpack *in)
     char *id = unpack_text(in, in->left);
     const struct sandbox *sandbox = provider_sandbox_by_id(asker->server->provider, id);
     free(id);
-    const bool is_up = trunks_reach(&asker->server->trunks, sandbox);
+    const bool is_up = upstreams_has(&asker->server->upstreams, sandbox);
     if (is_up)
-        hearsay_pack(sandbox, &asker->talk.draft);
+        shared_report_pack(sandbox, &asker->talk.draft);
     return share_send(task, &asker->talk, is_up ? SHARE_UP : SHARE_DOWN, CLOCK_NEVER);
 }
 
 static void serve_prepare(struct share_server *server, struct unpack *in)
 {
-    struct sandbox *sandbox = hearsay_take(server->provider, in);
+    struct sandbox *sandbox = shared_report_take(server->provider, in);
     if (sandbox)
-        trunk_prepare(trunk_of(&server->trunks, sandbox));
+        upstream_prepare(upstream_of(&server->upstreams, sandbox));
 }
 
 static void serve(struct task *task, void *argument)
@@ -151,7 +151,7 @@ static void serve(struct task *task, void *argument)
         serve_join(task, asker, &in);
     share_hang_up(task, talk);
     list_remove(&asker->server->askers, &asker->link);
-    condition_signal(&asker->server->trunks.changed);
+    condition_signal(&asker->server->upstreams.changed);
     free(asker);
 }
 
@@ -168,7 +168,7 @@ static void accept_askers(struct task *task, void *argument)
         *asker = (struct asker){.server = server, .fd = fd};
         list_append(&server->askers, &asker->link);
         asker->task = task_group_spawn(server->tasks, serve, asker);
-        condition_signal(&server->trunks.changed);
+        condition_signal(&server->upstreams.changed);
     }
 }
 
@@ -187,7 +187,7 @@ int share_server_open(struct provider *provider, const char *address, struct sha
     *server = MEM_NEW(struct share_server);
     **server =
         (struct share_server){.provider = provider, .address = own, .socket = share_socket_at(own)};
-    hearsay_only(provider);
+    shared_report_keep_no_listing(provider);
     client_on_log(provider_client(provider), pass_log, *server);
     return 0;
 }
@@ -198,8 +198,8 @@ void share_server_run(struct task *task, struct share_server *server)
     server->tasks = task_group_new(task_loop(task));
     task_group_spawn(server->tasks, accept_askers, server);
     for (int result = 0; result == 0;) {
-        const bool is_idle = server->askers.count == 0 && server->trunks.connected.count == 0;
-        result = condition_wait(task, &server->trunks.changed,
+        const bool is_idle = server->askers.count == 0 && server->upstreams.connected.count == 0;
+        result = condition_wait(task, &server->upstreams.changed,
                                 is_idle ? clock_ms() + IDLE_MS : CLOCK_NEVER);
     }
     share_remove_socket(task, server->address, server->socket);

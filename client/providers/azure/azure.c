@@ -27,8 +27,8 @@ static char *address(const struct provider_settings *settings)
     return group;
 }
 
-static int reach(struct task *task, struct provider *provider, const char *refused,
-                 struct destination *destination, struct error *error)
+static int find_destination(struct task *task, struct provider *provider, const char *refused,
+                            struct destination *destination, struct error *error)
 {
     const struct azure_settings *own = azure_settings(provider);
     const char *const parts[][2] = {{"subscriptions", own->subscription},
@@ -40,11 +40,11 @@ static int reach(struct task *task, struct provider *provider, const char *refus
         text_append_url_part(&prefix, parts[i][1]);
     }
     destination->prefix = buf_take(&prefix);
-    return entra_reach(task, provider, refused, destination, error);
+    return entra_find_destination(task, provider, refused, destination, error);
 }
 
 static const struct service service = {
-    .reach = reach,
+    .find_destination = find_destination,
     .finish_url = entra_add_version,
     .judge = entra_judge,
     .explain_denial = entra_explain_denial,

@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-int entra_reach(struct task *task, struct provider *provider, const char *refused,
-                struct destination *destination, struct error *error)
+int entra_find_destination(struct task *task, struct provider *provider, const char *refused,
+                           struct destination *destination, struct error *error)
 {
     destination->endpoint = mem_string(provider_settings(provider)->endpoint);
     return token_get(task, provider, refused, &destination->token, error);

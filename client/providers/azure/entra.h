@@ -4,8 +4,8 @@
 #include "client/rest/service.h"
 
 /* Sets the endpoint and the token. */
-int entra_reach(struct task *task, struct provider *provider, const char *refused,
-                struct destination *destination, struct error *error);
+int entra_find_destination(struct task *task, struct provider *provider, const char *refused,
+                           struct destination *destination, struct error *error);
 void entra_add_version(const struct provider *provider, struct buf *url);
 struct verdict entra_judge(const struct http_reply *reply, const cJSON *body, bool is_empty);
 int entra_explain_denial(struct provider *provider, const char *token, int status,

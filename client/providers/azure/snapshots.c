@@ -14,7 +14,7 @@ static int snapshot(struct task *task, struct order *order, struct error *error)
                         .path = "/snapshot",
                         .json = body,
                         .wants_json = true,
-                        .extra_ms = SNAPSHOTS_PATIENCE_MS};
+                        .extra_ms = SNAPSHOTS_TIMEOUT_MS};
     int result = call_sandbox(task, order->parent, &access, &call, error);
     if (result == 0 && report_is_id(json_text(call.reply, "id")))
         order->snapshot = mem_string(json_text(call.reply, "id"));

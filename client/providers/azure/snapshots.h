@@ -3,6 +3,6 @@
 
 #include "client/sandbox/kind.h"
 
-enum { SNAPSHOTS_PATIENCE_MS = 10 * 60 * 1000 }; /* the local host may have to copy every file */
+enum { SNAPSHOTS_TIMEOUT_MS = 10 * 60 * 1000 }; /* the local host may have to copy every file */
 
 extern const struct kind_forking azure_forking;

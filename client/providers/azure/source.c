@@ -3,7 +3,7 @@
 #include "client/net/http.h"
 #include "client/providers/azure/jwt.h"
 #include "client/providers/azure/settings.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/text.h"
 #include "core/net/proxy.h"
 #include "core/task/process.h"

@@ -6,7 +6,7 @@
 #include "client/sandbox/endpoints.h"
 #include "client/sandbox/facts.h"
 #include "client/sandbox/gate.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/text.h"
 
 #include <string.h>
@@ -28,12 +28,12 @@ struct stream {
 };
 
 /* With streams to one sandbox, in this process. */
-enum experience { STREAM_UNTRIED, STREAM_WORKS, STREAM_REFUSED };
+enum stream_support { STREAM_UNTRIED, STREAM_WORKS, STREAM_REFUSED };
 
-static void *open_experience(struct sandbox *sandbox)
+static void *open_stream_support(struct sandbox *sandbox)
 {
     (void)sandbox;
-    return MEM_NEW(enum experience);
+    return MEM_NEW(enum stream_support);
 }
 
 static void send_frame(struct stream *stream, char *frame)
@@ -62,11 +62,11 @@ static bool may_be_refusal(const struct call *call, int code)
 static int upgrade(struct task *task, struct sandbox *sandbox, const struct access *access,
                    struct call *call, struct error *error)
 {
-    static const struct sandbox_part kind = {open_experience, sandbox_part_free};
-    enum experience *experience = sandbox_part(sandbox, &kind);
-    call->is_sent_once = *experience == STREAM_REFUSED;
+    static const struct sandbox_part kind = {open_stream_support, sandbox_part_free};
+    enum stream_support *stream_support = sandbox_part(sandbox, &kind);
+    call->is_sent_once = *stream_support == STREAM_REFUSED;
     int result = call_sandbox(task, sandbox, access, call, error);
-    bool is_refused = may_be_refusal(call, result) && *experience != STREAM_WORKS;
+    bool is_refused = may_be_refusal(call, result) && *stream_support != STREAM_WORKS;
     if (is_refused && sandbox_is_trouble(result)) {
         if (!takes_other_calls(task, sandbox))
             return result;
@@ -75,7 +75,7 @@ static int upgrade(struct task *task, struct sandbox *sandbox, const struct acce
         is_refused = may_be_refusal(call, result);
     }
     if (result == 0 || is_refused)
-        *experience = is_refused ? STREAM_REFUSED : STREAM_WORKS;
+        *stream_support = is_refused ? STREAM_REFUSED : STREAM_WORKS;
     if (!is_refused)
         return result;
     /* Without a status the cause lies on this side, and the error names it. */
@@ -127,7 +127,7 @@ static int explain_error_frame(struct task *task, const struct stream *stream, s
 {
     for (size_t i = 0; error && i < stream->secrets.count; i++) {
         const char *secret = stream->secrets.items[i];
-        if (strlen(secret) >= SHORTEST_SECRET && text_betrays(error->text, secret))
+        if (strlen(secret) >= SHORTEST_SECRET && text_leaks(error->text, secret))
             error_format(error, EREMOTEIO, "the service reports an error that quotes the request");
     }
     const bool had_stopped = !stream->has_heard && gate_look(task, stream->sandbox, NULL) == 0 &&

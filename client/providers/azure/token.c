@@ -1,7 +1,7 @@
 #include "client/providers/azure/token.h"
 
 #include "client/providers/azure/source.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/task/lock.h"

@@ -3,7 +3,7 @@
 #include "client/link/bootstrap.h"
 #include "client/providers/single.h"
 #include "client/sandbox/gate.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/file.h"
 #include "core/link/program_pipe.h"
 

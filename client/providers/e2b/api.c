@@ -13,8 +13,8 @@ enum {
     DATE_ERROR_MS = 3000,         /* a date has whole seconds, and takes a while to arrive */
 };
 
-static int reach(struct task *task, struct provider *provider, const char *refused,
-                 struct destination *destination, struct error *error)
+static int find_destination(struct task *task, struct provider *provider, const char *refused,
+                            struct destination *destination, struct error *error)
 {
     const char *key = NULL;
     const int result = e2b_key(task, provider, refused, &key, error);
@@ -44,7 +44,7 @@ static int explain_denial(struct provider *provider, const char *token, int stat
 }
 
 const struct service e2b_service = {
-    .reach = reach,
+    .find_destination = find_destination,
     .token_header = "X-API-Key",
     .judge = judge,
     .explain_denial = explain_denial,

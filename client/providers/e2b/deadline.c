@@ -12,31 +12,33 @@ enum {
     HOLD_SLACK_MS = 5000,
 };
 
-enum fate { FATE_PAUSED, FATE_DESTROYED, FATE_UNTOLD };
+enum on_timeout { ON_TIMEOUT_PAUSED, ON_TIMEOUT_DESTROYED, ON_TIMEOUT_UNKNOWN };
 
 /* Not every server says. */
-static enum fate fate_of(const struct sandbox *sandbox)
+static enum on_timeout on_timeout_of(const struct sandbox *sandbox)
 {
     const struct report *report = sandbox_report(sandbox);
     const cJSON *lifecycle = json_get(report->own, "lifecycle");
     if (json_text(lifecycle, "onTimeout"))
-        return json_says(lifecycle, "onTimeout", "pause") ? FATE_PAUSED : FATE_DESTROYED;
+        return json_says(lifecycle, "onTimeout", "pause") ? ON_TIMEOUT_PAUSED
+                                                          : ON_TIMEOUT_DESTROYED;
     if (json_get(report->own, "autoPause"))
-        return json_is_true(report->own, "autoPause") ? FATE_PAUSED : FATE_DESTROYED;
-    return *report->nonce ? FATE_PAUSED : FATE_UNTOLD;
+        return json_is_true(report->own, "autoPause") ? ON_TIMEOUT_PAUSED : ON_TIMEOUT_DESTROYED;
+    return *report->nonce ? ON_TIMEOUT_PAUSED : ON_TIMEOUT_UNKNOWN;
 }
 
 char *deadline_warning(const struct sandbox *sandbox)
 {
-    const enum fate fate = fate_of(sandbox);
-    if (fate == FATE_PAUSED || sandbox_state(sandbox) == SANDBOX_GONE)
+    const enum on_timeout on_timeout = on_timeout_of(sandbox);
+    if (on_timeout == ON_TIMEOUT_PAUSED || sandbox_state(sandbox) == SANDBOX_GONE)
         return NULL;
     return mem_format(
         "%sE2B will destroy it at its deadline, %s autoPause. easel puts that off only "
         "while it is connected: 'easel suspend' keeps the sandbox, and 'easel fork' "
         "makes a copy that is safe",
         sandbox_state(sandbox) == SANDBOX_RUNNING ? "" : "once it is woken, as a mount may do, ",
-        fate == FATE_DESTROYED ? "since it was made without" : "unless it was made with");
+        on_timeout == ON_TIMEOUT_DESTROYED ? "since it was made without"
+                                           : "unless it was made with");
 }
 
 int64_t deadline_seconds_for(int64_t idle_seconds)
@@ -47,7 +49,7 @@ int64_t deadline_seconds_for(int64_t idle_seconds)
 static int64_t own_seconds(const struct sandbox *sandbox)
 {
     const int64_t seconds = deadline_seconds_for(sandbox_report(sandbox)->idle_seconds);
-    return fate_of(sandbox) == FATE_PAUSED ? seconds : LARGER(seconds, FRAGILE_SECONDS);
+    return on_timeout_of(sandbox) == ON_TIMEOUT_PAUSED ? seconds : LARGER(seconds, FRAGILE_SECONDS);
 }
 
 static int64_t wanted_seconds(const struct sandbox *sandbox)
@@ -134,7 +136,7 @@ int deadline_hold(struct task *task, struct sandbox *sandbox, int64_t *milliseco
     if (result < 0 || sandbox_state(sandbox) != SANDBOX_RUNNING)
         return result;
     int64_t seconds = LARGER((*milliseconds + 999) / 1000, own_seconds(sandbox));
-    if (fate_of(sandbox) != FATE_PAUSED)
+    if (on_timeout_of(sandbox) != ON_TIMEOUT_PAUSED)
         seconds = LARGER(seconds, left_ms(sandbox) / 1000 + 1);
     result = set_deadline(task, sandbox, seconds, error);
     const int64_t deadline = sandbox_report(sandbox)->deadline;

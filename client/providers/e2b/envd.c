@@ -4,7 +4,7 @@
 #include "client/providers/e2b/deadline.h"
 #include "client/providers/e2b/settings.h"
 #include "client/sandbox/gate.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/base64.h"
 #include "core/base/text.h"
 #include "core/net/proxy.h"
@@ -102,11 +102,11 @@ static void add_headers(struct strings *headers, const struct sandbox *sandbox, 
 }
 
 static struct http_request request_for(const struct envd *process, const char *url,
-                                       const struct body_source *source, int64_t patience_ms)
+                                       const struct body_source *source, int64_t timeout_ms)
 {
     return (struct http_request){
         .route = {url, NULL, sandbox_settings(process->sandbox)->ca_file, process->proxy,
-                  patience_ms},
+                  timeout_ms},
         .method = "POST",
         .headers = process->headers.items,
         .source = source,
@@ -116,7 +116,7 @@ static struct http_request request_for(const struct envd *process, const char *u
 
 /* `fields` follows the process's id in the request. */
 static int call(struct task *task, const struct envd *process, const char *method, int64_t pid,
-                const char *fields, int64_t patience_ms, struct error *error)
+                const char *fields, int64_t timeout_ms, struct error *error)
 {
     char *url = mem_format("%s/process.Process/%s", process->base, method);
     char *body =
@@ -124,7 +124,7 @@ static int call(struct task *task, const struct envd *process, const char *metho
     const struct body_source source = {.bytes = body, .size = strlen(body)};
     struct buf answer = {0};
     struct body_sink sink = {.buf = &answer, .limit = REPLY_LIMIT};
-    struct http_request request = request_for(process, url, &source, patience_ms);
+    struct http_request request = request_for(process, url, &source, timeout_ms);
     request.content_type = "application/json";
     request.sink = &sink;
     struct http_reply reply;
@@ -151,7 +151,7 @@ void envd_stream_input(struct envd *process)
     process->feed = http_stream_open(client_multi(sandbox_client(process->sandbox)), &request);
 }
 
-static int feed(struct task *task, struct envd *process, const char *input, int64_t patience_ms,
+static int feed(struct task *task, struct envd *process, const char *input, int64_t timeout_ms,
                 struct error *error)
 {
     struct buf messages = process->feed_start;
@@ -160,7 +160,7 @@ static int feed(struct task *task, struct envd *process, const char *input, int6
     events_pack(&messages, json);
     free(json);
     const int result = http_stream_write(task, process->feed, messages.data, messages.length,
-                                         clock_ms() + patience_ms, error);
+                                         clock_ms() + timeout_ms, error);
     buf_free(&messages);
     return result;
 }
@@ -180,14 +180,14 @@ void envd_await_stream_end(struct task *task, struct envd *process)
 int envd_send(struct task *task, struct envd *process, const void *bytes, size_t length,
               struct error *error)
 {
-    const int64_t patience_ms = sandbox_settings(process->sandbox)->timeout_ms;
+    const int64_t timeout_ms = sandbox_settings(process->sandbox)->timeout_ms;
     struct buf input = {0};
     buf_append_text(&input, "\"input\":{\"stdin\":\"");
     base64_encode(&input, bytes, length);
     buf_append_text(&input, "\"}");
-    const int result = process->feed ? feed(task, process, buf_text(&input), patience_ms, error)
+    const int result = process->feed ? feed(task, process, buf_text(&input), timeout_ms, error)
                                      : call(task, process, "SendInput", process->pid,
-                                            buf_text(&input), patience_ms, error);
+                                            buf_text(&input), timeout_ms, error);
     buf_free(&input);
     return result < 0 && result != -ECANCELED ? error_prefix(error, -ECONNRESET, "cannot send")
                                               : result;

@@ -2,7 +2,7 @@
 
 #include "client/link/dial.h"
 #include "client/providers/single.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/unix_socket.h"
 #include "core/net/url.h"
 #include "core/task/lock.h"

@@ -1,7 +1,7 @@
 #include "client/providers/listen/listener.h"
 
 #include "client/providers/listen/listen.h"
-#include "client/sandbox/state.h"
+#include "client/sandbox/internal.h"
 #include "core/base/file.h"
 #include "core/base/unix_socket.h"
 #include "core/link/bridge.h"
@@ -102,9 +102,9 @@ static void take_gateway(struct task *task, void *argument)
 
 static struct websocket *take_spare(struct task *task, struct listener *listener)
 {
-    const int64_t patience_ms =
+    const int64_t timeout_ms =
         listener->connections > 0 ? listener->provider->settings->timeout_ms : GATEWAY_WAIT_MS;
-    for (const int64_t deadline = clock_ms() + patience_ms; !listener->spare;) {
+    for (const int64_t deadline = clock_ms() + timeout_ms; !listener->spare;) {
         if (condition_wait(task, &listener->changed, deadline) < 0)
             return NULL;
     }

@@ -19,13 +19,13 @@ static char *address(const struct provider_settings *settings)
     return places_path(PLACE_DATA, "local");
 }
 
-static int reach(struct task *task, struct provider *provider, const char *refused,
-                 struct destination *destination, struct error *error)
+static int find_destination(struct task *task, struct provider *provider, const char *refused,
+                            struct destination *destination, struct error *error)
 {
     (void)provider, (void)refused;
     destination->prefix =
         mem_string("/subscriptions/local/resourceGroups/local/sandboxGroups/local");
-    return local_host_reach(task, &destination->endpoint, &destination->token, error);
+    return local_host_find(task, &destination->endpoint, &destination->token, error);
 }
 
 static int explain_denial(struct provider *provider, const char *token, int status,
@@ -37,7 +37,7 @@ static int explain_denial(struct provider *provider, const char *token, int stat
 }
 
 static const struct service service = {
-    .reach = reach,
+    .find_destination = find_destination,
     .finish_url = entra_add_version,
     .is_direct = true,
     .judge = entra_judge,
@@ -63,7 +63,7 @@ static int create(struct task *task, struct provider *provider, const struct ord
     if (order->snapshot)
         cJSON_AddTrueToObject(json_get(json_get(body, "sourcesRef"), "snapshot"), "consume");
     struct call call = {.json = body,
-                        .extra_ms = order->snapshot || order->image ? SNAPSHOTS_PATIENCE_MS : 0};
+                        .extra_ms = order->snapshot || order->image ? SNAPSHOTS_TIMEOUT_MS : 0};
     const int result = sandboxes_create(task, provider, order, &call, report, error);
     cJSON_Delete(body);
     return result;

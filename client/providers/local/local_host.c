@@ -61,7 +61,7 @@ static int start_host(struct task *task, struct error *error)
     return result == 0 || result == -ECANCELED ? result : -EIO;
 }
 
-int local_host_reach(struct task *task, char **endpoint, char **token, struct error *error)
+int local_host_find(struct task *task, char **endpoint, char **token, struct error *error)
 {
     int result = read_host_file(endpoint, token, error);
     if (result == SANDBOX_UNREACHABLE && (result = start_host(task, error)) == 0)

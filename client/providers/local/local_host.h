@@ -7,6 +7,6 @@
 /* Without any there is no need to start it for a listing. */
 bool local_host_has_sandboxes(void);
 /* Its URL and its token, both to free. */
-int local_host_reach(struct task *task, char **endpoint, char **token, struct error *error);
+int local_host_find(struct task *task, char **endpoint, char **token, struct error *error);
 /* What the host has to say about a new sandbox, to free; or NULL. */
 char *local_host_notice(const char *id);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { REFERENCE_LIMIT = 4096, POLL_MS = 100, REMOVAL_PATIENCE_MS = 600000 };
+enum { REFERENCE_LIMIT = 4096, POLL_MS = 100, REMOVAL_TIMEOUT_MS = 600000 };
 
 #define MACHINE_IMAGE "ubuntu"
 
@@ -133,7 +133,7 @@ static int remove_image(struct task *task, struct provider *provider, const char
                         struct error *error)
 {
     char *path = mem_format("/diskimages/%s", id);
-    struct call call = {.method = "DELETE", .path = path, .extra_ms = REMOVAL_PATIENCE_MS};
+    struct call call = {.method = "DELETE", .path = path, .extra_ms = REMOVAL_TIMEOUT_MS};
     const int result = call_send(task, provider, &call, error);
     cJSON_Delete(call.reply);
     free(path);

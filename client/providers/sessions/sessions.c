@@ -61,7 +61,7 @@ static char *address(const struct provider_settings *settings)
 }
 
 static const struct service service = {
-    .reach = entra_reach,
+    .find_destination = entra_find_destination,
     .finish_url = entra_add_version,
     .bad_token_status = 403,
     .judge = entra_judge,

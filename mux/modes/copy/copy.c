@@ -24,7 +24,7 @@ static uint64_t lowest_top(const struct copy *copy)
 void copy_follow_cursor(struct copy *copy)
 {
     const struct scrollback_range range = scrollback_range(copy->scrollback);
-    const uint64_t oldest = passage_oldest(copy->scrollback);
+    const uint64_t oldest = logical_line_oldest(copy->scrollback);
     struct spot *cursor = &copy->cursor;
     cursor->line = clamp(cursor->line, oldest, range.end - 1);
     cursor->column = rect_clamp(cursor->column, 0, range.columns);
@@ -84,7 +84,7 @@ static uint64_t shifted(uint64_t line, int64_t distance)
 void copy_scroll(struct copy *copy, int64_t lines)
 {
     uint64_t top =
-        clamp(shifted(copy->top, lines), passage_oldest(copy->scrollback), lowest_top(copy));
+        clamp(shifted(copy->top, lines), logical_line_oldest(copy->scrollback), lowest_top(copy));
     copy->cursor.line =
         shifted(copy->cursor.line, top == copy->top ? lines : (int64_t)(top - copy->top));
     copy->top = top;
@@ -170,17 +170,18 @@ static void tend(struct mode *mode)
         search_continue(copy);
 }
 
-static void mark_matches(struct copy *copy, struct passage *passage, uint64_t line, uint8_t *marks,
-                         int width)
+static void mark_matches(struct copy *copy, struct logical_line *logical_line, uint64_t line,
+                         uint8_t *marks, int width)
 {
     const char *wanted = copy->search.text;
-    if (!wanted || (line >= passage->end && !passage_read(passage, copy->scrollback, line)))
+    if (!wanted ||
+        (line >= logical_line->end && !logical_line_read(logical_line, copy->scrollback, line)))
         return;
     const size_t size = strlen(wanted);
-    for (ptrdiff_t at = passage_find(passage, wanted, 0); at >= 0;
-         at = passage_find(passage, wanted, (size_t)at + size)) {
-        for (const struct spot *spot = passage->spots + at; spot < passage->spots + at + size;
-             spot++) {
+    for (ptrdiff_t at = logical_line_find(logical_line, wanted, 0); at >= 0;
+         at = logical_line_find(logical_line, wanted, (size_t)at + size)) {
+        for (const struct spot *spot = logical_line->spots + at;
+             spot < logical_line->spots + at + size; spot++) {
             if (spot->line == line && spot->column < width)
                 marks[spot->column] = CANVAS_MATCH;
         }
@@ -206,7 +207,7 @@ static struct tty_cursor draw(struct mode *mode, struct rect area)
     snprintf(label, sizeof(label), "%s[%" PRIu64 "/%" PRIu64 "]", remark(copy),
              range.screen - SMALLER(copy->top, range.screen), range.screen - range.first);
     uint8_t *marks = mem_alloc((size_t)area.width, 1);
-    struct passage passage = {0};
+    struct logical_line logical_line = {0};
     struct buf text = {0};
     for (int y = 0; y < area.height; y++) {
         const uint64_t line = copy->top + (uint64_t)y;
@@ -214,7 +215,7 @@ static struct tty_cursor draw(struct mode *mode, struct rect area)
         int end = 0;
         memset(marks, CANVAS_UNMARKED, (size_t)area.width);
         if (line < range.end)
-            mark_matches(copy, &passage, line, marks, area.width);
+            mark_matches(copy, &logical_line, line, marks, area.width);
         if (selection_on_line(copy, line, &start, &end) && start < area.width)
             memset(marks + start, CANVAS_SELECTED, (size_t)(SMALLER(end, area.width) - start));
         const struct canvas_row row = {scrollback_line(copy->scrollback, line), marks,
@@ -225,7 +226,7 @@ static struct tty_cursor draw(struct mode *mode, struct rect area)
     }
     shown_add(&copy->ui->display->shown, buf_text(&text), text.length);
     buf_free(&text);
-    passage_free(&passage);
+    logical_line_free(&logical_line);
     free(marks);
     struct tty_cursor cursor = {.x = area.x + SMALLER(copy->cursor.column, area.width - 1),
                                 .y = area.y + (int)(copy->cursor.line - copy->top)};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mux/modes/copy/copy.h"
-#include "mux/modes/copy/passage.h"
+#include "mux/modes/copy/logical_line.h"
 
 /* A few bytes of history can stand for a long row, so its own limit does not bound a copy. */
 enum { SELECTION_BYTES_MAX = 16 * 1024 * 1024 };

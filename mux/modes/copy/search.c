@@ -57,12 +57,13 @@ static void search_end(struct copy *copy, bool accepted)
         search_on(copy, copy->search.backward);
 }
 
-static bool find_nearest(struct search *search, struct passage *passage, struct spot *found)
+static bool find_nearest(struct search *search, struct logical_line *logical_line,
+                         struct spot *found)
 {
     bool any = false;
-    for (ptrdiff_t at = passage_find(passage, search->text, 0); at >= 0;
-         at = passage_find(passage, search->text, (size_t)at + 1)) {
-        const struct spot spot = passage->spots[at];
+    for (ptrdiff_t at = logical_line_find(logical_line, search->text, 0); at >= 0;
+         at = logical_line_find(logical_line, search->text, (size_t)at + 1)) {
+        const struct spot spot = logical_line->spots[at];
         bool ahead = search->runs_backward ? spot_is_before(spot, search->from)
                                            : spot_is_before(search->from, spot);
         if ((ahead || search->came_round) && (search->runs_backward || !any)) {
@@ -74,13 +75,13 @@ static bool find_nearest(struct search *search, struct passage *passage, struct 
 }
 
 /* From one end of the history it goes on at the other, once. */
-static void advance(struct copy *copy, const struct passage *passage)
+static void advance(struct copy *copy, const struct logical_line *logical_line)
 {
     struct search *search = &copy->search;
-    const uint64_t oldest = passage_oldest(copy->scrollback);
+    const uint64_t oldest = logical_line_oldest(copy->scrollback);
     const uint64_t end = scrollback_range(copy->scrollback).end;
-    if (search->runs_backward ? passage->first > oldest : passage->end < end) {
-        search->line = search->runs_backward ? passage->first - 1 : passage->end;
+    if (search->runs_backward ? logical_line->first > oldest : logical_line->end < end) {
+        search->line = search->runs_backward ? logical_line->first - 1 : logical_line->end;
         return;
     }
     search->failed = search->came_round;
@@ -102,25 +103,25 @@ static void show_match(struct copy *copy, struct spot spot)
 void search_continue(struct copy *copy)
 {
     struct search *search = &copy->search;
-    const uint64_t oldest = passage_oldest(copy->scrollback);
-    struct passage passage = {0};
+    const uint64_t oldest = logical_line_oldest(copy->scrollback);
+    struct logical_line logical_line = {0};
     struct spot found = {0};
-    for (uint64_t done = 0; search->running; done += passage.end - passage.first) {
+    for (uint64_t done = 0; search->running; done += logical_line.end - logical_line.first) {
         search->line = LARGER(search->line, oldest);
         if (done > LINES_AT_A_TIME) {
             display_redraw_at(copy->ui->display, clock_ms() + 1);
             break;
         }
-        if (!passage_read(&passage, copy->scrollback, search->line)) {
+        if (!logical_line_read(&logical_line, copy->scrollback, search->line)) {
             scrollback_line(copy->scrollback, oldest); /* asks for all the rest */
             break;
         }
-        if (find_nearest(search, &passage, &found))
+        if (find_nearest(search, &logical_line, &found))
             show_match(copy, found);
         else
-            advance(copy, &passage);
+            advance(copy, &logical_line);
     }
-    passage_free(&passage);
+    logical_line_free(&logical_line);
     display_redraw(copy->ui->display);
 }
 

@@ -36,7 +36,7 @@ bool selection_append_text(struct copy *copy, struct buf *text)
     ends_of(copy, &first, &last);
     int start = 0;
     int end = 0;
-    for (uint64_t line = LARGER(first.line, passage_oldest(copy->scrollback));
+    for (uint64_t line = LARGER(first.line, logical_line_oldest(copy->scrollback));
          text->length <= SELECTION_BYTES_MAX && selection_on_line(copy, line, &start, &end);
          line++) {
         const struct vt_row *row = scrollback_line(copy->scrollback, line);

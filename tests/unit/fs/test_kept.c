@@ -115,7 +115,7 @@ static void a_save_is_found_by_content_and_listed_once_replaced(void **state)
 {
     struct saves *saves = saves_new();
     assert_int_equal(saves_open(saves, 3, 1), -ENOENT);
-    assert_false(saves_make_room(saves));
+    assert_false(saves_make_space(saves));
     assert_int_equal(count_files("easel"), 0);
     keep_text(saves, box, "a", "one", 1);
     keep_text(saves, box, "b", "one", 1);
@@ -156,16 +156,16 @@ static void a_save_reads_as_it_was_though_its_file_has_grown(void **state)
     saves_free(saves);
 }
 
-static void the_oldest_saves_go_for_size_and_for_room(void **state)
+static void the_oldest_saves_go_for_size_and_for_space(void **state)
 {
     struct saves *saves = saves_new();
     for (char name[] = "a"; *name <= 'e'; ++*name)
         keep_zeros(saves, name, SAVES_FILE_MAX);
     assert_int_equal(count_files("easel/saves/files/*"), 4);
     assert_listed(SAVES_ALL, "b c d e");
-    assert_true(saves_make_room(saves));
+    assert_true(saves_make_space(saves));
     assert_listed(SAVES_ALL, "c d e");
-    while (saves_make_room(saves))
+    while (saves_make_space(saves))
         continue;
     assert_int_equal(count_files("easel/saves/files/*"), 0);
     saves_free(saves);
@@ -207,7 +207,7 @@ static void saves_of_a_newer_format_are_left_untouched(void **state)
     change_index("PRAGMA user_version = 2");
     saves = saves_new();
     keep_text(saves, box, "b", "two", 2);
-    assert_false(saves_make_room(saves));
+    assert_false(saves_make_space(saves));
     assert_int_equal(saves_list(saves, SAVES_ALL, &(struct conflicts){0}, NULL), -EPROTONOSUPPORT);
     saves_free(saves);
     assert_int_equal(count_files("easel/saves/files/*"), 1);
@@ -221,7 +221,7 @@ int main(void)
         IN_FOLDER(a_conflict_keeps_its_kind_and_base_until_it_is_dropped),
         IN_FOLDER(a_save_is_found_by_content_and_listed_once_replaced),
         IN_FOLDER(a_save_reads_as_it_was_though_its_file_has_grown),
-        IN_FOLDER(the_oldest_saves_go_for_size_and_for_room),
+        IN_FOLDER(the_oldest_saves_go_for_size_and_for_space),
         IN_FOLDER(appending_to_a_large_file_drives_out_no_other_save),
         IN_FOLDER(saves_go_after_a_week_and_so_do_the_files_of_a_killed_mount),
         IN_FOLDER(saves_of_a_newer_format_are_left_untouched),

@@ -4,9 +4,9 @@
 #include "core/base/file.h"
 #include "core/base/pack.h"
 #include "guest/history/authors.h"
-#include "guest/history/bounds.h"
 #include "guest/history/ignore.h"
 #include "guest/history/restore.h"
+#include "guest/history/retention.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -106,7 +106,7 @@ static void old_steps_go_and_the_baseline_stays(void **state)
     const struct capture present = add_step(scene, "present", 8 * DAY_MS);
     const struct capture recent = add_step(scene, "recent", 6 * DAY_MS);
     baseline_set(&scene->ledger.baseline, "g", &present, 1);
-    assert_in_range(bounds_trim(&scene->ledger, scene->folder) - clock_ms(), DAY_MS / 2,
+    assert_in_range(retention_trim(&scene->ledger, scene->folder) - clock_ms(), DAY_MS / 2,
                     DAY_MS + 9);
     assert_int_equal(ledger_rewrite(&scene->ledger), 0);
     ledger_close(&scene->ledger);
@@ -139,7 +139,7 @@ static void steps_and_kept_versions_share_one_bound(void **state)
     add_step(scene, "second", 2 * DAY_MS);
     keep("1-3", "1 version", 400, DAY_MS);
     add_step(scene, "third", 0);
-    bounds_trim(&scene->ledger, scene->folder);
+    retention_trim(&scene->ledger, scene->folder);
     assert_true(!steps_find(&scene->ledger.steps, 1) && steps_find(&scene->ledger.steps, 2));
     assert_true(access("kept-1/1-1", F_OK) == 0 && access("kept-1/1-2", F_OK) < 0 &&
                 access("kept-1/1-3", F_OK) == 0);

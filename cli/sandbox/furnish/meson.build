@@ -1,8 +1,0 @@
-cli_sources += files(
-    'defaults.c',
-    'furnish.c',
-    'repository.c',
-)
-cli_sources += custom_target(
-    input: 'clone.sh', output: 'clone_script.h', capture: true,
-    command: [find_program('../../../client/files/embed'), 'clone_script', '@INPUT@'])

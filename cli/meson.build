@@ -3,6 +3,7 @@ cli_sources = files(
     'context.c',
     'help.c',
     'invocation.c',
+    'listing.c',
     'output.c',
     'progress.c',
     'scratch.c',

@@ -5,21 +5,20 @@
 #include "core/base/places.h"
 #include "core/base/random.h"
 
-#include <dirent.h>
 #include <signal.h>
 #include <unistd.h>
 
 /* Each is named after its process, so those of a killed one can be told. */
 static void remove_abandoned(const char *place)
 {
-    DIR *listing = opendir(place);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        const pid_t owner = (pid_t)strtol(entry->d_name, NULL, 10);
+    struct strings names = {0};
+    file_list(place, &names, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        const pid_t owner = (pid_t)strtol(names.items[i], NULL, 10);
         if (owner > 0 && kill(owner, 0) < 0 && errno == ESRCH)
-            scratch_remove(path_join(place, entry->d_name));
+            scratch_remove(path_join(place, names.items[i]));
     }
-    if (listing)
-        closedir(listing);
+    strings_free(&names);
 }
 
 int scratch_make(char **folder, struct error *error)

@@ -3,6 +3,8 @@ guest_sources = files(
     'exec/request.c',
     'folders.c',
     'forward.c',
+    'history_ipc/attribution.c',
+    'history_ipc/ipc.c',
     'install.c',
     'link/demux.c',
     'link/front.c',

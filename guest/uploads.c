@@ -54,7 +54,7 @@ static void list_uploads(const char *top, struct buf *uploads)
             continue;
         struct upload upload = {
             .folder = path_join(top, entry->d_name),
-            .time_ms = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000,
+            .time_ms = clock_ms_of(status.st_mtim),
         };
         upload.size = size_of_files(upload.folder);
         buf_append(uploads, &upload, sizeof(upload));

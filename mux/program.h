@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mux/layout/layout.h"
-#include "mux/mux.h"
+#include "mux/mux_options.h"
 
 struct program {
     struct layout *layout;

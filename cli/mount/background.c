@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { LOG_LIMIT = 1 << 20, LINE_PIECE = 4096 };
@@ -102,10 +101,7 @@ static void write_log(const struct background *background, const char *line)
         free(old);
         open_log(background);
     }
-    char when[32];
-    struct tm parts;
-    strftime(when, sizeof when, "%Y-%m-%d %H:%M:%S", localtime_r(&(time_t){time(NULL)}, &parts));
-    fprintf(stderr, "%s %s\n", when, line);
+    fprintf(stderr, "%s %s\n", clock_local(clock_wall_ms(), CLOCK_DATE_SECONDS).text, line);
 }
 
 struct background *background_enter(const char *point)

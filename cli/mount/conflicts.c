@@ -9,7 +9,6 @@
 #include "fs/store/journal_folders.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { LISTING_MS = 5000, PIECE = 64 << 10, TERMINAL_LIMIT = 64 << 20 };
@@ -54,12 +53,8 @@ static void print_table(const struct conflicts *found, const char *things)
     const size_t columns = cells.count;
     for (size_t i = 0; i < found->count; i++) {
         const struct conflict *conflict = &found->items[i];
-        char when[32];
-        struct tm parts = {0};
-        localtime_r(&(time_t){conflict->time_ms / 1000}, &parts);
-        strftime(when, sizeof when, "%Y-%m-%d %H:%M", &parts);
         strings_add(&cells, conflict->id);
-        strings_add(&cells, when);
+        strings_add(&cells, clock_local(conflict->time_ms, CLOCK_DATE_MINUTES).text);
         strings_add(&cells, conflicts_kind_name(conflict->kind));
         strings_add(&cells, conflict->sandbox);
         strings_add(&cells, conflict->path);

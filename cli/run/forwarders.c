@@ -8,7 +8,6 @@
 #include "core/task/io.h"
 #include "core/task/lock.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -108,15 +107,16 @@ int forwarders_stop(struct task *task, const struct sandbox *sandbox, size_t *co
 {
     char *directory = NULL;
     int result = sandbox_directory(sandbox, PLACE_RUNTIME, &directory, error);
-    DIR *listing = result == 0 ? opendir(directory) : NULL;
-    for (const struct dirent *entry = NULL; listing && result == 0 && (entry = readdir(listing));) {
-        char *record = path_join(directory, entry->d_name);
-        if (text_starts_with(entry->d_name, RECORD_PREFIX))
+    struct strings names = {0};
+    if (result == 0)
+        file_list(directory, &names, NULL);
+    for (size_t i = 0; result == 0 && i < names.count; i++) {
+        char *record = path_join(directory, names.items[i]);
+        if (text_starts_with(names.items[i], RECORD_PREFIX))
             result = stop_one(task, record, count, error);
         free(record);
     }
-    if (listing)
-        closedir(listing);
+    strings_free(&names);
     free(directory);
     return result;
 }

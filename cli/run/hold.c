@@ -2,16 +2,11 @@
 #include "cli/context.h"
 #include "cli/output.h"
 
-#include <time.h>
-
 static void say_until(const struct sandbox *sandbox, int64_t milliseconds)
 {
-    const time_t end = (clock_wall_ms() + milliseconds) / 1000;
-    struct tm local;
-    char when[64] = "";
-    strftime(when, sizeof when, "%Y-%m-%d %H:%M", localtime_r(&end, &local));
     if (milliseconds > 0)
-        output_line("%s stays awake until %s at least", sandbox_title(sandbox), when);
+        output_line("%s stays awake until %s at least", sandbox_title(sandbox),
+                    clock_local(clock_wall_ms() + milliseconds, CLOCK_DATE_MINUTES).text);
     else
         output_line("%s is no longer held", sandbox_title(sandbox));
 }

@@ -5,8 +5,6 @@
 #include "client/sandbox/decisions.h"
 #include "core/base/text.h"
 
-#include <time.h>
-
 static void print_json(const struct decisions *decisions)
 {
     cJSON *entries = cJSON_CreateArray();
@@ -26,15 +24,10 @@ static void print_table(const struct decisions *decisions)
     const size_t columns = cells.count;
     for (size_t i = 0; i < decisions->count; i++) {
         const struct decision *each = &decisions->items[i];
-        const time_t seconds = each->time / 1000;
-        struct tm local;
-        char when[64] = "";
-        if (each->time > 0 && localtime_r(&seconds, &local))
-            strftime(when, sizeof when, "%Y-%m-%d %H:%M:%S", &local);
         strings_add(&cells, each->host);
         strings_add(&cells, each->allowed ? "allowed" : "refused");
         strings_adopt(&cells, mem_format("%u", each->count));
-        strings_add(&cells, when);
+        strings_add(&cells, each->time > 0 ? clock_local(each->time, CLOCK_DATE_SECONDS).text : "");
     }
     output_table(&cells, columns);
     strings_free(&cells);

@@ -1,12 +1,12 @@
+#include "cli/listing.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/gate.h"
 #include "client/terminals/status_poll.h"
-#include "mux/mux.h"
 
-enum { GRACE_MS = 4000, WARNINGS_MAX = 5 };
+enum { WARNINGS_MAX = 5 };
 
 cJSON *ls_entry(const struct sandbox *sandbox)
 {
@@ -19,53 +19,7 @@ cJSON *ls_entry(const struct sandbox *sandbox)
     return entry;
 }
 
-static bool any_answered(const struct client *client)
-{
-    const struct provider *provider = NULL;
-    for (size_t i = 0; (provider = client_provider(client, i)); i++) {
-        if (!provider_is_refreshing(provider) && !provider_problem(provider))
-            return true;
-    }
-    return false;
-}
-
-static void remark_on(const struct settings *settings)
-{
-    struct error fault;
-    if (settings->remark)
-        output_notice("%s", settings->remark);
-    if (settings->hidden)
-        output_notice("%s", settings->hidden);
-    if (mux_check_settings(settings, &fault) < 0)
-        output_notice("%s", fault.text);
-}
-
-int ls_refresh(struct task *task, struct client *client, struct error *error)
-{
-    struct progress *progress = progress_start(task_loop(task), "Listing sandboxes");
-    directory_refresh(client, 0);
-    while (!any_answered(client) && directory_is_refreshing(client) &&
-           condition_wait(task, client_changed(client), CLOCK_NEVER) == 0)
-        continue;
-    directory_await(task, client, clock_ms() + GRACE_MS);
-    progress_stop(progress);
-    remark_on(client_settings(client));
-
-    const struct provider *provider = NULL;
-    for (size_t i = 0; (provider = client_provider(client, i)); i++) {
-        const struct error *problem = provider_problem(provider);
-        if (provider_is_refreshing(provider))
-            output_notice("provider %s has not answered yet: 'easel ls %s' waits for it",
-                          provider_name(provider), provider_name(provider));
-        else if (problem && !any_answered(client) && !client_provider(client, i + 1))
-            return error_from(error, problem);
-        else if (problem)
-            output_notice("%s", problem->text);
-    }
-    return 0;
-}
-
-static void glance(struct task *task, void *sandbox)
+static void poll_one(struct task *task, void *sandbox)
 {
     if (!status_poll_would_disturb(sandbox))
         status_poll_run(task, sandbox);
@@ -76,7 +30,7 @@ static void poll_all(struct task *task, struct sandbox *const *all, const struct
     struct task_group *glances = task_group_new(task_loop(task));
     for (; *all; all++) {
         if (!only || sandbox_provider(*all) == only)
-            task_group_spawn(glances, glance, *all);
+            task_group_spawn(glances, poll_one, *all);
     }
     task_group_wait(task, glances, 0, CLOCK_NEVER);
     task_group_close(task, glances);
@@ -133,7 +87,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     if (result == 0 && call->operands.count > 0)
         result = client_provider_named(client, call->operands.items[0], &only, error);
     if (result == 0)
-        result = only ? provider_refresh(task, only, error) : ls_refresh(task, client, error);
+        result = only ? provider_refresh(task, only, error) : listing_refresh(task, client, error);
     if (result < 0)
         return result;
     struct sandbox **all = directory_all(client);

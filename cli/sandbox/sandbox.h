@@ -7,11 +7,6 @@
 
 /* One entry of `ls --json`. */
 NEVER_NULL cJSON *ls_entry(const struct sandbox *sandbox);
-/*
- * Lists every provider. Once one has answered, the others get a few seconds. Fails if none answers;
- * otherwise each that did not gets a notice.
- */
-int ls_refresh(struct task *task, struct client *client, struct error *error);
 /* lifecycle_create, with progress. */
 int new_create(struct task *task, struct provider *provider, const struct sandbox_plan *plan,
                struct sandbox **sandbox, struct error *error);

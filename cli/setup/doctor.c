@@ -3,10 +3,10 @@
 #include "cli/output.h"
 #include "cli/setup/checkup.h"
 #include "client/sandbox/directory.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "mux/mux.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -45,13 +45,13 @@ static void name_logs(void)
 {
     char *folder = places_path(PLACE_STATE, BACKGROUND_LOG_FOLDER);
     output_line("Background mounts keep their logs in %s", folder);
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (text_ends_with(entry->d_name, ".log"))
-            output_line("  %s/%s", folder, entry->d_name);
+    struct strings names = {0};
+    file_list(folder, &names, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        if (text_ends_with(names.items[i], ".log"))
+            output_line("  %s/%s", folder, names.items[i]);
     }
-    if (listing)
-        closedir(listing);
+    strings_free(&names);
     free(folder);
 }
 

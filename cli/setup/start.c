@@ -1,5 +1,6 @@
 #include "cli/setup/start.h"
 
+#include "cli/listing.h"
 #include "cli/mount/mounts.h"
 #include "cli/output.h"
 #include "cli/sandbox/provision/provision.h"
@@ -57,7 +58,7 @@ int start_run(struct task *task, struct invocation *call, struct error *error)
     if (result == 0)
         result = mux_check_terminal(error);
     if (result == 0)
-        result = ls_refresh(task, client, error);
+        result = listing_refresh(task, client, error);
     if (result == 0)
         result = make_first(task, client, error);
     if (result == 0)

@@ -1,8 +1,8 @@
 #include "cli/term/roster_set.h"
 
 #include "cli/context.h"
+#include "cli/listing.h"
 #include "cli/output.h"
-#include "cli/sandbox/sandbox.h"
 #include "client/link/install.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/facts.h"
@@ -20,7 +20,7 @@ static int find_all(struct task *task, struct invocation *call, struct roster_se
     struct client *client = NULL;
     int result = context_client(task, call, &client, error);
     if (result == 0)
-        result = ls_refresh(task, client, error);
+        result = listing_refresh(task, client, error);
     if (result == 0)
         set->sandboxes = directory_all(client);
     return result;

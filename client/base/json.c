@@ -1,6 +1,7 @@
 #include "client/base/json.h"
 
 #include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <ctype.h>
@@ -133,8 +134,7 @@ bool json_is_true(const cJSON *object, const char *key)
 
 bool json_says(const cJSON *object, const char *key, const char *word)
 {
-    const char *text = json_text(object, key);
-    return text && strcasecmp(text, word) == 0;
+    return text_equals_any_case(json_text(object, key), word);
 }
 
 cJSON *json_take(cJSON *object, const char *key)

@@ -1,5 +1,7 @@
 #include "client/history/wording.h"
 
+#include "core/base/clock.h"
+
 #include <inttypes.h>
 #include <time.h>
 
@@ -20,12 +22,9 @@ char *wording_time(const struct timeline_step *step)
     struct tm then = {0}, now = {0};
     localtime_r(&(time_t){step->time / 1000}, &then);
     localtime_r(&(time_t){time(NULL)}, &now);
-    char text[64] = "";
-    if (then.tm_yday == now.tm_yday && then.tm_year == now.tm_year)
-        strftime(text, sizeof text, "%H:%M:%S", &then);
-    else
-        strftime(text, sizeof text, "%Y-%m-%d %H:%M", &then);
-    return mem_string(text);
+    const bool is_today = then.tm_yday == now.tm_yday && then.tm_year == now.tm_year;
+    return mem_string(
+        clock_local(step->time, is_today ? CLOCK_TIME_OF_DAY : CLOCK_DATE_MINUTES).text);
 }
 
 const char *wording_state(const struct timeline_step *step)

@@ -49,8 +49,7 @@ static bool is_asleep(const struct sandbox *sandbox)
 
 static bool is_gone(const struct sandbox *sandbox)
 {
-    const enum sandbox_state state = sandbox_state(sandbox);
-    return state == SANDBOX_GONE || state == SANDBOX_DELETING || state == SANDBOX_FAILED;
+    return sandbox_state_is_final(sandbox_state(sandbox));
 }
 
 static void carry(struct task *task, void *argument)

@@ -45,10 +45,7 @@ static char *kept_path(const struct sandbox *sandbox)
 void watcher_note_kept(struct sandbox *sandbox)
 {
     char *path = kept_path(sandbox);
-    int fd = -1;
-    if (file_open_private(path, 0, &fd, NULL) == 0)
-        futimens(fd, NULL);
-    file_close(&fd);
+    file_touch(path);
     free(path);
 }
 
@@ -59,7 +56,7 @@ int64_t watcher_kept_at(struct sandbox *sandbox)
     stat(path, &status);
     free(path);
     const int64_t now = clock_wall_ms();
-    const int64_t kept = (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
+    const int64_t kept = clock_ms_of(status.st_mtim);
     return clock_ms() - (kept <= now ? now - kept : now);
 }
 

@@ -112,6 +112,11 @@ int sandbox_directory(const struct sandbox *sandbox, enum place place, char **pa
     return result;
 }
 
+bool sandbox_state_is_final(enum sandbox_state state)
+{
+    return state == SANDBOX_GONE || state == SANDBOX_DELETING || state == SANDBOX_FAILED;
+}
+
 bool sandbox_is_trouble(int code)
 {
     return code == SANDBOX_IS_ASLEEP || code == SANDBOX_IS_GONE || code == SANDBOX_NO_BUDGET ||

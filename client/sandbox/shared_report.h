@@ -1,5 +1,4 @@
-/* What one process has heard of a sandbox, for another of the same build, which then need not ask.
- */
+/* What one process has heard of a sandbox, for another of the same build, to spare it asking. */
 #pragma once
 
 #include "client/sandbox/sandbox.h"

@@ -65,7 +65,7 @@ bool status_poll_would_disturb(const struct sandbox *sandbox)
     free(path);
     if (interval == 0 || !was_asked || hold_end(sandbox) > clock_wall_ms())
         return false;
-    const int64_t asked = stamp.st_mtim.tv_sec * 1000 + stamp.st_mtim.tv_nsec / 1000000;
+    const int64_t asked = clock_ms_of(stamp.st_mtim);
     return asked - interval >= summarize(sandbox).quiet_since &&
            clock_wall_ms() - asked < 2 * interval;
 }
@@ -73,10 +73,8 @@ bool status_poll_would_disturb(const struct sandbox *sandbox)
 void status_poll_note(const struct sandbox *sandbox)
 {
     char *path = last_seen_has_list(sandbox) ? stamp_path(sandbox) : NULL;
-    int fd = -1;
-    if (path && file_open_private(path, 0, &fd, NULL) == 0)
-        futimens(fd, NULL);
-    file_close(&fd);
+    if (path)
+        file_touch(path);
     free(path);
 }
 

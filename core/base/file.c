@@ -3,6 +3,7 @@
 #include "core/base/path.h"
 #include "core/base/random.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -81,6 +82,26 @@ int file_open_private(const char *path, int flags, int *fd, struct error *error)
     const int result = error_errno(error, "cannot open %s", path);
     file_close(fd);
     return result;
+}
+
+void file_touch(const char *path)
+{
+    int fd = -1;
+    if (file_open_private(path, 0, &fd, NULL) == 0)
+        futimens(fd, NULL);
+    file_close(&fd);
+}
+
+int file_list(const char *path, struct strings *names, struct error *error)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return error_errno(error, "cannot read %s", path);
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            strings_add(names, entry->d_name);
+    closedir(directory);
+    return 0;
 }
 
 int file_replace(const char *path, const void *bytes, size_t length, struct error *error)

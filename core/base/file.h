@@ -3,6 +3,7 @@
 
 #include "core/base/buf.h"
 #include "core/base/error.h"
+#include "core/base/strings.h"
 
 /* Appends the file to `out`; EFBIG past `limit` bytes. */
 int file_read(const char *path, size_t limit, struct buf *out, struct error *error);
@@ -15,6 +16,10 @@ int file_write_at(int fd, const void *bytes, size_t length, int64_t offset, stru
 int file_replace(const char *path, const void *bytes, size_t length, struct error *error);
 /* Opens for reading and writing, creating it if missing. `flags` adds to open's. */
 int file_open_private(const char *path, int flags, int *fd, struct error *error);
+/* Sets its times to now, creating it if missing. A failure is not reported. */
+void file_touch(const char *path);
+/* Adds the names in a directory, in no order and without "." and "..". */
+int file_list(const char *path, struct strings *names, struct error *error);
 int file_make_directories(const char *path, struct error *error);
 /* As `mkdir -p`, with the umask's modes: for the user's own files rather than easel's. */
 int file_make_open_directories(const char *path);

@@ -11,6 +11,11 @@ bool text_equals(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+bool text_equals_any_case(const char *text, const char *word)
+{
+    return text && strcasecmp(text, word) == 0;
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -73,6 +78,14 @@ bool text_is_word(const char *text, const char *extra, size_t most)
     while (text[length] && (is_alphanumeric(text[length]) || strchr(extra, text[length])))
         length++;
     return !text[length] && length <= most && (is_alphanumeric(*text) || *text == '_');
+}
+
+bool text_is_token(const char *text, size_t most)
+{
+    size_t length = 0;
+    while (text && text[length] > ' ' && text[length] < 0x7f)
+        length++;
+    return length > 0 && length <= most && !text[length];
 }
 
 bool text_leaks(const char *text, const char *secret)

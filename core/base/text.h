@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 
-bool text_equals(const char *a, const char *b); /* either may be NULL */
+bool text_equals(const char *a, const char *b);                /* either may be NULL */
+bool text_equals_any_case(const char *text, const char *word); /* `text` may be NULL */
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 bool text_is_utf8(const char *text, size_t length);
@@ -13,6 +14,8 @@ bool text_is_utf8(const char *text, size_t length);
 bool text_is_printable(const char *text, size_t length);
 /* Up to `most` ASCII letters, digits or bytes of `extra`; the first a letter, digit or _. */
 bool text_is_word(const char *text, const char *extra, size_t most);
+/* From 1 to `most` visible ASCII characters, so that it fits an HTTP header. It may be NULL. */
+bool text_is_token(const char *text, size_t most);
 /* Whether `text` holds the start of `secret`, as even an echo that was cut or escaped does. */
 bool text_leaks(const char *text, const char *secret);
 /* Cuts white space from both ends, in place. */

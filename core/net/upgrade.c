@@ -36,7 +36,7 @@ char *upgrade_accept(const char *key)
 static bool names_websocket(const struct head *head)
 {
     const char *protocol = head_get(head, "Upgrade");
-    return protocol && strcasecmp(protocol, "websocket") == 0;
+    return text_equals_any_case(protocol, "websocket");
 }
 
 bool upgrade_is_granted(const struct head *response, const char *key)

@@ -1,10 +1,10 @@
 #include "fs/control/control.h"
 
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/base/unix_socket.h"
 #include "core/task/lock.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
@@ -31,16 +31,16 @@ bool control_is_running(const char *address)
 void control_find_all(struct strings *addresses)
 {
     char *path = places_path(PLACE_RUNTIME, "mounts");
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    struct strings names = {0};
+    file_list(path, &names, NULL);
+    for (size_t i = 0; i < names.count; i++) {
         char *address =
-            mem_format("%s/%.*s", path, (int)strcspn(entry->d_name, "."), entry->d_name);
-        if (text_ends_with(entry->d_name, ".socket") && control_is_running(address))
+            mem_format("%s/%.*s", path, (int)strcspn(names.items[i], "."), names.items[i]);
+        if (text_ends_with(names.items[i], ".socket") && control_is_running(address))
             strings_add(addresses, address);
         free(address);
     }
-    if (folder)
-        closedir(folder);
+    strings_free(&names);
     free(path);
     strings_sort(addresses);
 }

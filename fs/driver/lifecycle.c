@@ -229,22 +229,17 @@ int volume_activate(struct volume *volume, struct error *error)
     return 0;
 }
 
-static bool is_dead(enum sandbox_state state)
-{
-    return state == SANDBOX_GONE || state == SANDBOX_DELETING || state == SANDBOX_FAILED;
-}
-
 bool volume_has_returned(const struct volume *volume)
 {
     const enum sandbox_state state = sandbox_state(volume->sandbox);
-    return volume->connectivity == CONNECTIVITY_GONE && volume->reported_dead && !is_dead(state) &&
-           state != SANDBOX_UNKNOWN;
+    return volume->connectivity == CONNECTIVITY_GONE && volume->reported_dead &&
+           !sandbox_state_is_final(state) && state != SANDBOX_UNKNOWN;
 }
 
 void volume_follow(struct volume *volume)
 {
     const enum sandbox_state state = sandbox_state(volume->sandbox);
-    volume->reported_dead |= is_dead(state);
+    volume->reported_dead |= sandbox_state_is_final(state);
     if (connectivity_after_failure(volume) == CONNECTIVITY_GONE)
         connectivity_set(volume, CONNECTIVITY_GONE);
     else if (!volume->traits.guest && (state == SANDBOX_SUSPENDED || state == SANDBOX_SUSPENDING))

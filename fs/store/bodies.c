@@ -4,7 +4,6 @@
 #include "core/base/path.h"
 #include "core/base/random.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -115,15 +114,15 @@ uint64_t *bodies_list(const struct bodies *bodies, size_t *count)
 {
     size_t capacity = 1;
     uint64_t *found = mem_alloc(capacity, sizeof *found);
-    DIR *folder = opendir(bodies->paths[BODIES]);
+    struct strings names = {0};
+    file_list(bodies->paths[BODIES], &names, NULL);
     *count = 0;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    for (size_t i = 0; i < names.count; i++) {
         found = mem_grow(found, &capacity, *count + 1, sizeof *found);
-        found[*count] = strtoull(entry->d_name, NULL, 16);
+        found[*count] = strtoull(names.items[i], NULL, 16);
         *count += found[*count] != 0;
     }
-    if (folder)
-        closedir(folder);
+    strings_free(&names);
     return found;
 }
 

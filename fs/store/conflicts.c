@@ -5,7 +5,6 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -225,12 +224,12 @@ static int read_one(struct conflicts *conflicts, const char *id, struct error *e
 static void list_ids(struct strings *ids)
 {
     char *path = places_path(PLACE_STATE, "conflicts");
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (strlen(entry->d_name) == CONFLICT_ID_SIZE - 1 && !strchr(entry->d_name, '.'))
-            strings_add(ids, entry->d_name);
-    if (folder)
-        closedir(folder);
+    struct strings names = {0};
+    file_list(path, &names, NULL);
+    for (size_t i = 0; i < names.count; i++)
+        if (strlen(names.items[i]) == CONFLICT_ID_SIZE - 1 && !strchr(names.items[i], '.'))
+            strings_add(ids, names.items[i]);
+    strings_free(&names);
     free(path);
 }
 

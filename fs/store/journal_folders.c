@@ -6,7 +6,6 @@
 #include "core/task/lock.h"
 #include "fs/store/salvage.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -164,12 +163,12 @@ static int sweep_sandbox(struct task *task, struct provider *provider, const cha
 /* Takes over `path`. */
 static void add_ids(char *path, struct strings *ids)
 {
-    DIR *listing = opendir(path);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (entry->d_name[0] != '.' && !strings_contain(ids, entry->d_name))
-            strings_add(ids, entry->d_name);
-    if (listing)
-        closedir(listing);
+    struct strings names = {0};
+    file_list(path, &names, NULL);
+    for (size_t i = 0; i < names.count; i++)
+        if (names.items[i][0] != '.' && !strings_contain(ids, names.items[i]))
+            strings_add(ids, names.items[i]);
+    strings_free(&names);
     free(path);
 }
 

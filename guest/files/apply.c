@@ -8,7 +8,7 @@
 #include "guest/files/receipts.h"
 #include "guest/files/services.h"
 #include "guest/files/step.h"
-#include "guest/history/attribution.h"
+#include "guest/history_ipc/attribution.h"
 #include "guest/work.h"
 
 enum {

@@ -8,7 +8,7 @@
 #include "guest/files/look.h"
 #include "guest/files/receipts.h"
 #include "guest/folders.h"
-#include "guest/history/attribution.h"
+#include "guest/history_ipc/attribution.h"
 
 #include <dirent.h>
 #include <fcntl.h>

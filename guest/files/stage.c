@@ -5,22 +5,20 @@
 #include "guest/files/call.h"
 #include "guest/files/services.h"
 
-#include <dirent.h>
 #include <signal.h>
 #include <unistd.h>
 
 /* A folder's name begins with the pid of its guest, which may have been killed since. */
 static void remove_abandoned(const char *parent)
 {
-    DIR *listing = opendir(parent);
-    if (!listing)
-        return;
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        const pid_t owner = (pid_t)strtol(entry->d_name, NULL, 10);
+    struct strings names = {0};
+    file_list(parent, &names, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        const pid_t owner = (pid_t)strtol(names.items[i], NULL, 10);
         if (owner > 0 && kill(owner, 0) < 0)
-            stage_remove(path_join(parent, entry->d_name));
+            stage_remove(path_join(parent, names.items[i]));
     }
-    closedir(listing);
+    strings_free(&names);
 }
 
 char *stage_make(const struct guest *guest)

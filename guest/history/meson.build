@@ -1,13 +1,11 @@
 guest_sources += files(
     'answer.c',
-    'attribution.c',
     'authors.c',
     'baseline.c',
     'blobs.c',
     'daemon.c',
     'dirty_paths.c',
     'ignore.c',
-    'ipc.c',
     'ledger.c',
     'recorder.c',
     'restore.c',

@@ -1,8 +1,8 @@
 #include "guest/history/recorder.h"
 
-#include "guest/history/ipc.h"
 #include "guest/history/retention.h"
 #include "guest/history/undo.h"
+#include "guest/history_ipc/ipc.h"
 
 #include <fcntl.h>
 #include <malloc.h>

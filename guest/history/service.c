@@ -4,8 +4,8 @@
 #include "core/base/path.h"
 #include "core/files/operation.h"
 #include "core/link/records.h"
-#include "guest/history/ipc.h"
 #include "guest/history/ledger.h"
+#include "guest/history_ipc/ipc.h"
 #include "guest/work.h"
 
 #include <sys/stat.h>

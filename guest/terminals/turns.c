@@ -1,7 +1,7 @@
 #include "guest/terminals/turns.h"
 
 #include "core/term/detector.h"
-#include "guest/history/attribution.h"
+#include "guest/history_ipc/attribution.h"
 
 /* A program may have changed a file by the time that its word has been read here. */
 enum { LAG_MS = 100 };

@@ -54,7 +54,7 @@ static void search_changes(void *argument)
         if (entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR)
             continue;
         const struct timespec changed = entry->fts_statp->st_ctim;
-        const int64_t changed_ms = changed.tv_sec * 1000 + changed.tv_nsec / 1000000;
+        const int64_t changed_ms = clock_ms_of(changed);
         if (changed_ms > search->newest_ms && changed_ms <= clock_wall_ms())
             search->newest_ms = changed_ms;
     }

@@ -1,6 +1,7 @@
 #include "local/api/paths.h"
 
 #include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <string.h>
@@ -25,7 +26,7 @@ struct upload {
 static bool query_flag(const struct call *call, const char *name)
 {
     const char *value = request_query(call->request, name);
-    return value && strcasecmp(value, "true") == 0;
+    return text_equals_any_case(value, "true");
 }
 
 static struct path_order order_from_query(const struct call *call, enum control_order order)

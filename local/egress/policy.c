@@ -16,11 +16,6 @@ struct rule {
 
 static const char *const rule_lists[] = {"rules", "hostRules"};
 
-static bool is(const char *text, const char *word)
-{
-    return text && strcasecmp(text, word) == 0;
-}
-
 static struct rule rule_of(const cJSON *item)
 {
     const cJSON *action = json_member(item, "action");
@@ -35,11 +30,12 @@ static int check_header(const cJSON *header, struct error *error)
     const char *operation = json_text(header, "operation");
     const char *name = json_text(header, "name");
     const cJSON *secret = json_member(json_member(header, "valueRef"), "secretRef");
-    if (!is(operation, "Set") && !is(operation, "Insert") && !is(operation, "Remove"))
+    if (!text_equals_any_case(operation, "Set") && !text_equals_any_case(operation, "Insert") &&
+        !text_equals_any_case(operation, "Remove"))
         return error_set(error, EINVAL, "a header's operation must be Set, Insert or Remove");
     if (!name || !head_may_change(name))
         return error_set(error, EINVAL, "the header '%.60s' cannot be changed", name ? name : "");
-    if (is(operation, "Remove") || json_text(header, "value") ||
+    if (text_equals_any_case(operation, "Remove") || json_text(header, "value") ||
         (json_text(secret, "secretId") && json_text(secret, "secretKey")))
         return 0;
     return error_set(error, ENOTSUP, "a header of a local sandbox takes a value or a secretRef");
@@ -55,9 +51,9 @@ static int check_rule(const cJSON *item, struct error *error)
 {
     const struct rule rule = rule_of(item);
     /* However narrow a denial is, denying all of its host is safe. */
-    if (is(rule.type, "Deny"))
+    if (text_equals_any_case(rule.type, "Deny"))
         return 0;
-    if (!is(rule.type, "Allow") && !is(rule.type, "Transform"))
+    if (!text_equals_any_case(rule.type, "Allow") && !text_equals_any_case(rule.type, "Transform"))
         return error_set(error, ENOTSUP, "a local sandbox's rules are Allow, Deny or Transform");
     if (!rule.pattern)
         return error_set(error, EINVAL, "an egress rule must name a host");
@@ -75,7 +71,8 @@ static int check_rule(const cJSON *item, struct error *error)
 int policy_check(const cJSON *policy, struct error *error)
 {
     const char *fallback = json_text(policy, "defaultAction");
-    if (policy && !is(fallback, "Deny") && !is(fallback, "Allow"))
+    if (policy && !text_equals_any_case(fallback, "Deny") &&
+        !text_equals_any_case(fallback, "Allow"))
         return error_set(error, EINVAL, "the egress policy's defaultAction must be Allow or Deny");
     int result = 0;
     for (size_t i = 0; i < COUNT_OF(rule_lists); i++) {
@@ -90,11 +87,11 @@ int policy_check(const cJSON *policy, struct error *error)
 
 static bool only_says(const cJSON *policy, const char *type)
 {
-    bool does = is(json_text(policy, "defaultAction"), type);
+    bool does = text_equals_any_case(json_text(policy, "defaultAction"), type);
     for (size_t i = 0; i < COUNT_OF(rule_lists); i++)
         for (const cJSON *item = json_first(json_member(policy, rule_lists[i])); item && does;
              item = item->next)
-            does = is(rule_of(item).type, type);
+            does = text_equals_any_case(rule_of(item).type, type);
     return does;
 }
 
@@ -114,29 +111,32 @@ static bool matches(const char *pattern, const char *host)
     if (!pattern || text_equals(pattern, "*"))
         return true;
     if (!text_starts_with(pattern, "*."))
-        return is(pattern, host);
+        return text_equals_any_case(pattern, host);
     const size_t length = strlen(host);
     const size_t ending = strlen(pattern + 1);
-    return is(pattern + 2, host) || (length > ending && is(pattern + 1, host + length - ending));
+    return text_equals_any_case(pattern + 2, host) ||
+           (length > ending && text_equals_any_case(pattern + 1, host + length - ending));
 }
 
 static enum policy_action action_of(const struct rule *rule)
 {
-    if (is(rule->type, "Transform"))
+    if (text_equals_any_case(rule->type, "Transform"))
         return json_first(rule->headers) ? POLICY_TRANSFORM : POLICY_ALLOW;
-    return is(rule->type, "Allow") ? POLICY_ALLOW : POLICY_DENY;
+    return text_equals_any_case(rule->type, "Allow") ? POLICY_ALLOW : POLICY_DENY;
 }
 
 struct verdict policy_judge(const cJSON *policy, const char *host)
 {
-    const bool allows = !policy || is(json_text(policy, "defaultAction"), "Allow");
+    const bool allows =
+        !policy || text_equals_any_case(json_text(policy, "defaultAction"), "Allow");
     struct verdict verdict = {.action = allows ? POLICY_ALLOW : POLICY_DENY};
     bool is_decided = false;
     for (size_t i = 0; i < COUNT_OF(rule_lists); i++) {
         for (const cJSON *item = json_first(json_member(policy, rule_lists[i])); item;
              item = item->next) {
             const struct rule rule = rule_of(item);
-            verdict.is_named |= is(rule.pattern, host) && action_of(&rule) != POLICY_DENY;
+            verdict.is_named |=
+                text_equals_any_case(rule.pattern, host) && action_of(&rule) != POLICY_DENY;
             if (is_decided || !matches(rule.pattern, host))
                 continue;
             is_decided = true;

@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -84,20 +83,20 @@ int secrets_delete(const char *folder, const char *id, struct error *error)
 cJSON *secrets_list(const char *folder)
 {
     cJSON *list = mem_require(cJSON_CreateArray());
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (!text_is_word(entry->d_name, "-", LONGEST_ID))
+    struct strings names = {0};
+    file_list(folder, &names, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        if (!text_is_word(names.items[i], "-", LONGEST_ID))
             continue;
         cJSON *secret = NULL;
-        load(folder, entry->d_name, &secret, NULL);
+        load(folder, names.items[i], &secret, NULL);
         const char *id = json_text(secret, "id");
         cJSON *item = cJSON_CreateObject();
-        cJSON_AddStringToObject(item, "id", id ? id : entry->d_name);
+        cJSON_AddStringToObject(item, "id", id ? id : names.items[i]);
         cJSON_AddItemToArray(list, item);
         cJSON_Delete(secret);
     }
-    if (listing)
-        closedir(listing);
+    strings_free(&names);
     return list;
 }
 

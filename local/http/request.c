@@ -1,5 +1,7 @@
 #include "local/http/request.h"
 
+#include "core/base/text.h"
+
 #include <microhttpd.h>
 #include <string.h>
 #include <strings.h>
@@ -81,7 +83,7 @@ void request_answer_file(struct request *request, int fd, const char *content_ty
 void request_answer_websocket(struct request *request, websocket_handler *handler)
 {
     const char *protocol = request_header(request, MHD_HTTP_HEADER_UPGRADE);
-    if (protocol && strcasecmp(protocol, "websocket") == 0 &&
+    if (text_equals_any_case(protocol, "websocket") &&
         request_header(request, MHD_HTTP_HEADER_SEC_WEBSOCKET_KEY))
         request->upgrade = handler;
     else

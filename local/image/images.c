@@ -8,7 +8,6 @@
 #include "local/image/reference.h"
 #include "local/jail/scratch_jail.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -85,14 +84,14 @@ int images_open(uv_loop_t *loop, const char *folder, const char *scratch, struct
 {
     *images = MEM_NEW(struct images);
     **images = (struct images){loop, mem_string(folder), mem_string(scratch), {0}};
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return errno == ENOENT ? 0 : error_errno(error, "cannot read %s", folder);
-    int result = 0;
-    for (const struct dirent *entry; result == 0 && (entry = readdir(listing));)
-        if (guid_is_valid(entry->d_name))
-            result = load(*images, entry->d_name, error);
-    closedir(listing);
+    struct strings names = {0};
+    int result = file_list(folder, &names, error);
+    if (result == -ENOENT)
+        return 0;
+    for (size_t i = 0; result == 0 && i < names.count; i++)
+        if (guid_is_valid(names.items[i]))
+            result = load(*images, names.items[i], error);
+    strings_free(&names);
     return result;
 }
 

@@ -14,8 +14,7 @@ enum { DEFAULT_IDLE_SECONDS = 300, LABEL_LIMIT = 63 };
 
 static bool says(const cJSON *object, const char *name, const char *word)
 {
-    const char *text = json_text(object, name);
-    return text && strcasecmp(text, word) == 0;
+    return text_equals_any_case(json_text(object, name), word);
 }
 
 static bool is_map_of_texts(const cJSON *map)

@@ -8,7 +8,6 @@
 #include "local/sandbox/record.h"
 #include "local/sandbox/spec.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -99,14 +98,14 @@ static int load(struct store *store, const char *id, struct error *error)
 
 static int load_all(struct store *store, struct error *error)
 {
-    DIR *listing = opendir(store->folders.sandboxes);
-    if (!listing)
-        return errno == ENOENT ? 0 : error_errno(error, "cannot read %s", store->folders.sandboxes);
-    int result = 0;
-    for (const struct dirent *entry; result == 0 && (entry = readdir(listing));)
-        if (guid_is_valid(entry->d_name))
-            result = load(store, entry->d_name, error);
-    closedir(listing);
+    struct strings names = {0};
+    int result = file_list(store->folders.sandboxes, &names, error);
+    if (result == -ENOENT)
+        return 0;
+    for (size_t i = 0; result == 0 && i < names.count; i++)
+        if (guid_is_valid(names.items[i]))
+            result = load(store, names.items[i], error);
+    strings_free(&names);
     return result;
 }
 

@@ -5,7 +5,6 @@
 #include "core/base/places.h"
 #include "core/base/text.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -107,15 +106,15 @@ static char *name_of(const char *file)
 void sessions_list(struct strings *names)
 {
     char *directory = places_path(PLACE_STATE, "screen");
-    DIR *listing = opendir(directory);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        char *name = name_of(entry->d_name);
+    struct strings entries = {0};
+    file_list(directory, &entries, NULL);
+    for (size_t i = 0; i < entries.count; i++) {
+        char *name = name_of(entries.items[i]);
         if (name && !strings_contain(names, name) && sessions_exists(name))
             strings_add(names, name);
         free(name);
     }
-    if (listing)
-        closedir(listing);
+    strings_free(&entries);
     free(directory);
     strings_sort(names);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "mux/layout/layout.h"
-#include "mux/mux.h"
+#include "mux/mux_options.h"
 
 struct mode;
 struct ui;

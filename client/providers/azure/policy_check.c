@@ -20,11 +20,6 @@ struct trial {
 
 typedef int judge_fn(struct trial *trial, const cJSON *item, const char *host, struct error *error);
 
-static bool is(const char *text, const char *word)
-{
-    return text && strcasecmp(text, word) == 0;
-}
-
 static bool says_nothing(const cJSON *value)
 {
     return !value || cJSON_IsNull(value) || (cJSON_IsArray(value) && !value->child);
@@ -87,7 +82,7 @@ static int judge_each(struct trial *trial, const cJSON *list, judge_fn *judge, c
 static int judge_allowed(struct trial *trial, const char *host, struct error *error)
 {
     for (size_t i = 0; i < trial->egress->hosts.count; i++) {
-        if (is(host, trial->egress->hosts.items[i])) {
+        if (text_equals_any_case(host, trial->egress->hosts.items[i])) {
             trial->allowed[i] |= !trial->closed;
             return 0;
         }
@@ -127,7 +122,8 @@ static int judge_header(struct trial *trial, const cJSON *header, const char *ho
     const bool is_plain = sets_a_secret(trial, header);
     for (size_t i = 0; is_plain && i < trial->egress->injection_count; i++) {
         const struct injection *declared = &trial->egress->injections[i];
-        if (is(host, declared->host) && json_says(header, "name", declared->header) &&
+        if (text_equals_any_case(host, declared->host) &&
+            json_says(header, "name", declared->header) &&
             json_says(reference, "secretId", declared->secret) &&
             text_equals(json_text(reference, "secretKey"), declared->part) &&
             text_equals(format, declared->format)) {
@@ -147,9 +143,10 @@ static bool is_narrowed(const cJSON *match)
 static int judge_action(struct trial *trial, const cJSON *action, struct error *error)
 {
     const char *type = json_text(action, "type");
-    if (!is(type, "Deny") && !is(type, "Allow") && !is(type, "Transform"))
+    if (!text_equals_any_case(type, "Deny") && !text_equals_any_case(type, "Allow") &&
+        !text_equals_any_case(type, "Transform"))
         return error_set(error, EPERM, "it has a rule of type %.40s", type ? type : "unknown");
-    if (!says_nothing(json_get(action, "headers")) && !is(type, "Transform"))
+    if (!says_nothing(json_get(action, "headers")) && !text_equals_any_case(type, "Transform"))
         return error_set(error, EPERM, "it has a rule that changes headers undeclared");
     if (!is_absent_or(action, "forward", "default") && !json_says(action, "forward", "direct"))
         return error_set(error, EPERM, "it has a rule that forwards requests to a proxy");
@@ -179,8 +176,8 @@ static int judge_rule(struct trial *trial, const cJSON *rule, const char *host, 
     if (result == 0)
         result = judge_action(trial, action, error);
     if (result < 0 || json_says(action, "type", "Deny")) {
-        trial->closed |=
-            is(host, "*") && !is_narrowed(match) && !json_says(match, "scheme", "http");
+        trial->closed |= text_equals_any_case(host, "*") && !is_narrowed(match) &&
+                         !json_says(match, "scheme", "http");
         return result;
     }
     if (is_narrowed(match) || json_says(match, "scheme", "http"))

@@ -44,14 +44,6 @@ static int64_t read_local_time(const char *text)
     return text && strptime(text, "%Y-%m-%d %H:%M:%S", &parts) ? mktime(&parts) : 0;
 }
 
-static bool fits_a_header(const char *token)
-{
-    size_t length = 0;
-    while (token[length] > ' ' && token[length] < 0x7f)
-        length++;
-    return length > 0 && length <= SOURCE_TOKEN_LIMIT && !token[length];
-}
-
 /* A bare token, or the JSON of the az CLI or of Entra. */
 static int read_token(const char *source, struct buf *output, struct minted *minted,
                       struct error *error)
@@ -62,7 +54,7 @@ static int read_token(const char *source, struct buf *output, struct minted *min
         token = json_text(reply, json_get(reply, "accessToken") ? "accessToken" : "access_token");
     if (token && text_starts_with(token, "Bearer "))
         token += strlen("Bearer ");
-    const bool usable = token && fits_a_header(token);
+    const bool usable = token && text_is_token(token, SOURCE_TOKEN_LIMIT);
     if (usable) {
         cJSON *claims = jwt_claims(token);
         const int64_t lifetime = json_integer(reply, "expires_in", 0);

@@ -64,10 +64,7 @@ int e2b_finish_settings(struct provider_settings *settings, struct error *error)
 
 bool e2b_is_token(const char *text)
 {
-    size_t length = 0;
-    while (text && text[length] > ' ' && text[length] < 0x7f)
-        length++;
-    return length > 0 && length <= TOKEN_LIMIT && !text[length];
+    return text_is_token(text, TOKEN_LIMIT);
 }
 
 static char *command_of(const struct provider *provider)

@@ -1,4 +1,4 @@
-#include "guest/history/attribution.h"
+#include "guest/history_ipc/attribution.h"
 
 #include "guest/folders.h"
 

@@ -1,4 +1,4 @@
-#include "guest/history/ipc.h"
+#include "guest/history_ipc/ipc.h"
 
 #include "core/base/path.h"
 #include "core/base/session.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/files/operation.h"
-#include "guest/history/ipc.h"
+#include "guest/history_ipc/ipc.h"
 #include "guest/service.h"
 
 /* For one batch of the user's operations. */

@@ -7,6 +7,7 @@ model_sources = files(
     'model/contain.c',
     'model/displaced.c',
     'model/edit.c',
+    'model/edit_rename.c',
     'model/history.c',
     'model/locks.c',
     'model/model.c',
@@ -21,6 +22,8 @@ model_sources = files(
     'model/settle.c',
     'model/stored.c',
     'model/tree.c',
+    'model/tree_path.c',
+    'model/vacated.c',
     'model/view.c',
     'model/watch.c',
 )
@@ -29,6 +32,7 @@ model_dep = declare_dependency(link_with: model_lib, dependencies: core_dep)
 
 fs_sources = files(
     'content/blob.c',
+    'content/blob_change.c',
     'content/blocks.c',
     'content/cache.c',
     'content/delta.c',
@@ -38,6 +42,7 @@ fs_sources = files(
     'content/pinned.c',
     'control/control.c',
     'control/server.c',
+    'control/status.c',
     'driver/auditor.c',
     'driver/barrier.c',
     'driver/blob_index.c',

@@ -1,5 +1,6 @@
 #include "cli/history/question.h"
 #include "cli/output.h"
+#include "client/base/json.h"
 #include "client/history/wording.h"
 
 #include <cjson/cJSON.h>
@@ -10,7 +11,7 @@ enum { PATHS_ASKED = 100, PATHS_SHOWN = 3 };
 /* Takes over `text`. NULL is null. */
 static void add_text(cJSON *object, const char *name, char *text)
 {
-    cJSON_AddItemToObject(object, name, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+    json_add_text(object, name, text);
     free(text);
 }
 

@@ -158,6 +158,11 @@ void json_set(cJSON *object, const char *key, cJSON *value)
         cJSON_AddItemToObject(object, key, value);
 }
 
+void json_add_text(cJSON *object, const char *key, const char *text)
+{
+    cJSON_AddItemToObject(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
 cJSON *json_append_object(cJSON *object, const char *key)
 {
     cJSON *array = json_get(object, key);

@@ -30,6 +30,8 @@ cJSON *json_take(cJSON *object, const char *key);
 bool json_mentions(const cJSON *value, const char *text);
 /* Replaces the member, taking over `value`; NULL removes it. */
 void json_set(cJSON *object, const char *key, cJSON *value);
+/* NULL is null. */
+void json_add_text(cJSON *object, const char *key, const char *text);
 /* Appends an empty object to the array `key`, which is made if missing. */
 NEVER_NULL cJSON *json_append_object(cJSON *object, const char *key);
 

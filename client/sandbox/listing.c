@@ -56,7 +56,7 @@ static void list_sandboxes(struct task *task, void *argument)
     condition_signal(&provider->client->changed);
 }
 
-void provider_start_refresh(struct provider *provider)
+static void start_refresh(struct provider *provider)
 {
     shared_job_start(provider->client, &provider->listing, list_sandboxes, provider);
 }
@@ -65,12 +65,12 @@ void provider_keep_fresh(struct provider *provider, int64_t age_ms)
 {
     const int64_t listed_at = provider->listing.ended_at;
     if (listed_at == 0 || clock_ms() - listed_at >= age_ms)
-        provider_start_refresh(provider);
+        start_refresh(provider);
 }
 
 int provider_refresh(struct task *task, struct provider *provider, struct error *error)
 {
-    provider_start_refresh(provider);
+    start_refresh(provider);
     return shared_job_await(task, &provider->listing, error);
 }
 

@@ -52,9 +52,7 @@ int client_provider_for(const struct client *client, const char *typed,
 /* Lists its sandboxes afresh, which wakes none and counts as no activity. Callers share a listing.
  */
 int provider_refresh(struct task *task, struct provider *provider, struct error *error);
-/* The same without waiting. */
-void provider_start_refresh(struct provider *provider);
-/* The same, unless it was listed within `age_ms`. */
+/* The same without waiting, unless it was listed within `age_ms`. */
 void provider_keep_fresh(struct provider *provider, int64_t age_ms);
 bool provider_is_refreshing(const struct provider *provider);
 /* How often to list it unasked: `least_ms`, or less often where it has many sandboxes. */

@@ -17,7 +17,8 @@
 
 enum { SENT_KEPT = 1024, LOGGED_MAX = 4096, LOCK_MS = 2000, RUN_MS = 30000 };
 
-const char *notice_phrase(const struct term_status *status)
+/* "needs an answer", "is done", "has failed", or after a mere bell "is waiting". */
+static const char *phrase_of(const struct term_status *status)
 {
     if (status->state == TERM_STATE_DONE)
         return "is done";
@@ -28,7 +29,7 @@ const char *notice_phrase(const struct term_status *status)
 
 char *notice_text(const struct sandbox *sandbox, const struct term_status *status)
 {
-    return mem_format("%s:%s %s%s%s", sandbox_title(sandbox), status->name, notice_phrase(status),
+    return mem_format("%s:%s %s%s%s", sandbox_title(sandbox), status->name, phrase_of(status),
                       *status->message ? ": " : "", status->message);
 }
 

@@ -7,8 +7,6 @@
 
 enum { NOTICE_GAP_MS = 1000 }; /* between two about one sandbox */
 
-/* "needs an answer", "is done", "has failed", or after a mere bell "is waiting". */
-const char *notice_phrase(const struct term_status *status);
 NEVER_NULL char *notice_text(const struct sandbox *sandbox, const struct term_status *status);
 
 /* The same for one wait in every process. */

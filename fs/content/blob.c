@@ -1,6 +1,7 @@
 #include "fs/content/blob.h"
 
 #include "core/base/file.h"
+#include "fs/content/blob_internal.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -9,28 +10,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COPY_LIMIT = 256 << 20, BORROW_LIMIT = 256 << 20, AMENDED_BLOCKS = 1024 };
+enum { BORROW_LIMIT = 256 << 20 };
 
-enum block_state { BLOCK_MISSING, BLOCK_DOUBTED, BLOCK_UNCHECKED, BLOCK_PRESENT };
-enum blob_place { PLACE_NONE, PLACE_IN_CACHE, PLACE_IN_FD };
-
-struct blob {
-    struct cache_folder *folder;
-    uint64_t key;
-    uint64_t size;
-    enum blob_place place;
-    int fd;
-    uint64_t identity; /* of the file that `states` describes, if it is large; else 0 */
-    size_t counts[BLOCK_PRESENT + 1];
-    uint8_t *states;
-};
-
-static uint64_t file_size(uint64_t size)
+uint64_t blob_file_size(uint64_t size)
 {
     return size + blocks_count(size) * sizeof(uint64_t);
 }
 
-static void set_all(struct blob *blob, enum block_state state)
+void blob_set_all(struct blob *blob, enum block_state state)
 {
     const size_t count = blocks_count(blob->size);
     memset(blob->counts, 0, sizeof blob->counts);
@@ -45,7 +32,7 @@ static void set_state(struct blob *blob, size_t block, enum block_state state)
     blob->states[block] = state;
 }
 
-static bool is_large(const struct blob *blob)
+bool blob_is_large(const struct blob *blob)
 {
     return blob->size >= BLOB_LARGE;
 }
@@ -55,17 +42,17 @@ struct blob *blob_new(struct cache_folder *folder, uint64_t key, uint64_t size)
     struct blob *blob = MEM_NEW(struct blob);
     *blob = (struct blob){.folder = folder, .key = key, .size = size, .fd = -1};
     blob->states = mem_alloc(blocks_count(size) + 1, 1);
-    set_all(blob, BLOCK_MISSING);
+    blob_set_all(blob, BLOCK_MISSING);
     return blob;
 }
 
 struct blob *blob_find(struct cache_folder *folder, uint64_t key, uint64_t size)
 {
-    if (cache_size(folder, key) != (int64_t)file_size(size))
+    if (cache_size(folder, key) != (int64_t)blob_file_size(size))
         return NULL;
     struct blob *blob = blob_new(folder, key, size);
     blob->place = PLACE_IN_CACHE;
-    set_all(blob, BLOCK_UNCHECKED);
+    blob_set_all(blob, BLOCK_UNCHECKED);
     return blob;
 }
 
@@ -76,7 +63,7 @@ void blob_clear(struct blob *blob)
     file_close(&blob->fd);
     blob->place = PLACE_NONE;
     blob->identity = 0;
-    set_all(blob, BLOCK_MISSING);
+    blob_set_all(blob, BLOCK_MISSING);
 }
 
 void blob_free(struct blob *blob, bool stays)
@@ -96,7 +83,7 @@ void blob_free(struct blob *blob, bool stays)
  */
 static void mix(const struct blob *blob, uint64_t *hashes, size_t count)
 {
-    for (size_t i = 0; i < count && is_large(blob); i++)
+    for (size_t i = 0; i < count && blob_is_large(blob); i++)
         hashes[i] ^= hashes[i] ? blob->key << 1 : 0;
 }
 
@@ -113,8 +100,8 @@ static int read_hashes(const struct blob *blob, size_t first, uint64_t *hashes, 
     return result;
 }
 
-static int write_hashes(const struct blob *blob, int fd, size_t first, const uint64_t *hashes,
-                        size_t count)
+int blob_write_hashes(const struct blob *blob, int fd, size_t first, const uint64_t *hashes,
+                      size_t count)
 {
     uint64_t *mixed = mem_copy(hashes, count * sizeof *hashes);
     mix(blob, mixed, count);
@@ -124,8 +111,7 @@ static int write_hashes(const struct blob *blob, int fd, size_t first, const uin
     return result;
 }
 
-/* To free, with room for `room` at least. One that cannot be read is 0. */
-static uint64_t *read_all_hashes(struct blob *blob, size_t room)
+uint64_t *blob_read_all_hashes(struct blob *blob, size_t room)
 {
     const size_t count = blocks_count(blob->size);
     uint64_t *hashes = mem_alloc(LARGER(count, room) + 1, sizeof *hashes);
@@ -138,17 +124,17 @@ static uint64_t *read_all_hashes(struct blob *blob, size_t room)
  * Whoever has a large one open holds a shared lock, which keeps others from passing it on. While it
  * was closed, another mount may have made a new file under its key.
  */
-static bool hold(struct blob *blob, int fd)
+bool blob_hold(struct blob *blob, int fd)
 {
     struct statx status;
-    if (!is_large(blob))
+    if (!blob_is_large(blob))
         return true;
     if (flock(fd, LOCK_SH | LOCK_NB) < 0 ||
         statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) < 0)
         return false;
     const uint64_t identity = status.stx_ino ^ (uint64_t)status.stx_btime.tv_nsec << 32;
     if (blob->identity && blob->identity != identity)
-        set_all(blob, BLOCK_UNCHECKED);
+        blob_set_all(blob, BLOCK_UNCHECKED);
     blob->identity = identity;
     return true;
 }
@@ -156,12 +142,12 @@ static bool hold(struct blob *blob, int fd)
 /* The journal and the cache may lie on different file systems. */
 static int copy_in(struct blob *blob, const uint64_t *hashes)
 {
-    int to = blob->size <= COPY_LIMIT ? cache_create(blob->folder, blob->key) : -EFBIG;
+    int to = blob->size <= BLOB_COPY_LIMIT ? cache_create(blob->folder, blob->key) : -EFBIG;
     if (to < 0)
         return to;
     int result = blocks_copy(blob->fd, to, blob->size);
     if (result == 0)
-        result = write_hashes(blob, to, 0, hashes, blocks_count(blob->size));
+        result = blob_write_hashes(blob, to, 0, hashes, blocks_count(blob->size));
     file_close(&to);
     if (result < 0)
         cache_remove(blob->folder, blob->key);
@@ -177,10 +163,10 @@ struct blob *blob_adopt(struct cache_folder *folder, uint64_t key, const char *p
     struct blob *blob = blob_new(folder, key, size);
     blob->fd = fd;
     blob->place = PLACE_IN_FD;
-    set_all(blob, BLOCK_PRESENT);
+    blob_set_all(blob, BLOCK_PRESENT);
     if (size > cache_limit(folder) / 2)
         return blob;
-    if (write_hashes(blob, fd, 0, hashes, blocks_count(size)) == 0 && hold(blob, fd) &&
+    if (blob_write_hashes(blob, fd, 0, hashes, blocks_count(size)) == 0 && blob_hold(blob, fd) &&
         cache_link_in(folder, key, path) == 0) {
         blob->place = PLACE_IN_CACHE;
     } else if (copy_in(blob, hashes) == 0) {
@@ -205,12 +191,12 @@ uint64_t blob_size(const struct blob *blob)
 /* Another mount of the sandbox has heard the same news, and was quicker. */
 static void follow_rename(struct blob *blob, uint64_t key)
 {
-    if (cache_size(blob->folder, key) != (int64_t)file_size(blob->size))
+    if (cache_size(blob->folder, key) != (int64_t)blob_file_size(blob->size))
         return;
     file_close(&blob->fd);
     blob->key = key;
     blob->identity = 0;
-    set_all(blob, BLOCK_UNCHECKED);
+    blob_set_all(blob, BLOCK_UNCHECKED);
 }
 
 void blob_rekey(struct blob *blob, uint64_t key)
@@ -227,11 +213,11 @@ void blob_rekey(struct blob *blob, uint64_t key)
         follow_rename(blob, key);
         return;
     }
-    uint64_t *hashes = is_large(blob) ? read_all_hashes(blob, 0) : NULL;
+    uint64_t *hashes = blob_is_large(blob) ? blob_read_all_hashes(blob, 0) : NULL;
     if (cache_rename(blob->folder, old_key, key) == 0) {
         blob->key = key;
         if (hashes)
-            write_hashes(blob, blob->fd, 0, hashes, blocks_count(blob->size));
+            blob_write_hashes(blob, blob->fd, 0, hashes, blocks_count(blob->size));
     }
     if (!was_open)
         file_close(&blob->fd);
@@ -248,14 +234,14 @@ int blob_fd(struct blob *blob)
     if (blob->fd >= 0)
         return blob->fd;
     int fd = blob->place == PLACE_NONE ? -ENOENT : cache_open(blob->folder, blob->key);
-    if (fd >= 0 && !hold(blob, fd)) {
+    if (fd >= 0 && !blob_hold(blob, fd)) {
         close(fd);
         fd = -ENOENT;
     }
     if (fd == -ENOENT) {
         blob->place = PLACE_NONE;
         blob->identity = 0;
-        set_all(blob, BLOCK_MISSING);
+        blob_set_all(blob, BLOCK_MISSING);
     }
     blob->fd = LARGER(fd, -1);
     return fd;
@@ -293,7 +279,7 @@ static enum block_state check(struct blob *blob, size_t block)
     if (read_hashes(blob, block, &hash, 1) < 0 || hash == 0)
         return BLOCK_MISSING;
     if (!(hash & 1))
-        return is_large(blob) ? BLOCK_DOUBTED : BLOCK_MISSING;
+        return blob_is_large(blob) ? BLOCK_DOUBTED : BLOCK_MISSING;
     uint8_t *bytes = mem_resize(NULL, length, 1);
     const bool intact =
         file_read_at(blob->fd, bytes, length, (int64_t)block * BLOCK_SIZE, NULL) == 0 &&
@@ -350,12 +336,13 @@ static int make_file(struct blob *blob)
         return fd;
     blob->fd = fd;
     blob->place = PLACE_IN_CACHE;
-    hold(blob, fd);
+    blob_hold(blob, fd);
     /* A single block's hash makes the file long enough. */
-    return blob->size > BLOCK_SIZE && ftruncate(fd, (off_t)file_size(blob->size)) < 0 ? -errno : 0;
+    return blob->size > BLOCK_SIZE && ftruncate(fd, (off_t)blob_file_size(blob->size)) < 0 ? -errno
+                                                                                           : 0;
 }
 
-static int write_blocks(struct blob *blob, size_t first, const uint8_t *bytes, size_t count)
+int blob_write_blocks(struct blob *blob, size_t first, const uint8_t *bytes, size_t count)
 {
     int result = blob_fd(blob) == -ENOENT ? make_file(blob) : SMALLER(blob_fd(blob), 0);
     uint64_t *hashes = mem_alloc(count, sizeof *hashes);
@@ -365,7 +352,7 @@ static int write_blocks(struct blob *blob, size_t first, const uint8_t *bytes, s
     if (result == 0)
         result = file_write_at(blob->fd, bytes, length, (int64_t)first * BLOCK_SIZE, NULL);
     if (result == 0)
-        result = write_hashes(blob, blob->fd, first, hashes, count);
+        result = blob_write_hashes(blob, blob->fd, first, hashes, count);
     for (size_t i = 0; i < count && result == 0; i++)
         set_state(blob, first + i, BLOCK_PRESENT);
     free(hashes);
@@ -387,9 +374,9 @@ int blob_write(struct blob *blob, uint64_t offset, const void *bytes, size_t len
         return 0;
     if (blob->place == PLACE_IN_FD && blob_bytes_present(blob) > BORROW_LIMIT)
         return -ENOSPC;
-    int result = write_blocks(blob, first, bytes, past - first);
+    int result = blob_write_blocks(blob, first, bytes, past - first);
     if (is_full(result) && may_borrow && cache_make_space(blob->folder))
-        result = write_blocks(blob, first, bytes, past - first);
+        result = blob_write_blocks(blob, first, bytes, past - first);
     if (result == 0 && blob->place == PLACE_IN_CACHE)
         cache_grew(blob->folder, length);
     if (!is_full(result))
@@ -401,7 +388,7 @@ int blob_write(struct blob *blob, uint64_t offset, const void *bytes, size_t len
     if ((blob->fd = memfd_create("blob", MFD_CLOEXEC)) < 0)
         return result;
     blob->place = PLACE_IN_FD;
-    return write_blocks(blob, first, bytes, past - first);
+    return blob_write_blocks(blob, first, bytes, past - first);
 }
 
 void blob_compare(struct blob *blob, size_t first, const uint64_t *hashes, size_t count)
@@ -414,148 +401,7 @@ void blob_compare(struct blob *blob, size_t first, const uint64_t *hashes, size_
         stored[i] = is_read && stored[i] && (stored[i] | 1) == hashes[i] ? hashes[i] : 0;
         set_state(blob, first + i, stored[i] ? BLOCK_UNCHECKED : BLOCK_MISSING);
     }
-    if (is_read && write_hashes(blob, blob->fd, first, stored, count) < 0)
+    if (is_read && blob_write_hashes(blob, blob->fd, first, stored, count) < 0)
         blob_clear(blob);
     free(stored);
-}
-
-/* ---- Becoming another version */
-
-static int move_to_copy(struct blob *blob)
-{
-    if (blob->size > COPY_LIMIT)
-        return -EBUSY;
-    int from = blob->fd;
-    const int to = cache_create(blob->folder, blob->key);
-    if (to < 0)
-        return to;
-    blob->fd = to;
-    blob->identity = 0;
-    hold(blob, to);
-    const int result = blocks_copy(from, to, file_size(blob->size));
-    file_close(&from);
-    cache_grew(blob->folder, blob->size);
-    return result;
-}
-
-/* Others may have its file open, and a kept save or a version for merging may be a link of it. */
-static int own_file(struct blob *blob, bool changes_bytes)
-{
-    struct stat status;
-    if (blob->place != PLACE_IN_CACHE || blob_fd(blob) < 0 || fstat(blob->fd, &status) < 0 ||
-        status.st_nlink == 0)
-        return -ENOENT;
-    const bool is_shared =
-        (changes_bytes && status.st_nlink > 1) || flock(blob->fd, LOCK_EX | LOCK_NB) < 0;
-    return is_shared ? move_to_copy(blob) : 0;
-}
-
-/* Gives it these hashes, and the states that go with them. */
-static int reshape(struct blob *blob, uint64_t key, uint64_t size, const uint64_t *hashes)
-{
-    const size_t count = blocks_count(size), old_count = blocks_count(blob->size);
-    int result = cache_rename(blob->folder, blob->key, key);
-    if (result < 0)
-        return result;
-    blob->key = key;
-    blob->size = size;
-    blob->states = mem_resize(blob->states, count + 1, 1);
-    memset(blob->counts, 0, sizeof blob->counts);
-    for (size_t i = 0; i < count; i++) {
-        if (i >= old_count || !(hashes[i] & 1))
-            blob->states[i] = hashes[i] ? BLOCK_DOUBTED : BLOCK_MISSING;
-        blob->counts[blob->states[i]]++;
-    }
-    result = write_hashes(blob, blob->fd, 0, hashes, count);
-    if (result == 0 && ftruncate(blob->fd, (off_t)file_size(size)) < 0)
-        result = -errno;
-    flock(blob->fd, is_large(blob) ? LOCK_SH | LOCK_NB : LOCK_UN);
-    return result;
-}
-
-static void doubt_all(uint64_t *hashes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        hashes[i] &= ~UINT64_C(1);
-}
-
-void blob_doubt(struct blob *blob)
-{
-    const size_t count = blocks_count(blob->size);
-    uint64_t *hashes = read_all_hashes(blob, 0);
-    doubt_all(hashes, count);
-    set_all(blob, BLOCK_UNCHECKED);
-    if (blob->place != PLACE_IN_CACHE || write_hashes(blob, blob->fd, 0, hashes, count) < 0)
-        blob_clear(blob);
-    free(hashes);
-}
-
-int blob_pass_on(struct blob *blob, uint64_t key, uint64_t size)
-{
-    const size_t count = blocks_count(size);
-    int result = own_file(blob, true);
-    uint64_t *hashes = read_all_hashes(blob, count);
-    doubt_all(hashes, count);
-    /* A last block that has another length now is not worth comparing. */
-    if (size != blob->size)
-        hashes[SMALLER(size, blob->size) / BLOCK_SIZE] = 0;
-    if (result == 0)
-        result = reshape(blob, key, size, hashes);
-    free(hashes);
-    return result;
-}
-
-static struct span span_of(const struct patch *patch, size_t block)
-{
-    const uint64_t start = (uint64_t)block * BLOCK_SIZE;
-    return (struct span){start, SMALLER(start + BLOCK_SIZE, patch->size)};
-}
-
-static bool is_affected(const struct blob *blob, const struct patch *patch, size_t block)
-{
-    const struct span span = span_of(patch, block);
-    return span.end > patch->kept || patch_touches(patch, span) ||
-           span.end != SMALLER(span.start + BLOCK_SIZE, blob->size);
-}
-
-static int amend_block(struct blob *blob, const struct patch *patch, int fd, size_t block)
-{
-    const struct span span = span_of(patch, block), old = patch_narrow(patch, span);
-    uint8_t *bytes = mem_alloc(BLOCK_SIZE, 1);
-    int result = old.end == 0 ? 0
-                              : file_read_at(blob->fd, bytes + (old.start - span.start),
-                                             old.end - old.start, (int64_t)old.start, NULL);
-    if (result == 0)
-        result = patch_overlay(patch, fd, span, bytes);
-    if (result == 0)
-        result = write_blocks(blob, block, bytes, 1);
-    free(bytes);
-    return result;
-}
-
-/* An affected block is missing from the start, so that a crash leaves no old one under `key`. */
-int blob_amend(struct blob *blob, uint64_t key, const struct patch *patch, int fd)
-{
-    const size_t count = blocks_count(patch->size);
-    int result = own_file(blob, patch->kept < blob->size ||
-                                    patch_touches(patch, (struct span){0, blob->size}));
-    if (result < 0)
-        return result;
-    uint64_t *hashes = read_all_hashes(blob, count);
-    size_t *due = mem_alloc(SMALLER(count, (size_t)AMENDED_BLOCKS) + 1, sizeof *due), due_count = 0;
-    for (size_t block = 0; block < count; block++) {
-        if (!is_affected(blob, patch, block))
-            continue;
-        hashes[block] = 0;
-        if (due_count < AMENDED_BLOCKS &&
-            (patch_narrow(patch, span_of(patch, block)).end == 0 || blob_has_block(blob, block)))
-            due[due_count++] = block;
-    }
-    result = reshape(blob, key, patch->size, hashes);
-    for (size_t i = 0; i < due_count && result == 0; i++)
-        result = amend_block(blob, patch, fd, due[i]);
-    cache_grew(blob->folder, (uint64_t)due_count * BLOCK_SIZE);
-    free(due);
-    free(hashes);
-    return result;
 }

@@ -1,15 +1,13 @@
 #include "fs/control/server.h"
 
-#include "client/link/link.h"
 #include "client/sandbox/directory.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/base/unix_socket.h"
 #include "core/task/lock.h"
-#include "fs/content/cache.h"
 #include "fs/control/control.h"
+#include "fs/control/status.h"
 #include "fs/driver/lifecycle.h"
-#include "fs/driver/outbox.h"
 #include "fs/driver/pinner.h"
 #include "fs/flush.h"
 #include "fs/model/audit.h"
@@ -20,7 +18,6 @@ enum {
     CLAIM_MS = 1000,
     FORCED_FLUSH_MS = 1000,
     REFRESH_MS = 4000,
-    STATE_MS = 1000,
     ACCEPT_PAUSE_MS = 100,
 };
 
@@ -61,90 +58,6 @@ int control_server_claim(struct task *task, const char *point, struct control_se
     free(address);
     free(path);
     return result;
-}
-
-static void add_text(cJSON *object, const char *key, const char *text)
-{
-    cJSON_AddItemToObject(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
-}
-
-static const char *link_name(const struct volume *volume)
-{
-    if (volume->connectivity == CONNECTIVITY_GONE)
-        return "gone";
-    if (!volume_is_active(volume))
-        return link_state(link_of(volume->sandbox)) == LINK_UP ? "up" : "unused";
-    if (volume->connectivity == CONNECTIVITY_OFFLINE)
-        return "offline";
-    if (volume_is_asleep(volume))
-        return "asleep";
-    if (volume->state == FILES_STATE_POLLED)
-        return "endpoints";
-    return volume_is_live(volume) ? "up" : "connecting";
-}
-
-static const char *problem_of(const struct volume *volume)
-{
-    const char *parked = outbox_problem(volume);
-    if (parked)
-        return parked;
-    if (volume->local_problem.code)
-        return volume->local_problem.text;
-    if (volume->trouble.code)
-        return volume->trouble.text;
-    if (volume->pinner->trouble.code)
-        return volume->pinner->trouble.text;
-    return volume_is_active(volume) && cache_is_full(volume->host->cache)
-               ? "the cache's disk is full, so files are fetched each time they are opened; free "
-                 "some space on this computer"
-               : NULL;
-}
-
-static void describe_volume(const struct control_server *server, const struct volume *volume,
-                            cJSON *entry)
-{
-    const struct sandbox *sandbox = volume->sandbox;
-    const struct error *unlisted = provider_problem(sandbox_provider(sandbox));
-    const char *problem = problem_of(volume);
-    add_text(entry, "mount", server->point);
-    add_text(entry, "sandbox", sandbox_title(sandbox));
-    add_text(entry, "state", sandbox_state_name(sandbox_state(sandbox)));
-    add_text(entry, "link", link_name(volume));
-    cJSON_AddNumberToObject(entry, "pending", (double)pending_count(&volume->model));
-    cJSON_AddNumberToObject(entry, "merges", (double)volume->merges);
-    add_text(entry, "merged", volume->merged_path);
-    cJSON_AddBoolToObject(entry, "trusted", volume->trusted);
-    add_text(entry, "guarded", volume->trusted ? NULL : volume->guarded_path);
-    add_text(entry, "woken_by", sandbox_woken_by(sandbox));
-    cJSON *pinned = cJSON_AddArrayToObject(entry, "pinned");
-    for (size_t i = 0; i < volume->pinner->paths.count; i++) {
-        const char *path = volume->pinner->paths.items[i];
-        cJSON_AddItemToArray(pinned, cJSON_CreateString(*path ? path : "."));
-    }
-    add_text(entry, "error", problem || !unlisted ? problem : unlisted->text);
-}
-
-static void answer_status(struct task *task, const struct control_server *server, bool afresh,
-                          cJSON *reply)
-{
-    struct top *top = server->top;
-    const int64_t deadline = clock_ms() + STATE_MS;
-    if (afresh)
-        directory_refresh(top->client, STATE_MS / 2);
-    while (afresh && top_is_listing(top) &&
-           condition_wait(task, client_changed(top->client), deadline) == 0)
-        continue;
-    top_follow(top);
-    kernel_drain(server->kernel);
-    add_text(reply, "mount", server->point);
-    add_text(reply, "only", top->only ? sandbox_id(top->only->sandbox) : NULL);
-    cJSON_AddBoolToObject(reply, "guest", top->host->use_guest);
-    cJSON_AddBoolToObject(reply, "read_only", top->host->read_only);
-    for (size_t i = 0; i < top->count; i++) {
-        const struct volume *volume = top->volumes[i];
-        if (top_shows(volume) || (top->only && !volume->is_hidden) || pending_count(&volume->model))
-            describe_volume(server, volume, json_append_object(reply, "sandboxes"));
-    }
 }
 
 static int answer_unmount(struct task *task, struct control_server *server, bool force,
@@ -218,7 +131,7 @@ static int answer_pin(const struct top *top, const cJSON *request, cJSON *reply,
     cJSON_AddBoolToObject(reply, "busy", pinner->is_asked);
     cJSON_AddNumberToObject(reply, "done", (double)pinner->done);
     cJSON_AddNumberToObject(reply, "total", (double)pinner->total);
-    add_text(reply, "trouble", trouble ? pinner->trouble.text : NULL);
+    json_add_text(reply, "trouble", trouble ? pinner->trouble.text : NULL);
     cJSON_AddBoolToObject(reply, "refused", trouble == -EFBIG || trouble == -ENOENT);
     return result;
 }
@@ -251,7 +164,8 @@ static int answer(struct task *task, struct control_server *server, const cJSON 
     else if (text_equals(name, "excuse"))
         answer_excuse(server->top, request);
     else if (text_equals(name, "status"))
-        answer_status(task, server, json_is_true(request, "afresh"), reply);
+        status_describe(task, server->kernel, server->top, server->point,
+                        json_is_true(request, "afresh"), reply);
     else
         return error_set(error, ENOSYS, "the mount of %s does not know that request",
                          server->point);
@@ -266,7 +180,7 @@ static void serve(struct task *task, void *argument)
     struct error error = {0};
     if (control_receive(task, io, clock_ms() + CONTROL_TIMEOUT_MS, &request, NULL) == 0) {
         if (answer(task, connection->server, request, reply, &error) < 0)
-            add_text(reply, "error", error.text);
+            json_add_text(reply, "error", error.text);
         task_shield(task);
         control_send(task, io, reply, NULL);
         task_unshield(task);

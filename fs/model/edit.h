@@ -23,6 +23,5 @@ int edit_rmdir(struct dentry *name, const struct author *author);
 int edit_rename(struct dentry *from, struct dentry *to, const struct author *author);
 int edit_chmod(struct node *node, uint32_t mode, const struct author *author);
 int edit_touch(struct node *node, int64_t mtime, const struct author *author);
-/* Whether that rename would take the file's old content from the sandbox before the new is there.
- */
+/* Whether that rename would take the old content from the sandbox before the new is there. */
 bool edit_renames_revision_alone(const struct dentry *from, const struct dentry *to);

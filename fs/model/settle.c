@@ -145,7 +145,8 @@ static int turn_into_save(struct model *model, struct change *change)
     return 0;
 }
 
-int settle_give_up(struct model *model, struct change *change)
+/* Drops it, and moves its data to the conflicts. */
+static int give_up(struct model *model, struct change *change)
 {
     if (turn_into_save(model, change) == -ENOSPC)
         return -ENOSPC;
@@ -166,7 +167,7 @@ int settle_give_up_many(struct model *model, bool all)
     int result = 0;
     LIST_EACH (change, &model->pending->changes, struct change, link)
         if (result == 0 && (all || change->held) && change->state != CHANGE_SENDING)
-            result = settle_give_up(model, change);
+            result = give_up(model, change);
     return result;
 }
 
@@ -208,7 +209,7 @@ static void settle_withdrawn(struct model *model, struct change *change)
         return;
     }
     model->host->trouble(model, TROUBLE_DAMAGED, change, EIO);
-    settle_give_up(model, change);
+    give_up(model, change);
 }
 
 /* ---- Refusals */
@@ -268,7 +269,7 @@ static void settle_refusal(struct model *model, struct change *change, int refus
             park(model, change, refusal);
     } else if (record_has_data(&change->record)) {
         /* ESTALE: it changes part of a file that is in use there, and is another by now. */
-        if ((refusal != ESTALE && refusal != FILE_SOURCE_GONE) || settle_give_up(model, change) < 0)
+        if ((refusal != ESTALE && refusal != FILE_SOURCE_GONE) || give_up(model, change) < 0)
             park(model, change, refusal);
     } else if (!is_overtaken(refusal) && kind != FILE_TOUCH) {
         park(model, change, refusal);

@@ -135,7 +135,7 @@ static bool looks_same(const struct node *node, const struct file_entry *entry)
     return node->stamp != STAMP_OUTDATED && node->size == entry->size && is_same_time(node, entry);
 }
 
-bool view_is_version(const struct node *node, const struct file_entry *entry)
+static bool is_version(const struct node *node, const struct file_entry *entry)
 {
     if (node->stamp && node->stamp == entry->stamp)
         return true;
@@ -185,7 +185,7 @@ static bool has_same_content(const struct dentry *name, const struct file_entry 
     if (name->news == NEWS_WRITTEN || node->size != entry->size ||
         !text_equals(node->target, entry->target))
         return false;
-    return view_is_version(node, entry) ||
+    return is_version(node, entry) ||
            (name->source == REPORT_PUSHED && entry == &name->remote && watch_holds(name->parent) &&
             node->inode == entry->inode && looks_same(node, entry));
 }
@@ -202,13 +202,12 @@ static void take_leaf(struct dentry *name, const struct file_entry *entry)
     struct node *node = name->node;
     const struct model_host *host = host_of(node);
     const bool same = has_same_content(name, entry);
-    const bool differs =
-        !same || !view_is_version(node, entry) || node->mode != mode_from(node, entry);
+    const bool differs = !same || !is_version(node, entry) || node->mode != mode_from(node, entry);
     const bool rewritten = !same && (name->news == NEWS_WRITTEN || !looks_same(node, entry) ||
                                      (node->inode && node->inode != entry->inode));
     note_heard(node, name);
     if (same) {
-        if (!view_is_version(node, entry)) {
+        if (!is_version(node, entry)) {
             node->links = entry->links;
             node->ctime = entry->ctime;
         }
@@ -277,7 +276,7 @@ static bool needs_new_node(const struct node *node, const struct file_entry *ent
 {
     if (node->type != entry->type)
         return true;
-    if (node->directory || view_is_version(node, entry))
+    if (node->directory || is_version(node, entry))
         return false;
     const bool is_open = node->file && node->file->opens;
     if (node->inode && node->inode == entry->inode)
@@ -322,7 +321,7 @@ static bool take_news(struct dentry *name)
     const struct file_entry *entry = &name->remote;
     if (tree_is_removed(name->parent) || is_overtaken(name))
         return true;
-    const bool is_known = name->node && view_is_version(name->node, entry);
+    const bool is_known = name->node && is_version(name->node, entry);
     struct node *twin = is_known ? NULL : find_twin(name);
     if (name->node && needs_new_node(name->node, entry, twin)) {
         if (!remove_name(name))

@@ -15,7 +15,6 @@ void view_resume(struct dentry *name);
 void view_claim(struct node *node);
 void view_release(struct node *node);
 
-bool view_is_version(const struct node *node, const struct file_entry *entry);
 /* Shows this version of the node's file now, even if it is claimed. */
 void view_adopt(struct node *node, const struct file_entry *entry);
 void view_take_directory(struct node *node, const struct file_entry *entry);

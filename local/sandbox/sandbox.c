@@ -226,6 +226,11 @@ static int wrong_state(const struct sandbox *sandbox, int code, struct error *er
     return error_set(error, code, "the sandbox's state is %s", state_names[state_of(sandbox)]);
 }
 
+static int check_running(const struct sandbox *sandbox, struct error *error)
+{
+    return state_of(sandbox) == RUNNING ? 0 : wrong_state(sandbox, EHOSTDOWN, error);
+}
+
 int sandbox_resume(struct task *task, struct sandbox *sandbox, struct error *error)
 {
     if (state_of(sandbox) != STOPPED || sandbox->is_changing)
@@ -262,7 +267,7 @@ static void suspend(struct task *task, struct sandbox *sandbox, const char *reas
 int sandbox_stop(struct task *task, struct sandbox *sandbox, struct error *error)
 {
     begin_change(task, sandbox);
-    const int result = sandbox_check_running(sandbox, error);
+    const int result = check_running(sandbox, error);
     if (result == 0)
         suspend(task, sandbox, "UserStopped");
     end_change(task, sandbox);
@@ -349,7 +354,7 @@ int sandbox_copy_files(struct task *task, struct sandbox *sandbox, const char *f
 {
     char *root = path_join(sandbox->folder, "root");
     begin_change(task, sandbox);
-    int result = sandbox_check_running(sandbox, error);
+    int result = check_running(sandbox, error);
     if (result == 0 && (result = set_frozen(task, sandbox, true, error)) == 0) {
         result = scratch_jail_copy(task, root, folder, error);
         set_frozen(task, sandbox, false, NULL);
@@ -359,14 +364,9 @@ int sandbox_copy_files(struct task *task, struct sandbox *sandbox, const char *f
     return result;
 }
 
-int sandbox_check_running(const struct sandbox *sandbox, struct error *error)
-{
-    return state_of(sandbox) == RUNNING ? 0 : wrong_state(sandbox, EHOSTDOWN, error);
-}
-
 int sandbox_enter(struct sandbox *sandbox, struct sandbox_use *use, struct error *error)
 {
-    const int result = sandbox_check_running(sandbox, error);
+    const int result = check_running(sandbox, error);
     if (result == 0) {
         list_append(use->stream ? &sandbox->streams : &sandbox->calls, &use->link);
         sandbox_note_activity(sandbox);

@@ -57,7 +57,6 @@ void sandbox_set_uplink(struct sandbox *sandbox, const cJSON *uplink);
 int sandbox_copy_files(struct task *task, struct sandbox *sandbox, const char *folder,
                        struct error *error);
 
-int sandbox_check_running(const struct sandbox *sandbox, struct error *error);
 int sandbox_enter(struct sandbox *sandbox, struct sandbox_use *use, struct error *error);
 void sandbox_leave(struct sandbox *sandbox, struct sandbox_use *use);
 void sandbox_note_activity(struct sandbox *sandbox);

@@ -93,7 +93,7 @@ static int open_pane(struct ui *ui, const struct action_call *call, struct place
                      struct pane **pane, struct error *error)
 {
     struct opening opening;
-    placement.in_passing = call->options['d'];
+    placement.keeps_focus = call->options['d'];
     int result = prepare(ui, call, call->options['s'], call->options['c'], &opening, error);
     if (result == 0 && (result = window_check_room(ui->layout, &placement, error)) == 0 &&
         (result = pane_open(ui->layout, &opening.request, pane, error)) == 0) {
@@ -145,10 +145,11 @@ static int new_window(struct ui *ui, const struct action_call *call, struct erro
 
 static int split_window(struct ui *ui, const struct action_call *call, struct error *error)
 {
-    struct placement placement = {.splits = true,
-                                  .stacked = !call->options['h'],
-                                  .before = call->options['b'],
-                                  .across = call->options['f']};
+    struct placement placement = {
+        .kind = call->options['f'] ? PLACE_SPLITTING_WINDOW : PLACE_SPLITTING_PANE,
+        .stacked = !call->options['h'],
+        .before = call->options['b'],
+    };
     struct pane *pane = NULL;
     int result = target_pane(ui->layout, call->options['t'], &pane, error);
     if (result < 0)

@@ -127,7 +127,7 @@ static int break_pane(struct ui *ui, const struct action_call *call, struct erro
     if (tile_count(pane->window->root) == 1)
         return error_set(error, EINVAL, "the pane has its window to itself already");
     window_remove(pane);
-    window_add(pane, &(struct placement){.in_passing = call->options['d']});
+    window_add(pane, &(struct placement){.keeps_focus = call->options['d']});
     return 0;
 }
 
@@ -152,7 +152,7 @@ static int join_pane(struct ui *ui, const struct action_call *call, struct error
     if (guest == host)
         return error_set(error, EINVAL, "name another window with -s or -t");
     const struct placement placement = {
-        .splits = true, .stacked = !call->options['h'], .before = call->options['b']};
+        .kind = PLACE_SPLITTING_PANE, .stacked = !call->options['h'], .before = call->options['b']};
     window_focus(host);
     if ((result = window_check_room(ui->layout, &placement, error)) < 0)
         return result;

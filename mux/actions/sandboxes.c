@@ -72,10 +72,10 @@ static int make(struct task *task, struct job *job, struct error *error)
     if (result < 0 || ui->display->course == DISPLAY_LEAVING)
         return result;
     /* Keys that the user is typing elsewhere by now must stay there. */
-    const struct placement placement = {.in_passing =
+    const struct placement placement = {.keeps_focus =
                                             !ui->layout->covered || mode_at(ui, MODE_IN_BAR, NULL)};
     const struct pane_request request = {.sandbox = job->sandbox, .opening = TERMINAL_CREATE};
-    if (!placement.in_passing)
+    if (!placement.keeps_focus)
         menu_close(ui);
     return window_open_pane(ui->layout, &request, &placement, error);
 }

@@ -192,7 +192,8 @@ void pane_place(struct pane *pane, struct rect area)
     terminal_set_visible(pane->terminal, area.width > 0);
 }
 
-bool pane_predicts(const struct pane *pane)
+/* Whether typed keys are shown ahead of their echo. */
+static bool predicts(const struct pane *pane)
 {
     enum { NOTICEABLE_MS = 20 };
     const int setting = config_number(&pane->layout->display->config, OPTION_PREDICT);
@@ -215,7 +216,7 @@ void pane_send(struct pane *pane, const struct vt_input *input)
         pane->typed_at = clock_ms();
     else if (result != -EPIPE) /* the pane itself says that its program is over */
         messages_show(pane->layout->display, "%s", error.text);
-    if (terminal_state(pane->terminal) != TERMINAL_LIVE || pane_predicts(pane))
+    if (terminal_state(pane->terminal) != TERMINAL_LIVE || predicts(pane))
         display_redraw(pane->layout->display);
 }
 
@@ -356,7 +357,7 @@ struct tty_cursor pane_paint(struct pane *pane)
     const struct rect area = pane->canvas.area;
     const int top = pane_top(pane);
     struct prediction prediction = {.column = screen->cursor_column};
-    if (pane_predicts(pane) && terminal_predict(pane->terminal, &prediction))
+    if (predicts(pane) && terminal_predict(pane->terminal, &prediction))
         display_redraw_at(display, prediction.until);
     canvas_paint_screen(&pane->canvas, &display->tty, screen, top, prediction.row);
     struct tty_cursor cursor = {.x = area.x + prediction.column,

@@ -74,8 +74,6 @@ char *pane_sandbox_directory(const struct pane *pane);
 void pane_place(struct pane *pane, struct rect area);
 /* Before each frame: passes on a size that was held back. */
 void pane_settle_size(struct pane *pane);
-/* Whether typed keys are shown ahead of their echo. */
-bool pane_predicts(const struct pane *pane);
 /* A failure becomes a message. */
 void pane_send(struct pane *pane, const struct vt_input *input);
 /* Acts on what has happened in it, which may close it. False if it was restored in vain. */

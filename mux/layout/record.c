@@ -253,7 +253,7 @@ void record_apply(struct layout *layout, const cJSON *record, const struct recor
     }
     LIST_EACH (pane, &layout->panes, struct pane, link) {
         if (!pane->window && is_in_use(pane))
-            window_add(pane, &(struct placement){.in_passing = true});
+            window_add(pane, &(struct placement){.keeps_focus = true});
         if (pane == focused && pane->window)
             window_focus(pane);
     }

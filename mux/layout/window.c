@@ -118,7 +118,7 @@ int window_check_room(const struct layout *layout, const struct placement *place
                       struct error *error)
 {
     const struct window *window = layout->current;
-    if (placement->splits && window &&
+    if (placement->kind != PLACE_IN_NEW_WINDOW && window &&
         tile_extent(tile_of(window->root, window->focused), placement->stacked) < SPLIT_LEAST)
         return error_set(error, ENOSPC, "no space for a new pane: enlarge this one first");
     return 0;
@@ -128,9 +128,10 @@ void window_add(struct pane *pane, const struct placement *placement)
 {
     struct layout *layout = pane->layout;
     struct window *window = layout->current;
-    if (placement->splits && window) {
-        struct tile *whole =
-            placement->across ? tile_enclose(window->root) : tile_of(window->root, window->focused);
+    if (placement->kind != PLACE_IN_NEW_WINDOW && window) {
+        struct tile *whole = placement->kind == PLACE_SPLITTING_WINDOW
+                                 ? tile_enclose(window->root)
+                                 : tile_of(window->root, window->focused);
         tile_split(whole, pane, placement->stacked, placement->before, placement->size);
         pane->window = window;
         window->zoomed = false;
@@ -139,7 +140,7 @@ void window_add(struct pane *pane, const struct placement *placement)
         tile_add(root, pane, 1);
         window_new(layout, root, -1);
     }
-    if (placement->in_passing)
+    if (placement->keeps_focus)
         window_arrange(layout);
     else
         window_focus(pane);
@@ -165,7 +166,7 @@ int window_show_terminal(struct layout *layout, struct sandbox *sandbox,
             .sandbox = sandbox, .opening = TERMINAL_ATTACH, .name = status->name, .id = status->id};
         return window_open_pane(layout, &request, placement, error);
     }
-    if (!placement->splits || pane->window == layout->current) {
+    if (placement->kind == PLACE_IN_NEW_WINDOW || pane->window == layout->current) {
         window_focus(pane);
         return 0;
     }

@@ -21,14 +21,15 @@ struct window {
     uint64_t visit;
 };
 
+enum placement_kind { PLACE_IN_NEW_WINDOW, PLACE_SPLITTING_PANE, PLACE_SPLITTING_WINDOW };
+
 /* Where a new pane goes: by default into a window of its own. */
 struct placement {
-    bool splits; /* the focused pane */
+    enum placement_kind kind;
     bool stacked;
     bool before;
-    bool across;     /* the whole window is split instead */
-    int size;        /* 0: half */
-    bool in_passing; /* the focus stays where it is */
+    int size;         /* 0: half */
+    bool keeps_focus; /* it stays where it is */
 };
 
 /* Takes over a tree that has panes. It gets the lowest free number unless `number` is free. */

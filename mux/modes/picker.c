@@ -97,8 +97,9 @@ static const struct term_status *terminal_of(const struct ui *ui, const struct m
 static int open_entry(struct ui *ui, const struct menu_entry *entry, uint32_t chord,
                       struct error *error)
 {
+    const bool splits = chord == CHORD_CTRL('v') || chord == CHORD_CTRL('s');
     const struct placement placement = {
-        .splits = chord == CHORD_CTRL('v') || chord == CHORD_CTRL('s'),
+        .kind = splits ? PLACE_SPLITTING_PANE : PLACE_IN_NEW_WINDOW,
         .stacked = chord == CHORD_CTRL('s'),
     };
     const struct term_status *terminal = terminal_of(ui, entry);

@@ -48,13 +48,13 @@ struct copy *copy_of(const struct ui *ui, const struct pane *pane)
     return mode_state(ui, &copy_mode, pane);
 }
 
-struct copy *copy_enter(struct ui *ui, struct pane *pane, bool in_passing)
+struct copy *copy_enter(struct ui *ui, struct pane *pane, bool ends_at_bottom)
 {
     struct copy *copy = copy_of(ui, pane);
     if (copy)
         return copy;
     copy = MEM_NEW(struct copy);
-    *copy = (struct copy){.ui = ui, .pane = pane, .in_passing = in_passing};
+    *copy = (struct copy){.ui = ui, .pane = pane, .ends_at_bottom = ends_at_bottom};
     mode_open(ui, &copy_mode, copy, pane);
     take_picture(copy);
     return copy;
@@ -89,7 +89,7 @@ void copy_scroll(struct copy *copy, int64_t lines)
         shifted(copy->cursor.line, top == copy->top ? lines : (int64_t)(top - copy->top));
     copy->top = top;
     copy_follow_cursor(copy);
-    if (copy->in_passing && top == lowest_top(copy) && copy->selection.shape == SELECT_NOTHING)
+    if (copy->ends_at_bottom && top == lowest_top(copy) && copy->selection.shape == SELECT_NOTHING)
         copy_leave(copy);
 }
 

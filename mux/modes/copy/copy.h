@@ -8,8 +8,8 @@ struct copy;
 extern const struct mode_kind copy_mode;
 extern const struct mode_kind search_mode; /* its prompt */
 
-/* With `in_passing` it ends by itself when scrolled back to the bottom. */
-NEVER_NULL struct copy *copy_enter(struct ui *ui, struct pane *pane, bool in_passing);
+/* With `ends_at_bottom` it ends by itself when scrolled back to the bottom. */
+NEVER_NULL struct copy *copy_enter(struct ui *ui, struct pane *pane, bool ends_at_bottom);
 /* NULL outside copy mode. */
 struct copy *copy_of(const struct ui *ui, const struct pane *pane);
 

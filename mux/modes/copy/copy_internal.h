@@ -38,7 +38,7 @@ struct copy {
     struct spot cursor;
     struct selection selection;
     struct search search;
-    bool in_passing;
+    bool ends_at_bottom;
     bool stays;             /* after the copy that is being made */
     struct shell_line pipe; /* which gets that copy too, unless its text is NULL */
     bool finishing;         /* it waits for the selected lines to arrive */

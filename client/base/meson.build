@@ -1,4 +1,5 @@
 client_sources += files(
     'json.c',
+    'texts.c',
     'variables.c',
 )

@@ -1,6 +1,6 @@
 #include "client/history/delta.h"
 
-#include "client/history/texts.h"
+#include "client/base/texts.h"
 #include "core/history/timeline.h"
 
 static void free_content(void *content)

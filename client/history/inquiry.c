@@ -1,6 +1,6 @@
 #include "client/history/inquiry.h"
 
-#include "client/history/texts.h"
+#include "client/base/texts.h"
 #include "client/link/link.h"
 #include "core/link/records.h"
 

@@ -4,6 +4,5 @@ client_sources += files(
     'patch.c',
     'reply.c',
     'revert.c',
-    'texts.c',
     'wording.c',
 )

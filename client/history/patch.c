@@ -1,6 +1,6 @@
 #include "client/history/patch.h"
 
-#include "client/history/texts.h"
+#include "client/base/texts.h"
 #include "core/base/text.h"
 #include "core/history/timeline.h"
 

@@ -3,42 +3,16 @@
 #include "fs/content/lines.h"
 
 #include <git2.h>
-#include <pthread.h>
 #include <string.h>
-
-static void start_library(void)
-{
-    if (git_libgit2_init() < 0)
-        mem_exhausted();
-}
-
-/* Not before it is needed, since libgit2 spends 20 ms on reading certificates. */
-static void need_library(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_library);
-}
-
-/* To libgit2, NULL is a missing file. */
-static const char *bytes_of(const struct buf *content)
-{
-    return content->length ? (const char *)content->data : "";
-}
 
 bool merge_is_text(const struct buf *content)
 {
-    return content->length <= MERGE_SIZE_MAX && !memchr(bytes_of(content), 0, content->length);
+    return content->length <= MERGE_SIZE_MAX && !memchr(texts_bytes(content), 0, content->length);
 }
 
 bool merge_are_same(const struct buf *a, const struct buf *b)
 {
-    return a->length == b->length && memcmp(bytes_of(a), bytes_of(b), a->length) == 0;
-}
-
-static git_merge_file_input input_of(const struct buf *content)
-{
-    return (git_merge_file_input){
-        .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = bytes_of(content), .size = content->length};
+    return a->length == b->length && memcmp(texts_bytes(a), texts_bytes(b), a->length) == 0;
 }
 
 enum merge_outcome merge_with_markers(const struct buf *base, const struct buf *ours,
@@ -47,18 +21,7 @@ enum merge_outcome merge_with_markers(const struct buf *base, const struct buf *
 {
     if (!merge_is_text(base) || !merge_is_text(ours) || !merge_is_text(theirs))
         return MERGE_IMPOSSIBLE;
-    need_library();
-    const git_merge_file_input inputs[] = {input_of(base), input_of(ours), input_of(theirs)};
-    const git_merge_file_options options = {.version = GIT_MERGE_FILE_OPTIONS_VERSION,
-                                            .our_label = our_label,
-                                            .their_label = their_label};
-    git_merge_file_result result = {0};
-    if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) < 0)
-        return MERGE_IMPOSSIBLE;
-    buf_append(merged, result.ptr, result.len);
-    const enum merge_outcome outcome = result.automergeable ? MERGE_CLEAN : MERGE_MARKED;
-    git_merge_file_result_free(&result);
-    return outcome;
+    return texts_merge_marking(base, ours, theirs, our_label, their_label, merged);
 }
 
 static bool are_close(const struct buf *one, const struct buf *other)
@@ -75,23 +38,20 @@ static bool are_close(const struct buf *one, const struct buf *other)
 bool merge_cleanly(const struct buf *base, const struct buf *ours, const struct buf *theirs,
                    struct buf *merged)
 {
-    const size_t length = merged->length;
-    const bool clean = are_close(base, ours) && are_close(base, theirs) &&
-                       merge_with_markers(base, ours, theirs, NULL, NULL, merged) == MERGE_CLEAN;
-    if (!clean)
-        buf_truncate(merged, length);
-    return clean;
+    return are_close(base, ours) && are_close(base, theirs) &&
+           texts_merge(base, ours, theirs, merged);
 }
 
 static bool walk_diff(const struct buf *before, const struct buf *after, uint32_t context_lines,
                       git_diff_hunk_cb on_hunk, git_diff_line_cb on_line, void *context)
 {
-    need_library();
+    texts_start();
     const git_diff_options options = {.version = GIT_DIFF_OPTIONS_VERSION,
                                       .flags = GIT_DIFF_FORCE_TEXT,
                                       .context_lines = context_lines};
-    return git_diff_buffers(bytes_of(before), before->length, NULL, bytes_of(after), after->length,
-                            NULL, &options, NULL, NULL, on_hunk, on_line, context) == 0;
+    return git_diff_buffers(texts_bytes(before), before->length, NULL, texts_bytes(after),
+                            after->length, NULL, &options, NULL, NULL, on_hunk, on_line,
+                            context) == 0;
 }
 
 static int print_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *out)

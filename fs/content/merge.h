@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "core/base/buf.h"
+#include "client/base/texts.h"
 
 #include <stdbool.h>
 
@@ -23,8 +23,6 @@ bool merge_are_same(const struct buf *a, const struct buf *b);
  */
 bool merge_cleanly(const struct buf *base, const struct buf *ours, const struct buf *theirs,
                    struct buf *merged);
-
-enum merge_outcome { MERGE_CLEAN, MERGE_MARKED, MERGE_IMPOSSIBLE };
 
 /* The same, but where the changes overlap both stand between markers with these labels. */
 enum merge_outcome merge_with_markers(const struct buf *base, const struct buf *ours,

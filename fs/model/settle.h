@@ -11,7 +11,7 @@ void settle_unanswered(struct change *change, bool may_have_run);
 void settle_result(struct model *model, struct change *change, const struct file_result *result);
 /* Its body is not what was saved. It is not sent, and the sandbox is asked whether it once was. */
 int settle_damaged(struct model *model, struct change *change);
-/* Drops those that are held, or with `all` any not being sent. Their data goes to the conflicts. */
+/* Drops those that are held, or with `all` any not being sent. Their data becomes conflicts. */
 int settle_give_up_many(struct model *model, bool all);
 /* A ranged save was refused, and is to be sent again with this whole body, which it takes over. */
 int settle_make_whole(struct model *model, struct change *change, uint64_t body, uint64_t hash);

@@ -41,6 +41,12 @@ static int read_inputs(struct invocation *call, struct vt_input **inputs, size_t
     return result;
 }
 
+static bool is_settled(const struct target *target)
+{
+    return target->found != TERMINAL_CONNECTING && terminal_is_flushed(target->terminal) &&
+           terminal_state(target->terminal) != TERMINAL_GONE;
+}
+
 static int deliver(struct task *task, struct target *target, const struct vt_input *inputs,
                    size_t count, struct error *error)
 {
@@ -50,9 +56,10 @@ static int deliver(struct task *task, struct target *target, const struct vt_inp
             return target_fail(target, refusal.code, refusal.text, error);
     }
     int result = 0;
-    while (result == 0 && (!terminal_is_flushed(target->terminal) ||
-                           terminal_state(target->terminal) == TERMINAL_GONE))
+    while (result == 0 && !is_settled(target))
         result = target_await(task, target, error);
+    if (target->found == TERMINAL_EXITED && terminal_check_open(target->terminal, &refusal) < 0)
+        return target_fail(target, refusal.code, refusal.text, error);
     if (result < 0 && terminal_state(target->terminal) != TERMINAL_GONE)
         return error_prefix(error, result, "the input may or may not have arrived");
     return result;
@@ -102,8 +109,10 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     invocation_values(call, "file", &files);
     if (result == 0)
         result = check_files(&files, error);
+    /* Nothing is uploaded for a terminal that is not there. */
     if (result == 0)
-        result = target_attach(task, call, &target, error);
+        result = files.count > 0 ? target_attach(task, call, &target, error)
+                                 : target_attach_eagerly(task, call, &target, error);
     for (size_t i = 0; result == 0 && i < files.count; i++)
         result = hand_over(task, &target, files.items[i],
                            i + 1 < files.count || invocation_operand(call, 1), error);

@@ -53,10 +53,14 @@ int target_await(struct task *task, struct target *target, struct error *error)
 static void note_change(void *context)
 {
     struct target *target = context;
+    const enum terminal_state state = terminal_state(target->terminal);
+    if (target->found == TERMINAL_CONNECTING &&
+        (state == TERMINAL_LIVE || state == TERMINAL_EXITED))
+        target->found = state;
     condition_signal(&target->changed);
 }
 
-int target_open(struct task *task, struct target *target, struct terminal_options options,
+static int start_opening(struct task *task, struct target *target, struct terminal_options options,
                 struct error *error)
 {
     const struct access access = {ACCESS_WAKES, "easel term"};
@@ -74,8 +78,14 @@ int target_open(struct task *task, struct target *target, struct terminal_option
     options.context = target;
     target->terminal = terminal_open(target->sandbox, &options);
     target_progress(target);
-    while (result == 0 && terminal_state(target->terminal) != TERMINAL_LIVE &&
-           terminal_state(target->terminal) != TERMINAL_EXITED)
+    return 0;
+}
+
+int target_open(struct task *task, struct target *target, struct terminal_options options,
+                struct error *error)
+{
+    int result = start_opening(task, target, options, error);
+    while (result == 0 && target->found == TERMINAL_CONNECTING)
         result = target_await(task, target, error);
     target_progress(target);
     return result;
@@ -88,6 +98,14 @@ int target_attach(struct task *task, struct invocation *call, struct target *tar
     if (result < 0)
         return result;
     return target_open(task, target, (struct terminal_options){.opening = TERMINAL_ATTACH}, error);
+}
+
+int target_attach_eagerly(struct task *task, struct invocation *call, struct target *target,
+                          struct error *error)
+{
+    const struct terminal_options options = {.opening = TERMINAL_ATTACH, .is_eager = true};
+    const int result = target_find(task, call, true, target, error);
+    return result < 0 ? result : start_opening(task, target, options, error);
 }
 
 void target_close(struct task *task, struct target *target)

@@ -9,6 +9,7 @@ struct target {
     struct sandbox *sandbox;
     char *name; /* NULL if the user gave none */
     struct terminal *terminal;
+    enum terminal_state found; /* LIVE or EXITED, by its first screen; CONNECTING until that */
     struct condition changed;
     int64_t deadline;
 };
@@ -22,6 +23,9 @@ int target_open(struct task *task, struct target *target, struct terminal_option
 /* Both of the above, for a terminal that exists. */
 int target_attach(struct task *task, struct invocation *call, struct target *target,
                   struct error *error);
+/* The same without waiting for the screen: what is sent now goes with the request for it. */
+int target_attach_eagerly(struct task *task, struct invocation *call, struct target *target,
+                          struct error *error);
 void target_close(struct task *task, struct target *target);
 
 /*

@@ -30,10 +30,16 @@ void inputs_add(struct terminal *terminal, const struct vt_input *input)
     inputs_flush(terminal);
 }
 
+/* Until the terminal has an id, opening it again could reach another process. */
+static bool is_addressed(const struct terminal *terminal)
+{
+    return terminal->naming == NAMING_EAGER ||
+           (terminal->naming == NAMING_CAUTIOUS && terminal->open.id != 0);
+}
+
 void inputs_flush(struct terminal *terminal)
 {
-    /* Until the terminal has an id, opening it again could reach another process. */
-    if (!terminal->unsent || !terminal->post || !terminal->reachable || terminal->open.id == 0)
+    if (!terminal->unsent || !terminal->post || !terminal->reachable || !is_addressed(terminal))
         return;
     const struct pending_input *oldest = input_of(terminal->inputs.first);
     int64_t now = clock_ms();

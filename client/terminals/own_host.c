@@ -47,7 +47,7 @@ void own_host_open(struct own_host *host, struct terminal *terminal,
     terminal->open.id = 0;
     *host = (struct own_host){
         .terminal = terminal, .console = console_new(&terminal->open), .follow_size = follow_size};
-    host->viewer = viewer_new(host->console, &terminal->open, 0, &host->replies);
+    host->viewer = viewer_new(host->console, &terminal->open, 0, 0, &host->replies);
     terminal_set_route(terminal, post, host);
 }
 

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#define DOUBT "the link was lost before the sandbox answered, so the outcome is unknown"
+
 void terminal_announce(struct terminal *terminal)
 {
     if (terminal->changed)
@@ -56,16 +58,25 @@ void terminal_acknowledge(struct terminal *terminal)
         post_numbers(terminal, (const uint64_t[]){TERM_ACK}, 1);
 }
 
+static void post_kill(struct terminal *terminal)
+{
+    if (terminal->wants_kill && terminal->naming != NAMING_DOUBTED)
+        post_numbers(terminal, (const uint64_t[]){TERM_KILL}, 1);
+}
+
 void terminal_set_route(struct terminal *terminal, void (*post)(void *, const struct buf *),
                         void *route)
 {
     terminal->post = post;
     terminal->route = route;
     terminal->unacknowledged = 0;
+    if (terminal->naming == NAMING_EAGER && post)
+        terminal->first_asked = clock_wall_ms();
+    else if (terminal->naming == NAMING_EAGER)
+        terminal->naming = NAMING_DOUBTED;
     inputs_rewind(terminal);
     inputs_flush(terminal);
-    if (terminal->wants_kill)
-        post_numbers(terminal, (const uint64_t[]){TERM_KILL}, 1);
+    post_kill(terminal);
     if (terminal->wants_clearing)
         terminal_clear_history(terminal);
     if (terminal->tapper)
@@ -74,14 +85,31 @@ void terminal_set_route(struct terminal *terminal, void (*post)(void *, const st
         scrollback_ask_again(terminal->scrollback);
 }
 
+/* A terminal keeps its name, so one that is older than the first request is the one that it met. */
+static void settle_naming(struct terminal *terminal, int64_t age_ms)
+{
+    const bool was_doubted = terminal->naming == NAMING_DOUBTED;
+    if (was_doubted && age_ms <= llabs(clock_wall_ms() - terminal->first_asked)) {
+        terminal_become(terminal, TERMINAL_GONE, DOUBT);
+        return;
+    }
+    terminal->naming = NAMING_CAUTIOUS;
+    if (was_doubted)
+        post_kill(terminal);
+}
+
 /* From here on the terminal is that one or none: a namesake never gets its input. */
 static bool receive_opened(struct terminal *terminal, struct unpack *in)
 {
     unpack_number(in);
     uint64_t epoch = unpack_number(in);
     uint64_t id = unpack_number(in);
+    const int64_t age_ms = in->left > 0 ? (int64_t)unpack_at_most(in, INT64_MAX) : 0;
     if (in->failed || id == 0 || (terminal->open.id != 0 && id != terminal->open.id))
         return false;
+    settle_naming(terminal, age_ms);
+    if (terminal->state == TERMINAL_GONE)
+        return true;
     terminal->open.epoch = epoch;
     terminal->open.id = id;
     term_open_free(&terminal->open);
@@ -138,7 +166,7 @@ static void receive_refusal(struct terminal *terminal, struct unpack *in)
     char text[ERROR_TEXT_SIZE];
     terminal->killed = unpack_number(in) == TERM_REFUSAL_KILLED;
     term_unpack_shown(in, text, sizeof(text));
-    terminal_become(terminal, TERMINAL_GONE, text);
+    terminal_become(terminal, TERMINAL_GONE, terminal->naming == NAMING_DOUBTED ? DOUBT : text);
 }
 
 bool terminal_receive(struct terminal *terminal, const struct buf *message)
@@ -216,6 +244,7 @@ struct terminal *terminal_open(struct sandbox *sandbox, const struct terminal_op
     if (terminal->open.may_create)
         rules_add_all(&terminal->open.rules, &client_settings(sandbox_client(sandbox))->rules);
     terminal->wants_wake = options->wakes;
+    terminal->naming = options->is_eager ? NAMING_EAGER : NAMING_CAUTIOUS;
     terminal->predictor = predictor_new();
     terminal->locate = options->locate;
     terminal->temporary = options->locate != NULL;
@@ -253,18 +282,25 @@ static void want_wake(struct terminal *terminal)
 void terminal_kill(struct terminal *terminal)
 {
     terminal->wants_kill = true;
-    post_numbers(terminal, (const uint64_t[]){TERM_KILL}, 1);
+    post_kill(terminal);
     want_wake(terminal);
 }
 
-int terminal_send(struct terminal *terminal, const struct vt_input *input, struct error *error)
+int terminal_check_open(const struct terminal *terminal, struct error *error)
 {
-    bool typed = term_input_is_typed(input);
     if (terminal->state == TERMINAL_EXITED)
         return error_set(error, EPIPE, "the program has exited, with status %d",
                          terminal->status.exit_status);
     if (terminal->state == TERMINAL_GONE)
         return error_set(error, EPIPE, "%s", terminal->problem.text);
+    return 0;
+}
+
+int terminal_send(struct terminal *terminal, const struct vt_input *input, struct error *error)
+{
+    bool typed = term_input_is_typed(input);
+    if (terminal_check_open(terminal, error) < 0)
+        return -EPIPE;
     if (input->size > VT_PASTE_MAX)
         return error_set(error, EMSGSIZE, "the text is over %d bytes; copy it in as a file",
                          VT_PASTE_MAX);

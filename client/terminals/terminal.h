@@ -39,6 +39,11 @@ struct terminal_options {
     const char *name; /* NULL: create with the lowest free number; attach to the oldest live one */
     uint64_t id;      /* if not 0, attach to that very terminal only: for a restored layout */
     bool wakes;       /* whether opening wakes the sandbox; else it starts as TERMINAL_SLEEPING */
+    /*
+     * Input goes out behind the request for the name, which saves a round trip. If the link is lost
+     * before the answer and the name may have changed hands since, the state is TERMINAL_GONE.
+     */
+    bool is_eager;
     int columns;      /* 0 without a screen: the terminal keeps its size */
     int rows;
     struct vt_colors colors;
@@ -97,11 +102,12 @@ bool terminal_is_temporary(const struct terminal *terminal);
 /* Whether it is gone because somebody killed it. */
 bool terminal_was_killed(const struct terminal *terminal);
 
+/* Fails with -EPIPE once it has exited or is gone. */
+int terminal_check_open(const struct terminal *terminal, struct error *error);
 /*
  * Delivers input exactly once and in order, or never; and never to another process. Mouse
  * events are dropped unless the terminal is live, and the focus is told once it is. Fails with
- * -EMSGSIZE over VT_PASTE_MAX, -ENOBUFS over TERMINAL_HELD_MAX, and -EPIPE once it has exited or is
- * gone.
+ * -EMSGSIZE over VT_PASTE_MAX, -ENOBUFS over TERMINAL_HELD_MAX, and as terminal_check_open does.
  */
 int terminal_send(struct terminal *terminal, const struct vt_input *input, struct error *error);
 

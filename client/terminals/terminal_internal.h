@@ -17,6 +17,13 @@ struct pending_input {
     struct buf message;
 };
 
+/* Whether input may go before the host has said which terminal has the name. */
+enum naming {
+    NAMING_CAUTIOUS,
+    NAMING_EAGER,
+    NAMING_DOUBTED, /* it went, and no answer came: no more goes until one does */
+};
+
 struct terminal {
     struct sandbox *sandbox;
     struct task_group *tasks;
@@ -41,6 +48,9 @@ struct terminal {
     void *route;
     int unacknowledged;
     bool reachable; /* what is posted now will leave now */
+
+    enum naming naming;
+    int64_t first_asked; /* by the wall clock, which runs on while the laptop sleeps */
 
     struct list inputs;           /* of struct pending_input */
     struct pending_input *unsent; /* the first that has not been posted on this route */

@@ -53,7 +53,7 @@ uint64_t console_status_version(const struct console *console);
 
 /* Messages for the client are added to `outbox`, as term_stream_put does, while it is short. */
 NEVER_NULL struct viewer *viewer_new(struct console *console, const struct term_open *open,
-                                     uint64_t epoch, struct buf *outbox);
+                                     uint64_t epoch, int64_t age_ms, struct buf *outbox);
 void viewer_free(struct viewer *viewer);
 
 enum viewer_result {

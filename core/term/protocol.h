@@ -41,7 +41,7 @@ enum term_request {
 };
 
 enum term_reply {
-    TERM_OPENED = 1, /* version, epoch, the terminal's id */
+    TERM_OPENED = 1, /* version, epoch, the terminal's id, its age in ms (not from 0.1.0) */
     TERM_REFUSED,    /* last: enum term_refusal, text */
     TERM_FRAME,      /* sections: see sync.h */
     TERM_TAKEN,      /* the number of the last input that was taken */

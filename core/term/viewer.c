@@ -30,7 +30,7 @@ static void offer_size(struct viewer *viewer)
 }
 
 struct viewer *viewer_new(struct console *console, const struct term_open *open, uint64_t epoch,
-                          struct buf *outbox)
+                          int64_t age_ms, struct buf *outbox)
 {
     struct viewer *viewer = MEM_NEW(struct viewer);
     *viewer = (struct viewer){
@@ -51,6 +51,7 @@ struct viewer *viewer_new(struct console *console, const struct term_open *open,
     pack_number(&message, TERM_VERSION);
     pack_number(&message, epoch);
     pack_number(&message, console->status.id);
+    pack_number(&message, (uint64_t)age_ms);
     post(viewer, &message);
     return viewer;
 }
@@ -273,7 +274,8 @@ int64_t viewer_settle(struct viewer *viewer, int64_t now)
         if (viewer->has_interrupt && pacer_is_flooding(&viewer->pacer, now))
             viewer->brief_until = now + BRIEF_MS;
         pacer_typed(&viewer->pacer, now);
-        viewer->taken_due = viewer->owes_taken ? viewer->taken_due : now + TERM_ECHO_WAIT_MS;
+        if (!viewer->owes_taken)
+            viewer->taken_due = now + (viewer->columns > 0 ? TERM_ECHO_WAIT_MS : 0);
         viewer->owes_taken = true;
         viewer->has_new_input = false;
     }

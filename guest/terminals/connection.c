@@ -130,7 +130,7 @@ static void open_terminal(struct connection *connection, struct unpack *in, cons
     } else if (result == 0) {
         connection->hosted = hosted;
         connection->viewer =
-            viewer_new(hosted->console, &open, connection->daemon->epoch, &connection->outbox);
+            viewer_new(hosted->console, &open, connection->daemon->epoch, clock_ms() - hosted->started, &connection->outbox);
         list_append(&hosted->connections, &connection->link);
     } else {
         connection_refuse(connection, refusal, error.text);

@@ -277,6 +277,7 @@ int hosted_create(struct daemon *daemon, const struct term_open *open, const cha
         .daemon = daemon,
         .console = console,
         .program = program,
+        .started = started,
         .pty = io_adopt(daemon->loop, program.master),
         .columns = screen->columns,
         .rows = screen->rows,

@@ -13,6 +13,7 @@ struct hosted {
     struct list connections; /* of struct connection */
 
     struct program program;
+    int64_t started;
     struct io *pty; /* NULL once the program has exited */
     int columns;    /* as the pty has them */
     int rows;

@@ -30,7 +30,7 @@ static void as_request(const uint8_t *data, size_t size)
         (struct term_open){.name = "t", .writer = 1, .columns = 4, .rows = 1, .history_lines = 9};
     struct console *console = console_new(&open);
     struct buf outbox = {0};
-    struct viewer *viewer = viewer_new(console, &open, 1, &outbox);
+    struct viewer *viewer = viewer_new(console, &open, 1, 0, &outbox);
     const char output[] = "\033[?1003;2004hseveral lines of history";
     console_output(console, output, strlen(output), 1);
     viewer_receive(viewer, data, size);

@@ -34,7 +34,7 @@ static void attach(struct client *client, struct console *console, struct term_o
 {
     *client = (struct client){0};
     vt_screen_init(&client->mirror, 1, 1);
-    client->viewer = viewer_new(console, &open, 1, &client->wire);
+    client->viewer = viewer_new(console, &open, 1, 0, &client->wire);
 }
 
 static void detach(struct client *client)

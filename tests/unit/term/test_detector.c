@@ -21,7 +21,7 @@ static int set_up(void **state)
     const struct term_open open = {.name = "t", .writer = 1, .columns = 60, .rows = 8};
     struct rig *rig = *state = MEM_NEW(struct rig);
     rig->console = console_new(&open);
-    rig->viewer = viewer_new(rig->console, &open, 1, &rig->outbox);
+    rig->viewer = viewer_new(rig->console, &open, 1, 0, &rig->outbox);
     rig->status = console_status(rig->console);
     rig->now = 1000000;
     rig->acknowledges = true;

@@ -6,6 +6,7 @@
 #include "cli/mount/terminal_watch.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "client/link/share/ask.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/trust.h"
 #include "core/base/text.h"
@@ -19,7 +20,7 @@ struct launch {
     struct client *client;
     struct mount_options options;
     struct background *background; /* NULL in the foreground */
-    struct task_group *terminal_watch;
+    struct task_group *tasks;
 };
 
 static bool shows_anything(const struct client *client)
@@ -32,16 +33,24 @@ static bool shows_anything(const struct client *client)
     return false;
 }
 
+static void await_answer(struct task *task, const struct provider *provider, int64_t deadline)
+{
+    while (!provider_has_answered(provider) &&
+           condition_wait(task, client_changed(provider_client(provider)), deadline) == 0)
+        continue;
+}
+
 /* One provider that answers, or sandboxes that are remembered, are enough to mount with. */
 static int list_providers(struct task *task, struct client *client, struct error *error)
 {
     directory_refresh(client, 0);
     const int64_t began = clock_ms();
-    directory_await(task, client, began + BRIEF_WAIT_MS);
+    const struct provider *provider = NULL;
+    for (size_t i = 0; (provider = client_provider(client, i)); i++)
+        await_answer(task, provider, began + BRIEF_WAIT_MS);
     while (!shows_anything(client) && directory_is_refreshing(client) &&
            clock_ms() < began + FIRST_LISTING_MS)
         directory_await(task, client, clock_ms() + LOOK_MS);
-    const struct provider *provider = NULL;
     for (size_t i = 0; (provider = client_provider(client, i)); i++) {
         const struct error *problem = provider_problem(provider);
         if (problem && (!shows_anything(client) ||
@@ -60,11 +69,8 @@ static int find_sandbox(struct task *task, struct client *client, const char *na
     if (directory_recall(client, name, sandbox, NULL) < 0)
         return directory_find(task, client, name, sandbox, error);
     const struct provider *provider = sandbox_provider(*sandbox);
-    const int64_t deadline = clock_ms() + BRIEF_WAIT_MS;
     directory_refresh(client, 0);
-    while (provider_is_refreshing(provider) &&
-           condition_wait(task, client_changed(client), deadline) == 0)
-        continue;
+    await_answer(task, provider, clock_ms() + BRIEF_WAIT_MS);
     const struct error *problem = provider_problem(provider);
     if (problem && problem->code == SANDBOX_NO_ENTRY)
         return error_from(error, problem);
@@ -109,11 +115,20 @@ static void look_out(struct task *task, void *argument)
     terminal_watch_run(task, launch->client, launch->options.sandbox);
 }
 
+/* Whoever mounts is about to use a sandbox, though it is not known which. */
+static void preconnect(struct task *task, void *argument)
+{
+    const struct launch *launch = argument;
+    struct provider *provider = NULL;
+    for (size_t i = 0; (provider = client_provider(launch->client, i)); i++)
+        share_preconnect(task, provider);
+}
+
 static void on_ready(void *context)
 {
     struct launch *launch = context;
     if (launch->options.use_guest)
-        task_group_spawn(launch->terminal_watch, look_out, launch);
+        task_group_spawn(launch->tasks, look_out, launch);
     tell_of_guards(launch);
     give_cautions(launch);
     if (launch->background)
@@ -139,13 +154,15 @@ static int serve(struct task *task, struct invocation *call, const char *point,
         client_on_log(launch.client, invocation_has(call, "verbose") ? background_notice : NULL,
                       background);
     }
+    launch.tasks = task_group_new(task_loop(task));
+    if (launch.options.use_guest)
+        task_group_spawn(launch.tasks, preconnect, &launch);
     const char *name = invocation_value(call, "sandbox");
     result = name ? find_sandbox(task, launch.client, name, &launch.options.sandbox, error)
                   : list_providers(task, launch.client, error);
-    launch.terminal_watch = task_group_new(task_loop(task));
     if (result == 0)
         result = mount_run(task, launch.client, &launch.options, error);
-    task_group_close(task, launch.terminal_watch);
+    task_group_close(task, launch.tasks);
     client_on_notice(launch.client, NULL, NULL);
     client_on_log(launch.client, NULL, NULL);
     return result;

@@ -1,6 +1,7 @@
 #include "client/rest/attempt.h"
 
 #include "client/net/http.h"
+#include "client/rest/spare.h"
 #include "client/sandbox/internal.h"
 #include "core/base/text.h"
 #include "core/net/proxy.h"
@@ -44,8 +45,12 @@ static int upgrade(struct task *task, struct provider *provider, const struct ro
                    struct websocket **socket, struct http_reply *reply, struct error *error)
 {
     struct websocket_answer answer;
-    const int result =
-        websocket_dial(task, client_tls(provider->client), route, socket, &answer, error);
+    struct tls_cache *tls = client_tls(provider->client);
+    struct peer *spare = spare_take(task, provider);
+    int result = websocket_dial(task, tls, route, spare, socket, &answer, error);
+    /* A server may have grown tired of waiting, and hung up or said so. */
+    if (spare && (result == ROUTE_NOT_SENT || answer.status == 408))
+        result = websocket_dial(task, tls, route, NULL, socket, &answer, error);
     reply->status = answer.status;
     reply->retry_after_ms = answer.retry_after_ms;
     return result;

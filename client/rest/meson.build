@@ -4,5 +4,6 @@ client_sources += files(
     'call.c',
     'call_sandbox.c',
     'ledger.c',
+    'spare.c',
     'verdict.c',
 )

@@ -47,6 +47,7 @@ struct provider {
     struct sandbox **listed; /* those that are not gone, by name */
     size_t listed_count;
     struct shared_job listing;
+    bool is_foreseen;   /* see registry_foresee */
     bool is_remembered; /* the list on disk is this one */
     bool keeps_no_listing;
 };

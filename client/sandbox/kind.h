@@ -138,6 +138,8 @@ struct provider_kind {
      */
     int (*dial)(struct task *task, struct sandbox *sandbox, const struct access *access,
                 struct dialled *dialled, struct error *error);
+    /* Does ahead what of a dial concerns no sandbox, and holds that ready for a while. */
+    void (*preconnect)(struct task *task, struct provider *provider);
 
     const struct kind_making *making;
     const struct kind_forking *forking;

@@ -85,6 +85,11 @@ bool provider_is_refreshing(const struct provider *provider)
     return provider->listing.running;
 }
 
+bool provider_has_answered(const struct provider *provider)
+{
+    return provider->is_foreseen || provider->listing.ended_at != 0;
+}
+
 const struct error *provider_problem(const struct provider *provider)
 {
     return provider->listing.failure.code < 0 ? &provider->listing.failure : NULL;

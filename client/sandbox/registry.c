@@ -230,6 +230,29 @@ int registry_observe_all(struct provider *provider, struct reports *reports, uin
     return result;
 }
 
+static bool has_all_listed(const struct provider *provider, const struct reports *reports)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < reports->count; i++) {
+        const struct sandbox *known = provider_sandbox_by_id(provider, reports->items[i].id);
+        found += known && known->listing == LISTED;
+    }
+    return found == provider->listed_count;
+}
+
+void registry_foresee(struct provider *provider, const struct reports *reports, uint64_t asked_at)
+{
+    if (!provider->listing.running || provider_has_answered(provider) ||
+        !has_all_listed(provider, reports))
+        return;
+    for (size_t i = 0; i < reports->count; i++) {
+        struct report copy = report_copy(&reports->items[i]);
+        absorb(provider, &copy, asked_at);
+    }
+    provider->is_foreseen = true;
+    publish(provider);
+}
+
 void registry_doubt(struct sandbox *sandbox)
 {
     sandbox->heard_at = 0;

@@ -11,6 +11,11 @@ struct sandbox *registry_observe(struct provider *provider, struct report *repor
 /* The same for a whole listing. Those that it lacks are put in doubt, and stay only if in use. */
 int registry_observe_all(struct provider *provider, struct reports *reports, uint64_t asked_at,
                          struct error *error);
+/*
+ * For a listing that is all but sure to be complete, and has yet to ask for one more page. If it is
+ * this process's first, and lacks none that is remembered, those who need no certainty can go on: see provider_has_answered.
+ */
+void registry_foresee(struct provider *provider, const struct reports *reports, uint64_t asked_at);
 /* What was last heard of its state no longer counts. */
 void registry_doubt(struct sandbox *sandbox);
 /* Where its reported state is a guess: a call has shown whether it runs. */

@@ -47,6 +47,16 @@ void report_name(struct report *report, const char *id, enum sandbox_state state
     *report = (struct report){.id = mem_string(id), .label = mem_string(id), .state = state};
 }
 
+struct report report_copy(const struct report *report)
+{
+    struct report copy = *report;
+    copy.id = mem_string(report->id);
+    copy.label = mem_string(report->label);
+    copy.egress = cJSON_Duplicate(report->egress, true);
+    copy.own = cJSON_Duplicate(report->own, true);
+    return copy;
+}
+
 void report_free(struct report *report)
 {
     free(report->id);

@@ -38,6 +38,7 @@ int report_start(struct report *report, const char *id, const char *label, const
 void report_keep(struct report *report, cJSON *from, const char *key);
 /* For a sandbox of which only the id, which is its name too, and the state are known. */
 void report_name(struct report *report, const char *id, enum sandbox_state state);
+struct report report_copy(const struct report *report);
 void report_free(struct report *report);
 bool report_is_id(const char *text);
 /* One printable path component that no command line would take for something else. */

@@ -155,21 +155,42 @@ static int judge(const struct task *task, const struct dial *dial, int code, str
     return code;
 }
 
-int websocket_dial(struct task *task, struct tls_cache *cache, const struct route *route,
-                   struct websocket **socket, struct websocket_answer *answer, struct error *error)
+static int reach(struct task *task, struct dial *dial, struct tls_cache *cache, struct error *error)
+{
+    const int result = dial->route->proxy ? connect_through_proxy(task, dial, error)
+                                          : connect_to(task, dial, &dial->url, error);
+    return result == 0 && is_secure(dial) ? secure(task, dial, cache, error) : result;
+}
+
+struct peer *websocket_connect(struct task *task, struct tls_cache *cache,
+                               const struct route *route)
 {
     struct dial dial = {.route = route};
+    if (url_parse(route->url, &dial.url, NULL) < 0 || reach(task, &dial, cache, NULL) < 0) {
+        peer_free(dial.peer);
+        dial.peer = NULL;
+    }
+    url_free(&dial.url);
+    return dial.peer;
+}
+
+int websocket_dial(struct task *task, struct tls_cache *cache, const struct route *route,
+                   struct peer *connected,
+                   struct websocket **socket, struct websocket_answer *answer, struct error *error)
+{
+    struct dial dial = {.route = route, .peer = connected};
     *answer = (struct websocket_answer){0};
     *socket = NULL;
     int result = url_parse(route->url, &dial.url, error);
     if (result < 0) {
+        peer_free(connected);
         url_free(&dial.url);
         return result;
     }
-    result = route->proxy ? connect_through_proxy(task, &dial, error)
-                          : connect_to(task, &dial, &dial.url, error);
-    if (result == 0 && is_secure(&dial))
-        result = secure(task, &dial, cache, error);
+    if (connected)
+        dial.deadline = clock_ms() + route->patience_ms;
+    else
+        result = reach(task, &dial, cache, error);
     if (result == 0)
         result = upgrade(task, &dial, answer, error);
     if (answer->status == 101)

@@ -29,7 +29,7 @@ static int stand_ready(struct task *task, struct caller *caller, struct error *e
     struct websocket *socket = NULL;
     struct buf request = {0};
     struct websocket_answer answer;
-    int result = websocket_dial(task, caller->tls, &caller->route, &socket, &answer, error);
+    int result = websocket_dial(task, caller->tls, &caller->route, NULL, &socket, &answer, error);
     if (result == 0 && !socket)
         result = error_set(error, EPROTO, "the listener answered %d", answer.status);
     if (result == 0)

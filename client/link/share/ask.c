@@ -6,6 +6,8 @@
 #include "client/sandbox/directory.h"
 #include "client/sandbox/facts.h"
 #include "client/sandbox/gate.h"
+#include "client/sandbox/shared_report.h"
+#include "client/sandbox/kind.h"
 #include "client/sandbox/news.h"
 #include "client/sandbox/shared_report.h"
 #include "core/base/file.h"
@@ -23,7 +25,8 @@ enum {
 };
 
 struct asking {
-    struct sandbox *sandbox;
+    struct provider *provider;
+    struct sandbox *sandbox; /* NULL for SHARE_PRECONNECT */
     char *address;
     struct share_talk talk;
 };
@@ -34,7 +37,7 @@ static int spawn(const struct asking *asking, int listener)
     char *program = realpath("/proc/self/exe", NULL);
     if (!program)
         return -ENOENT;
-    char *provider = mem_string(provider_name(sandbox_provider(asking->sandbox)));
+    char *provider = mem_string(provider_name(asking->provider));
     char *const argv[] = {"sh",          "-c",     "\"$@\" &",      "sh", program,
                           SHARE_COMMAND, provider, asking->address, NULL};
     posix_spawn_file_actions_t actions;
@@ -97,7 +100,7 @@ static int ask(struct task *task, struct asking *asking, bool may_start)
     if (result == 0)
         result = share_receive(task, talk, deadline, &in);
     if (result == SHARE_UP)
-        shared_report_take(sandbox_provider(asking->sandbox), &in);
+        shared_report_take(asking->provider, &in);
     if (result == -ETIMEDOUT)
         share_remove_socket(task, asking->address, socket);
     if (result < 0)
@@ -127,7 +130,7 @@ static int take_outcome(const struct asking *asking, struct unpack *in, struct d
     const enum error_kind kind = (enum error_kind)unpack_number(in);
     char *text = unpack_text(in, ERROR_TEXT_SIZE);
     dialled->machine = unpack_number(in);
-    shared_report_take(sandbox_provider(asking->sandbox), in);
+    shared_report_take(asking->provider, in);
     const int result = code < 0 ? error_mark(error, error_set(error, code, "%s", text), kind) : 0;
     free(text);
     return result;
@@ -173,16 +176,21 @@ static int attempt(struct task *task, struct asking *asking, const struct access
                                                  : result;
 }
 
+static bool find_address(struct asking *asking)
+{
+    return share_is_possible(asking->provider) &&
+           share_address(asking->provider, &asking->address, NULL) == 0;
+}
+
 int share_dial(struct task *task, struct sandbox *sandbox, const struct access *access,
                struct dialled *dialled, struct error *error)
 {
     static const struct provider_part kind = {.size = sizeof(int64_t)};
     struct provider *provider = sandbox_provider(sandbox);
     int64_t *alone_until = provider_part(provider, &kind);
-    struct asking asking = {.sandbox = sandbox};
+    struct asking asking = {.provider = provider, .sandbox = sandbox};
     int result = SHARE_UNAVAILABLE;
-    if (clock_ms() < *alone_until || !share_is_possible(provider) ||
-        share_address(provider, &asking.address, NULL) < 0)
+    if (clock_ms() < *alone_until || !find_address(&asking))
         return result;
     for (int i = 0; i < ATTEMPTS && result == SHARE_UNAVAILABLE; i++)
         result = attempt(task, &asking, access, dialled, error);
@@ -194,18 +202,29 @@ int share_dial(struct task *task, struct sandbox *sandbox, const struct access *
     return result;
 }
 
+void share_preconnect(struct task *task, struct provider *provider)
+{
+    struct asking asking = {.provider = provider};
+    if (provider_kind(provider)->preconnect && find_address(&asking) &&
+        connect_to(task, &asking, true) == 0)
+        share_send(task, &asking.talk, SHARE_PRECONNECT, clock_ms() + ANSWER_MS);
+    share_hang_up(task, &asking.talk);
+    free(asking.address);
+}
+
 /* Returns whether a connection is up. If none is, one may be dialled while the name is looked up.
  */
 static bool find_or_prepare(struct task *task, struct sandbox *sandbox, bool is_for_use)
 {
-    struct asking asking = {.sandbox = sandbox};
-    if (!share_is_possible(sandbox_provider(sandbox)) ||
-        share_address(sandbox_provider(sandbox), &asking.address, NULL) < 0)
+    struct asking asking = {.provider = sandbox_provider(sandbox), .sandbox = sandbox};
+    if (!find_address(&asking))
         return false;
     const bool is_up = ask(task, &asking, false) == SHARE_UP;
     share_hang_up(task, &asking.talk);
-    if (!is_up && is_for_use && gate_may_presume(sandbox) && facts_are_known(sandbox) &&
-        connect_to(task, &asking, true) == 0) {
+    const bool will_dial = !is_up && is_for_use;
+    if (will_dial && !(gate_may_presume(sandbox) && facts_are_known(sandbox))) {
+        share_preconnect(task, asking.provider);
+    } else if (will_dial && connect_to(task, &asking, true) == 0) {
         shared_report_pack(sandbox, &asking.talk.draft);
         share_send(task, &asking.talk, SHARE_PREPARE, clock_ms() + ANSWER_MS);
     }

@@ -12,6 +12,9 @@ enum { SHARE_UNAVAILABLE = -ENOPROTOOPT };
 int share_dial(struct task *task, struct sandbox *sandbox, const struct access *access,
                struct dialled *dialled, struct error *error);
 
+/* Has that process connect to the service, for a dial that is likely to follow. */
+void share_preconnect(struct task *task, struct provider *provider);
+
 /*
  * directory_find, without a request if a connection is up to the sandbox of that name.
  * `is_for_use`: the caller is going to wake it, so dialling can begin at once.

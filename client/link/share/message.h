@@ -2,7 +2,7 @@
  * What is said on the sharing process's socket before it carries a session. Both ends are of one
  * build. The asker says SHARE_ASK and gets SHARE_UP or SHARE_DOWN at once. It may then say
  * SHARE_JOIN, and gets any number of SHARE_LOG and one SHARE_OUTCOME. Or it says only
- * SHARE_PREPARE.
+ * SHARE_PREPARE or SHARE_PRECONNECT.
  */
 #pragma once
 
@@ -15,6 +15,7 @@
 enum { SHARE_LISTENER_FD = 3 };
 
 enum share_message {
+    SHARE_PRECONNECT, /* it is not known yet which sandbox may be dialled */
     SHARE_PREPARE, /* a shared report, of a sandbox that is about to be joined */
     SHARE_ASK,     /* a sandbox's id */
     SHARE_UP,      /* a shared report */

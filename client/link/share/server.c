@@ -4,6 +4,7 @@
 #include "client/link/share/message.h"
 #include "client/link/share/upstream.h"
 #include "client/sandbox/shared_report.h"
+#include "client/sandbox/kind.h"
 #include "core/base/text.h"
 #include "core/link/relay.h"
 
@@ -144,6 +145,9 @@ static void serve(struct task *task, void *argument)
     talk->pipe = byte_pipe_from_socket(task_loop(task), asker->fd);
     struct unpack in;
     const int first = share_receive(task, talk, CLOCK_NEVER, &in);
+    struct provider *provider = asker->server->provider;
+    if (first == SHARE_PRECONNECT && provider_kind(provider)->preconnect)
+        provider_kind(provider)->preconnect(task, provider);
     if (first == SHARE_PREPARE)
         serve_prepare(asker->server, &in);
     if (first == SHARE_ASK && serve_ask(task, asker, &in) == 0 &&

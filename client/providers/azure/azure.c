@@ -13,6 +13,7 @@
 #include "client/providers/azure/settings.h"
 #include "client/providers/azure/snapshots.h"
 #include "client/providers/azure/token.h"
+#include "client/rest/spare.h"
 #include "core/base/text.h"
 
 #include <ctype.h>
@@ -92,6 +93,7 @@ const struct provider_kind azure_kind = {
     .remove = sandboxes_remove,
     .shell = azure_shell,
     .dial = stream_dial,
+    .preconnect = spare_keep,
     .making = &(const struct kind_making){check, images_prepare, create},
     .forking = &azure_forking,
     .sleeping = &sandboxes_sleeping,

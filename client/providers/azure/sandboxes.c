@@ -80,6 +80,7 @@ static int list_numbered_pages(struct task *task, struct provider *provider,
                                struct listing *listing, bool names_size, struct error *error)
 {
     size_t longest = listing->fills_pages ? PAGE_SIZE : 0;
+    const uint64_t asked_at = registry_now();
     for (uint32_t page = 1;; page++) {
         const size_t before = listing->reports->count;
         char *path = names_size ? mem_format("/sandboxes?page=%u&pageSize=%d", page, PAGE_SIZE)
@@ -93,6 +94,8 @@ static int list_numbered_pages(struct task *task, struct provider *provider,
         if (pages.was_linked || listing->reports->count == before || pages.count < longest)
             return 0;
         longest = pages.count;
+        if (page == 1 && longest < PAGE_SIZE)
+            registry_foresee(provider, listing->reports, asked_at);
     }
 }
 

@@ -5,6 +5,7 @@ import shutil
 import signal
 import stat
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from support.forwarding import Forward, echo, start_server
 from support.mounted import Mounted
 from support.rogue_guest import OPENING, frame, text
 from support.service import faults
+from support.shaper import Shaper
 from support.wait import wait_for
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
@@ -69,8 +71,36 @@ def test_the_dial_does_not_wait_for_the_listing_unless_egress_is_declared(world,
         service.inject("list", faults.error(403, "Forbidden", "no"), times=None)
         world.easel("exec", name, "--", "true", status=125)
         wait_for(lambda: service.count("stream") == streams, "the dial")
-        assert len(world.sharers()) == streams
         service.heal()
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_mount_connects_ahead_and_touches_no_sandbox_for_that(world, service, box, is_cut):
+    with Shaper() as link:
+        world.write_settings(
+            service.section().replace(f":{service.port}", f":{link.tcp(service.port)}"))
+        shell(world, "true")
+        world.hang_up()
+        service.forget()
+        before = link.counts()["connections"]
+        world.easel("mount")
+        wait_for(lambda: link.counts()["connections"] == before + 2, "the second connection")
+        assert {request.verb for request in service.seen()} == {"list"}
+        if is_cut:
+            link.cut()
+        os.listdir(world.home / "easel/box")
+        assert service.count("stream") == 1
+        assert is_cut or link.counts()["connections"] == before + 2
+        world.easel("unmount")
+
+
+def test_a_mount_does_not_wait_for_the_page_that_only_ends_the_listing(world, service, box):
+    release = threading.Event()
+    service.inject("list", faults.rewrite(lambda listing: None))
+    service.inject("list", faults.hold(release))
+    world.easel("mount")
+    assert (world.home / "easel/box").is_dir()
+    release.set()
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])

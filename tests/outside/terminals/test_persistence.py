@@ -2,7 +2,11 @@
 import random
 import re
 import signal
+import subprocess
 
+import pytest
+
+from support.service import faults
 from support.wait import wait_for
 
 ECHO_AND_KEEP = "stty -echo; echo ready; exec tee got"
@@ -176,3 +180,52 @@ def test_a_temporary_pane_keeps_up_with_a_flood_and_ends_with_its_screen(box):
     screen.process.terminate()
     look = f"kill -0 {int(box.read('pid'))}"
     wait_for(lambda: box.service.host.execute("box", look)["exitCode"] != 0)
+
+
+KILL_SESSIONS = r"""
+for process in /proc/[0-9]*; do
+    case $(tr '\0' ' ' <$process/cmdline) in *" link --shared ") kill -9 ${process#/proc/} ;; esac
+done 2>/dev/null; true"""
+
+
+@pytest.fixture
+def deaf(world, box):
+    """The terminal records, and a connection is up on which nothing comes back."""
+    is_deaf = []
+    box.record()
+    world.hang_up()
+    box.service.inject("stream", faults.rewrite_frames(lambda sent: None if is_deaf else sent))
+    box.term("capture")
+    is_deaf.append(True)
+
+
+@pytest.mark.parametrize("lost", ["connection", "session", "terminal"])
+def test_input_goes_ahead_of_any_answer_and_arrives_once(world, box, deaf, lost):
+    sender = world.start("easel", "term", "send", "box:t", "once", stderr=subprocess.PIPE)
+    box.expect(b"once")
+    sender.send_signal(signal.SIGSTOP)
+    if lost != "connection":
+        box.service.host.shell("box", KILL_SESSIONS)
+    world.hang_up()
+    if lost == "terminal":
+        box.term("kill")
+        box.record()
+    sender.send_signal(signal.SIGCONT)
+    assert (b"outcome is unknown" in sender.communicate()[1]) == (lost == "terminal")
+    assert sender.returncode == (lost == "terminal")
+    box.term("send", ".")
+    box.expect(b"." if lost == "terminal" else b"once.")
+
+
+def test_a_kill_goes_ahead_of_any_answer_and_ends_no_namesake(world, box, deaf):
+    killer = world.start("easel", "term", "kill", "box:t", stderr=subprocess.PIPE)
+    wait_for(lambda: not box.service.host.shell("box", "grep -sx cat /proc/[0-9]*/comm || true"),
+             "the program to end")
+    killer.send_signal(signal.SIGSTOP)
+    box.service.host.shell("box", KILL_SESSIONS)
+    world.hang_up()
+    box.record()
+    killer.send_signal(signal.SIGCONT)
+    assert b"outcome is unknown" in killer.communicate()[1]
+    box.term("send", "alive")
+    box.expect(b"alive")

@@ -15,7 +15,7 @@ is no sandbox yet it makes one. A suspended sandbox wakes when its files or term
 
 _NAME_ is a sandbox's name or id, with *@*_PROVIDER_ after it to settle a clash. A _DURATION_ is
 *90* (seconds), *30m* or *8h*. Each command's *--help* lists its options. *--verbose* logs each
-request, without tokens, values or contents.
+request, without tokens, values or contents. *--version* prints the version.
 
 # SANDBOXES
 
@@ -23,10 +23,9 @@ request, without tokens, values or contents.
 	List sandboxes, waking none.
 
 *new* _NAME_ [_OPTION_]... [*--* _CMD_...]
-	Make a sandbox, and start _CMD_ in a terminal there. *--clone* _DIR_|_URL_ gives it a repository
-	without ignored files or credentials, and *--setup* _LINE_ runs first.
+	Make a sandbox, and start _CMD_ in a terminal there. Its options are listed below.
 
-*fork* _NAME_ _NEW_
+*fork* _NAME_ _NEW_ [*--json*]
 	Make a copy of a sandbox, with its files and without its programs.
 
 *rm* _NAME_ [*--yes*]
@@ -38,13 +37,52 @@ request, without tokens, values or contents.
 *hold* _NAME_ *--for* _DURATION_
 	Keep a sandbox awake with this machine off.
 
+# OPTIONS OF NEW
+
+*--clone* _DIR_|_URL_, *--branch* _B_
+	Give it a repository, with uncommitted work and without ignored files or credentials.
+
+*--copy* _DIR_
+	Copy all that _DIR_ holds into it.
+
+*--exclude* _GLOB_
+	Leave that out of the clone or the copy.
+
+*--setup* _LINE_
+	Run a shell line before _CMD_.
+
+*--image* _IMAGE_, *--cpu* _N_, *--memory* _SIZE_
+	What it runs, and on how much.
+
+*--env* _K_[=_V_]
+	Set a variable; without _V_, to your own value.
+
+*--idle* _DURATION_|*off*
+	Suspend it after so much quiet; by default 5 minutes.
+
+*--egress* *allow*|*deny*|_HOST_,_HOST_
+	Which hosts it may reach.
+
+*--inject* _SPEC_
+	Have a proxy add a stored key to its requests, so that the key stays outside.
+
+*--identity*
+	Let it use its Azure group's managed identity.
+
+*--trust*, *--json*
+	As *easel trust*; print its entry of *ls --json*.
+
 # FILES OF SANDBOXES
 
 *mount* [_DIR_] [*--sandbox* _NAME_] [*--no-guest*] [*--read-only*] [*--foreground*]
 	Show each sandbox's root as _DIR_/_NAME_.
 
-*sync* [_DIR_], *unmount* [_DIR_] [*--force*]
-	Wait until every closed file is in its sandbox. *--force* leaves them for the next mount.
+*sync* [_DIR_] [*--give-up*]
+	Wait until every closed file is in its sandbox. *--give-up* moves what a sandbox keeps
+	refusing to the conflicts.
+
+*unmount* [_DIR_] [*--force*]
+	The same, then unmount. *--force* leaves what is unsent to the next mount.
 
 *status* [*--json*]
 	Show each mounted sandbox's state, link and pending writes.
@@ -63,7 +101,7 @@ request, without tokens, values or contents.
 	Let git and outward symlinks work in a sandbox's mount. Your git then runs what that sandbox
 	tells it to.
 
-*cp* [*-r*] _SRC_ _DST_
+*cp* [*-r*|*--recursive*] _SRC_ _DST_
 	Copy to, from or between sandboxes: _NAME_:_PATH_, or _NAME_:~/_PATH_ in the home.
 
 # HISTORY
@@ -87,8 +125,20 @@ request, without tokens, values or contents.
 *inbox* [*--json*]
 	List the terminals that need an answer or have finished, waking nothing.
 
-*term new*|*ls*|*kill*|*send*|*capture*|*wait*
-	Start, drive and read terminals from scripts.
+*term new* _NAME_[:_TERM_] [*--* _CMD_...], *term kill* _NAME_:_TERM_
+	Start a program, or a shell, in a terminal; end it.
+
+*term ls* [_NAME_] [*--json*]
+	List terminals and their status, waking nothing.
+
+*term send* _NAME_:_TERM_ [*--file* _PATH_]... [*--enter*] [*--key* _KEY_]... [_TEXT_]
+	Upload each file and paste its path, then type the text, each key, and Enter.
+
+*term capture* _NAME_:_TERM_ [*--history*]
+	Print the screen as text.
+
+*term wait* _NAME_:_TERM_ [*--for* _REGEX_|*--idle*|*--status* _S_[,_S_]...] [*--timeout* _DURATION_]
+	Wait for a line, for quiet or for a status; by default for the program's exit.
 
 *exec* _NAME_ [*-t*|*--tty*] [*--timeout* _DURATION_] [*--env* _K_=_V_]... [*--cwd* _DIR_] *--* _CMD_...
 	Run a command; with *-t* on a terminal, for an interactive program.
@@ -114,7 +164,7 @@ request, without tokens, values or contents.
 	Accept the gateway of a sandbox that dials in.
 
 *doctor* [_NAME_]
-	Check the set-up, and say how to mend what is wrong.
+	Check the set-up, and say how to fix what is wrong.
 
 # EXIT STATUS
 

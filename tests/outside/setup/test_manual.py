@@ -1,4 +1,5 @@
 """The manual against the program."""
+import collections
 import re
 
 from support.build import SOURCE
@@ -16,15 +17,31 @@ def commands(world, *words):
         yield from commands(world, *words, line.split()[0])
 
 
-def test_every_command_and_option_is_in_the_manual(world):
+def man_entries():
+    """The man page's tags by their command. Those of its list of options are `new`'s."""
+    entries = collections.defaultdict(str)
+    page = (SOURCE / "packaging/man/easel.1.scd").read_text().replace("*", "")
+    for tag in re.findall(r"^(\S.*)\n\t", page, re.MULTILINE):
+        for part in [tag] if tag.startswith("--") else tag.split(", "):
+            entries["new" if tag.startswith("--") else part.split()[0]] += f"{part}\n"
+    return entries
+
+
+def test_every_command_and_option_is_in_the_manual_the_man_page_and_the_completion(world):
+    def offered(*words):
+        return world.easel("complete", "--", *words, status=None).stdout.split()
+
     reference = (SOURCE / "docs/commands.md").read_text()
-    man_page = (SOURCE / "packaging/man/easel.1.scd").read_text()
+    entries = man_entries()
     found = list(commands(world))
     assert len(found) > 30
     for words, text in found[1:]:
-        assert f"easel {' '.join(words)}" in reference and f"*{words[0]}" in man_page
-        for option in re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE):
-            assert option in reference, (words, option)
+        assert f"easel {' '.join(words)}" in reference and words[-1] in entries[words[0]], words
+        assert words[-1] in offered(*words[:-1], "")
+        options = set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE))
+        assert options <= {*offered(*words, "-")}, words
+        for option in options - {"--help", "--verbose"}:
+            assert option in reference and option in entries[words[0]], (words, option)
 
 
 def test_every_example_of_settings_is_accepted(world):

@@ -13,12 +13,6 @@ struct mux;
 /* Fails on a wrong key or value in [mux] or [status], and names its line. */
 int mux_check_settings(const struct settings *settings, struct error *error);
 
-struct mux_conf_report {
-    char *path; /* NULL if the settings name no .tmux.conf */
-    size_t lines;
-    struct strings skipped; /* FILE:LINE: TEXT: REASON, printable */
-};
-
 /* Reads the .tmux.conf that the settings name. Of its shell lines only conditions are run. */
 int mux_check_conf(struct task *task, const struct settings *settings,
                    struct mux_conf_report *report, struct error *error);

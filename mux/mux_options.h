@@ -28,3 +28,9 @@ struct mux_options {
     void (*sandboxes_changed)(void *context);
     void *context;
 };
+
+struct mux_conf_report {
+    char *path; /* NULL if the settings name no .tmux.conf */
+    size_t lines;
+    struct strings skipped; /* FILE:LINE: TEXT: REASON, printable */
+};

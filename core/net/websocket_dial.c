@@ -188,7 +188,7 @@ int websocket_dial(struct task *task, struct tls_cache *cache, const struct rout
         return result;
     }
     if (connected)
-        dial.deadline = clock_ms() + route->patience_ms;
+        dial.deadline = clock_ms() + route->timeout_ms;
     else
         result = reach(task, &dial, cache, error);
     if (result == 0)

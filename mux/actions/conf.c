@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "mux/config/words.h"
 #include "mux/format/scope.h"
+#include "mux/mux_options.h"
 
 #include <sys/stat.h>
 

@@ -157,7 +157,8 @@ static int split_window(struct ui *ui, const struct action_call *call, struct er
     if (pane != layout_pane(ui->layout))
         window_focus(pane);
     struct tile *root = pane->window->root;
-    const int whole = tile_extent(placement.across ? root : tile_of(root, pane), placement.stacked);
+    const int whole = tile_extent(
+        placement.kind == PLACE_SPLITTING_WINDOW ? root : tile_of(root, pane), placement.stacked);
     char *size = call->options['p'] ? mem_format("%s%%", call->options['p'])
                                     : mem_string(call->options['l']);
     result = size ? target_size(size, whole, &placement.size, error) : 0;

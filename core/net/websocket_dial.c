@@ -175,8 +175,8 @@ struct peer *websocket_connect(struct task *task, struct tls_cache *cache,
 }
 
 int websocket_dial(struct task *task, struct tls_cache *cache, const struct route *route,
-                   struct peer *connected,
-                   struct websocket **socket, struct websocket_answer *answer, struct error *error)
+                   struct peer *connected, struct websocket **socket,
+                   struct websocket_answer *answer, struct error *error)
 {
     struct dial dial = {.route = route, .peer = connected};
     *answer = (struct websocket_answer){0};

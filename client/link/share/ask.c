@@ -6,7 +6,6 @@
 #include "client/sandbox/directory.h"
 #include "client/sandbox/facts.h"
 #include "client/sandbox/gate.h"
-#include "client/sandbox/shared_report.h"
 #include "client/sandbox/kind.h"
 #include "client/sandbox/news.h"
 #include "client/sandbox/shared_report.h"

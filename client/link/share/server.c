@@ -3,8 +3,8 @@
 #include "client/link/share/address.h"
 #include "client/link/share/message.h"
 #include "client/link/share/upstream.h"
-#include "client/sandbox/shared_report.h"
 #include "client/sandbox/kind.h"
+#include "client/sandbox/shared_report.h"
 #include "core/base/text.h"
 #include "core/link/relay.h"
 

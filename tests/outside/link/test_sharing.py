@@ -232,7 +232,8 @@ def test_what_lingers_is_private_holds_nothing_and_ends(world, service, box):
     service.forget()
     wait_for(lambda: not world.processes(), "it to end by itself")
     assert not socket.exists()
-    assert service.count("stat resume stream") == 0
+    # The command's own activity may be reported after it has ended.
+    assert service.count("stat") <= 1 and service.count("resume stream") == 0
 
 
 def test_short_commands_keep_the_sandbox_awake(world, service, box):

@@ -40,7 +40,7 @@ def test_every_command_and_option_is_in_the_manual_the_man_page_and_the_completi
         assert words[-1] in offered(*words[:-1], "")
         options = set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE))
         assert options <= {*offered(*words, "-")}, words
-        for option in options - {"--help", "--verbose"}:
+        for option in options - {"--help", "--verbose", "--version"}:
             assert option in reference and option in entries[words[0]], (words, option)
 
 

@@ -61,7 +61,7 @@ static void note_change(void *context)
 }
 
 static int start_opening(struct task *task, struct target *target, struct terminal_options options,
-                struct error *error)
+                         struct error *error)
 {
     const struct access access = {ACCESS_WAKES, "easel term"};
     int result = link_await(task, link_of(target->sandbox), &access, error);

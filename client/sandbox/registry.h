@@ -13,7 +13,8 @@ int registry_observe_all(struct provider *provider, struct reports *reports, uin
                          struct error *error);
 /*
  * For a listing that is all but sure to be complete, and has yet to ask for one more page. If it is
- * this process's first, and lacks none that is remembered, those who need no certainty can go on: see provider_has_answered.
+ * this process's first, and lacks none that is remembered, those who need no certainty can go on:
+ * see provider_has_answered.
  */
 void registry_foresee(struct provider *provider, const struct reports *reports, uint64_t asked_at);
 /* What was last heard of its state no longer counts. */

@@ -44,7 +44,7 @@ struct terminal_options {
      * before the answer and the name may have changed hands since, the state is TERMINAL_GONE.
      */
     bool is_eager;
-    int columns;      /* 0 without a screen: the terminal keeps its size */
+    int columns; /* 0 without a screen: the terminal keeps its size */
     int rows;
     struct vt_colors colors;
 

@@ -20,5 +20,5 @@ struct peer *websocket_connect(struct task *task, struct tls_cache *cache,
  * It takes over `connected`, which is NULL or from websocket_connect for the same server.
  */
 int websocket_dial(struct task *task, struct tls_cache *cache, const struct route *route,
-                   struct peer *connected,
-                   struct websocket **socket, struct websocket_answer *answer, struct error *error);
+                   struct peer *connected, struct websocket **socket,
+                   struct websocket_answer *answer, struct error *error);

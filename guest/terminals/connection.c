@@ -129,8 +129,8 @@ static void open_terminal(struct connection *connection, struct unpack *in, cons
         connection->is_for_old_daemon = true;
     } else if (result == 0) {
         connection->hosted = hosted;
-        connection->viewer =
-            viewer_new(hosted->console, &open, connection->daemon->epoch, clock_ms() - hosted->started, &connection->outbox);
+        connection->viewer = viewer_new(hosted->console, &open, connection->daemon->epoch,
+                                        clock_ms() - hosted->started, &connection->outbox);
         list_append(&hosted->connections, &connection->link);
     } else {
         connection_refuse(connection, refusal, error.text);

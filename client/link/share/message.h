@@ -16,9 +16,9 @@ enum { SHARE_LISTENER_FD = 3 };
 
 enum share_message {
     SHARE_PRECONNECT, /* it is not known yet which sandbox may be dialled */
-    SHARE_PREPARE, /* a shared report, of a sandbox that is about to be joined */
-    SHARE_ASK,     /* a sandbox's id */
-    SHARE_UP,      /* a shared report */
+    SHARE_PREPARE,    /* a shared report, of a sandbox that is about to be joined */
+    SHARE_ASK,        /* a sandbox's id */
+    SHARE_UP,         /* a shared report */
     SHARE_DOWN,
     SHARE_JOIN,    /* whether the user asked for it; a shared report */
     SHARE_LOG,     /* a line */

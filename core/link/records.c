@@ -118,10 +118,17 @@ int records_next(struct task *task, struct records *records, struct unpack *reco
     const int result = records_has_more(records) ? 0 : receive_bundle(task, records, error);
     if (result < 0)
         return result;
+    return records_take(&records->unread, record)
+               ? 0
+               : error_set(error, EPROTO, "a record is cut short");
+}
+
+bool records_take(struct unpack *unread, struct unpack *record)
+{
     size_t length = 0;
-    const uint8_t *bytes = unpack_bytes(&records->unread, &length);
+    const uint8_t *bytes = unpack_bytes(unread, &length);
     *record = unpack_start(bytes, length);
-    return records->unread.failed ? error_set(error, EPROTO, "a record is cut short") : 0;
+    return !unread->failed;
 }
 
 bool records_has_more(const struct records *records)

@@ -30,5 +30,7 @@ void records_post_rest(struct records *records);
 /* The next record, valid until the next call. EPIPE after the last. */
 int records_next(struct task *task, struct records *records, struct unpack *record,
                  struct error *error);
+/* For looking ahead, in a copy of `unread`. Returns whether there was a record. */
+bool records_take(struct unpack *unread, struct unpack *record);
 /* Whether the next record has arrived in the bundle of the last. */
 bool records_has_more(const struct records *records);

@@ -92,9 +92,8 @@ static bool consult_receipts(struct step *step)
 static void run_and_record(struct task *task, struct batch *batch, struct step *step)
 {
     const struct file_operation *operation = step->operation;
-    attribution_claim(task, &batch->attribution, operation);
+    attribution_claim(task, &batch->attribution, operation, batch->call->records.unread);
     step_run(task, step);
-    attribution_release(task, &batch->attribution);
     if (step->result.refusal == 0)
         receipts_add(step->receipts, operation->number,
                      (struct receipt){.kind = RECEIPT_DONE, .kept = step->result.kept});
@@ -114,6 +113,7 @@ static int run_once(struct task *task, struct batch *batch, struct step *step, i
         step->result.refusal = -stored;
     else if (!is_settled)
         run_and_record(task, batch, step);
+    attribution_release(task, &batch->attribution);
     task_unshield(task);
     receipts_release(step->receipts, step->operation->number);
     return 0;

@@ -173,8 +173,9 @@ static void clear(void *argument)
 void expiry_make_space(struct task *task, const struct guest *guest, uint64_t bytes,
                        const char *spared)
 {
-    if (lacks_space(guest, bytes))
-        attribution_ask_for_space(task, guest, bytes);
+    if (!lacks_space(guest, bytes))
+        return;
+    attribution_ask_for_space(task, guest, bytes);
     if (lacks_space(guest, bytes))
         task_offload(task, clear, &(struct clearing){guest, bytes, spared});
 }

@@ -78,8 +78,8 @@ int kept_save(struct task *task, const struct guest *guest, const struct kept_ve
         result = store_content(task, guest, version, part);
     if (result == 0 && rename(part, content) < 0)
         result = -errno;
-    unlink(part);
-    if (access(content, F_OK) < 0)
+    unlink(part); /* a rename between two names of one file leaves both */
+    if (result < 0 && access(content, F_OK) < 0)
         unlink(info);
     free(content);
     free(part);

@@ -58,10 +58,15 @@ void authors_end_turn(struct authors *authors, uint64_t number, int64_t ended)
     }
 }
 
+static bool covers(const struct claim *claim, const char *path)
+{
+    return path_below(path, claim->path) || (claim->is_deep && path_below(claim->path, path));
+}
+
 static bool is_claimed(const struct authors *authors, const char *path)
 {
     LIST_EACH (claim, &authors->claims, struct claim, link) {
-        if (path_below(path, claim->path) || (claim->is_deep && path_below(claim->path, path)))
+        if (covers(claim, path))
             return true;
     }
     return false;
@@ -73,7 +78,7 @@ void authors_claim(struct authors *authors, struct claim *claim, bool is_late)
     if (!is_late)
         return;
     LIST_EACH (held, &authors->findings, struct held, link)
-        held->is_yours |= is_claimed(authors, held->finding.path);
+        held->is_yours |= covers(claim, held->finding.path);
 }
 
 static bool have_same_edits(const struct recorded *one, const struct recorded *other)

@@ -39,29 +39,27 @@ struct visitor {
     struct daemon *daemon;
     struct recorder *recorder;
     struct ipc ipc;
-    struct claim claims[2];
+    struct claim claims[IPC_CLAIM_PATHS];
+    size_t claim_count;
     uint64_t turn;
 };
 
 static void scan_claimed(const struct visitor *visitor)
 {
-    for (size_t i = 0; i < COUNT_OF(visitor->claims); i++) {
-        const struct claim *claim = &visitor->claims[i];
-        if (claim->path && *claim->path && recorder_listen(visitor->recorder))
-            scan_path(&visitor->recorder->scan, claim->path, claim->is_deep);
-    }
+    if (visitor->claim_count == 0 || !recorder_listen(visitor->recorder))
+        return;
+    for (size_t i = 0; i < visitor->claim_count; i++)
+        scan_path(&visitor->recorder->scan, visitor->claims[i].path, visitor->claims[i].is_deep);
 }
 
 static void release(struct visitor *visitor)
 {
     scan_claimed(visitor);
-    for (size_t i = 0; i < COUNT_OF(visitor->claims); i++) {
-        struct claim *claim = &visitor->claims[i];
-        if (claim->path && *claim->path)
-            list_remove(&visitor->recorder->authors.claims, &claim->link);
-        free(claim->path);
-        claim->path = NULL;
+    for (size_t i = 0; i < visitor->claim_count; i++) {
+        list_remove(&visitor->recorder->authors.claims, &visitor->claims[i].link);
+        free(visitor->claims[i].path);
     }
+    visitor->claim_count = 0;
 }
 
 /* Past the deadline the user's change may have been made, and must not pass for another's. */
@@ -70,15 +68,19 @@ static void claim(struct visitor *visitor, struct unpack *in)
     release(visitor);
     const int64_t deadline = unpack_signed(in);
     const bool is_deep = unpack_number(in);
-    for (size_t i = 0; i < COUNT_OF(visitor->claims); i++)
-        visitor->claims[i] = (struct claim){.path = message_unpack_path(in), .is_deep = is_deep};
+    while (in->left > 0 && !in->failed && visitor->claim_count < IPC_CLAIM_PATHS) {
+        char *path = message_unpack_path(in);
+        if (*path)
+            visitor->claims[visitor->claim_count++] =
+                (struct claim){.path = path, .is_deep = is_deep};
+        else
+            free(path);
+    }
     const bool is_late = clock_ms() >= deadline;
     if (!is_late)
         scan_claimed(visitor);
-    for (size_t i = 0; i < COUNT_OF(visitor->claims); i++) {
-        if (*visitor->claims[i].path)
-            authors_claim(&visitor->recorder->authors, &visitor->claims[i], is_late);
-    }
+    for (size_t i = 0; i < visitor->claim_count; i++)
+        authors_claim(&visitor->recorder->authors, &visitor->claims[i], is_late);
 }
 
 static void begin_turn(struct visitor *visitor, struct unpack *in)

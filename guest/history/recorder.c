@@ -20,7 +20,11 @@ enum {
     RETRY_MS = 60000,
     RETRY_LARGE_MS = 600000,
     TRIM_MS = 60000,
+    /* A trim looks at every kept version, so the longer it took, the more is stored before the
+       next. */
     TRIM_BYTES = 4 << 20,
+    TRIM_BYTES_A_MS = 1 << 20,
+    TRIM_BYTES_MAX = 64 << 20,
 };
 
 static bool is_on(const struct recorder *recorder)
@@ -66,11 +70,13 @@ static void trim(struct recorder *recorder)
     if (recorder->trimmed_edit != ledger->steps.last_edit)
         recorder->trim_at = SMALLER(recorder->trim_at, clock_ms() + TRIM_MS);
     recorder->trimmed_edit = ledger->steps.last_edit;
-    if (clock_ms() < recorder->trim_at &&
-        blobs_bytes(ledger->blobs) < recorder->trimmed_bytes + TRIM_BYTES)
+    const int64_t began = clock_ms();
+    if (began < recorder->trim_at && blobs_bytes(ledger->blobs) < recorder->trim_at_bytes)
         return;
     recorder->trim_at = retention_trim(ledger, recorder->store);
-    recorder->trimmed_bytes = blobs_bytes(ledger->blobs);
+    const uint64_t cost = (uint64_t)(clock_ms() - began) * TRIM_BYTES_A_MS;
+    recorder->trim_at_bytes =
+        blobs_bytes(ledger->blobs) + SMALLER(TRIM_BYTES + cost, (uint64_t)TRIM_BYTES_MAX);
 }
 
 static void tidy(struct recorder *recorder)

@@ -20,7 +20,7 @@ struct recorder {
     int64_t debt_ms;      /* when the time that other passes have taken is paid off */
     int64_t trim_at;
     uint64_t trimmed_edit;
-    uint64_t trimmed_bytes;
+    uint64_t trim_at_bytes;
 };
 
 /* Finishes an undo that was cut off. Close it only after a success. */

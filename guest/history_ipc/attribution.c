@@ -1,5 +1,7 @@
 #include "guest/history_ipc/attribution.h"
 
+#include "core/files/messages.h"
+#include "core/link/records.h"
 #include "guest/folders.h"
 
 enum { TIMEOUT_MS = 1000, RETRY_MS = 50, RETRY_MAX_MS = 60000 };
@@ -28,11 +30,33 @@ void attribution_open(struct task *task, const struct guest *guest, struct attri
     ipc_open(task_loop(task), guest->store, guest->root, IPC_REVIVE, &attribution->ipc);
 }
 
+static bool is_removal(const struct file_operation *operation)
+{
+    return operation->kind == FILE_UNLINK || operation->kind == FILE_RMDIR;
+}
+
+/* Returns how many it has added. */
+static size_t add_next_removals(struct buf *note, struct unpack unread)
+{
+    size_t count = 0;
+    struct unpack record;
+    for (bool is_run = true;
+         is_run && count < IPC_CLAIM_PATHS - 1 && records_take(&unread, &record); count += is_run) {
+        struct file_operation next = message_unpack_operation(&record);
+        is_run = unpack_done(&record) && is_removal(&next);
+        if (is_run)
+            pack_text(note, next.path);
+        message_free_operation(&next);
+    }
+    return count;
+}
+
 void attribution_claim(struct task *task, struct attribution *attribution,
-                       const struct file_operation *operation)
+                       const struct file_operation *operation, struct unpack unread)
 {
     const enum file_operation_kind kind = operation->kind;
-    if (!attribution->ipc.io || kind == FILE_TOUCH || kind == FILE_COMPARE || kind == FILE_WITHDRAW)
+    if (!attribution->ipc.io || attribution->claimed > 0 || kind == FILE_TOUCH ||
+        kind == FILE_COMPARE || kind == FILE_WITHDRAW)
         return;
     const int64_t deadline = clock_ms() + (attribution->is_late ? -1 : TIMEOUT_MS);
     struct buf *note = &attribution->ipc.draft;
@@ -40,23 +64,25 @@ void attribution_claim(struct task *task, struct attribution *attribution,
     pack_signed(note, deadline);
     pack_number(note, kind == FILE_RENAME);
     pack_text(note, operation->path);
-    pack_text(note, kind == FILE_RENAME ? operation->other : "");
+    if (kind == FILE_RENAME)
+        pack_text(note, operation->other);
+    attribution->claimed = 1 + (is_removal(operation) ? add_next_removals(note, unread) : 0);
     tell(task, attribution);
-    attribution->has_claim = true;
     await_answers(task, attribution, deadline);
 }
 
 void attribution_release(struct task *task, struct attribution *attribution)
 {
-    if (!attribution->ipc.io || !attribution->has_claim)
+    if (!attribution->ipc.io || attribution->claimed == 0 || --attribution->claimed > 0)
         return;
-    attribution->has_claim = false;
     pack_number(&attribution->ipc.draft, IPC_RELEASE);
     tell(task, attribution);
 }
 
 void attribution_close(struct task *task, struct attribution *attribution)
 {
+    attribution->claimed = SMALLER(attribution->claimed, (size_t)1);
+    attribution_release(task, attribution);
     await_answers(task, attribution, clock_ms() + TIMEOUT_MS);
     ipc_close(&attribution->ipc);
 }

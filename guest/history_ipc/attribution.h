@@ -9,15 +9,19 @@
 struct attribution {
     struct ipc ipc;
     size_t unanswered;
-    bool is_late; /* so it is not waited for again */
-    bool has_claim;
+    bool is_late;   /* so it is not waited for again */
+    size_t claimed; /* operations that the claim is still held for */
 };
 
 void attribution_open(struct task *task, const struct guest *guest,
                       struct attribution *attribution);
-/* What happens to the operation's paths between these two is the user's doing. */
+/*
+ * What happens to the operation's paths between these two is the user's doing. The removals that
+ * follow a removal in `unread` are claimed with it, to save the wait for each; so release after
+ * every operation, also one that was not run.
+ */
 void attribution_claim(struct task *task, struct attribution *attribution,
-                       const struct file_operation *operation);
+                       const struct file_operation *operation, struct unpack unread);
 void attribution_release(struct task *task, struct attribution *attribution);
 void attribution_close(struct task *task, struct attribution *attribution);
 

@@ -7,9 +7,11 @@
 #define IPC_SOCKET "socket"
 #define IPC_LOCK "lock"
 
+enum { IPC_CLAIM_PATHS = 128 }; /* at most, in one claim */
+
 /* What a message begins with. Each of the first three is answered by an empty one. */
 enum ipc_message {
-    IPC_CLAIM,   /* {deadline, is deep, path, another or ""}: the user is about to change them */
+    IPC_CLAIM,   /* {deadline, is deep, path...}: the user is about to change them */
     IPC_RELEASE, /* and has done so */
     IPC_SPACE,   /* {bytes} that are wanted on the disk */
     IPC_TURN,    /* {terminal, when it began}. It ends with the connection */

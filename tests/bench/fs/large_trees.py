@@ -116,6 +116,7 @@ def removal() -> Iterator[Verdict]:
             easel.world.easel("sync", timeout=600)
         trees.copy_files(trees.kernel(), trees.files_of(trees.kernel())[:REMOVED_FILES],
                          easel.there / "tree")
+        (easel.there / "tree/.gitignore").unlink()  # Debian's ignores everything.
         folders = len(os.listdir(easel.there / "tree"))
         easel.world.easel("log", "box", timeout=600)  # The history has recorded the tree.
         easel.mount()

@@ -107,6 +107,22 @@ def test_a_recorder_that_hangs_holds_no_save_up_and_blames_nobody_else(box):
     assert box.outline() == [("you", ["a"])]
 
 
+def test_a_long_run_of_removals_in_a_turn_is_yours_and_what_follows_is_not(box):
+    box.begin("for d in t/a t/b t/c; do mkdir -p $d; "
+              "for n in $(seq 99); do echo $n >$d/$n; done; done")
+    before = box.mount().tree()
+    box.act("say working; echo early >other")
+    box.sh("rm -rf t; echo mine >note")
+    box.sync()
+    box.act("mkdir -p t/c; echo late >t/c/99; say done")
+    steps = {step["by"]: step for step in box.steps()}
+    assert steps.keys() == {"you", "agent"} and steps["agent"]["files"] == ["other", "t/c/99"]
+    assert len(steps["you"]["files"]) == 3 * 99 + 1
+    for by in ("agent", "you"):
+        box.easel("undo", steps[by]["id"])
+    assert box.tree() == before
+
+
 def test_an_idle_recorder_never_wakes(box):
     box.begin("echo 0 >a")
     pid, = box.recorders()

@@ -95,6 +95,13 @@ class Mounted:
         """Runs a shell line in the sandbox."""
         return self.service.host.shell(self.name, f"set -e; {line}")
 
+    def go_offline(self):
+        self.service.offline()
+        wait_for(lambda: self.status()["link"] != "up")
+
+    def await_pending(self, count):
+        wait_for(lambda: self.status()["pending"] == count)
+
     def await_text(self, path, text):
         wait_for(lambda: read_or_none(self.here / path) == text.encode(), f"{path} to be {text!r}")
 
@@ -108,6 +115,17 @@ def read_or_none(path):
         return Path(path).read_bytes()
     except FileNotFoundError:
         return None
+
+
+def write_at(path, offset, data):
+    with open(path, "r+b", buffering=0) as file:
+        file.seek(offset)
+        file.write(data)
+
+
+def same(path, content):
+    """Spares pytest comparing megabytes for its report."""
+    return path.read_bytes() == content
 
 
 def snapshot(top):

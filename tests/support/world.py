@@ -76,6 +76,10 @@ class World:
     def easel_json(self, *arguments: str) -> Any:
         return json.loads(self.easel(*arguments, "--json").stdout)
 
+    def states(self) -> dict[str, str]:
+        """Each sandbox's state, by its name."""
+        return {entry["name"]: entry["state"] for entry in self.easel_json("ls")}
+
     def start(self, *argv: str | Path, env: dict[str, str] | None = None,
               **options: Any) -> subprocess.Popen[Any]:
         """Starts a program that is ended, at the latest, with the world."""

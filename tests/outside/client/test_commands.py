@@ -8,10 +8,6 @@ import pytest
 from support.service import faults
 
 
-def states(world):
-    return {entry["name"]: entry["state"] for entry in world.easel_json("ls")}
-
-
 def one_line(done):
     assert len(done.stderr.splitlines()) == 1, done.stderr
     return done.stderr
@@ -26,9 +22,9 @@ def test_without_settings_a_local_sandbox_lives_and_goes(world):
     assert world.easel_json("ls") == [made]
     world.easel("suspend", "box")
     world.easel("suspend", made["id"])
-    assert states(world) == {"box": "suspended"}
+    assert world.states() == {"box": "suspended"}
     world.easel("resume", "box@local")
-    assert states(world) == {"box": "running"}
+    assert world.states() == {"box": "running"}
     assert "--yes" in one_line(world.easel("rm", "box", status=1))
     assert "already exists" in one_line(world.easel("new", "box", status=1))
     world.easel("rm", "box", "--yes")
@@ -50,7 +46,7 @@ def test_both_dialects_with_paging(world, service, dialect):
     assert create.json["lifecycle"]["autoSuspendPolicy"]["interval"] == 120
     service.forget()
     world.easel("suspend", "--all")
-    assert states(world) == dict.fromkeys("abcde", "suspended")
+    assert world.states() == dict.fromkeys("abcde", "suspended")
     assert service.count("resume") == 0
 
 
@@ -93,7 +89,7 @@ def test_an_id_that_could_bend_a_url_is_never_used(world, service):
     service.inject("list", faults.rewrite(lambda listed: [
         {"id": "../../secrets/x", "state": "Running", "labels": {"name": "bent"}}, *listed]),
         times=None)
-    assert list(states(world)) == ["box"]
+    assert list(world.states()) == ["box"]
 
 
 @pytest.mark.parametrize("arguments, words", [

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from outside.mount.test_limits import enter_sandbox
 from support import rogue_guest
+from support.namespaces import enter_sandbox, shrink_disk
 
 
 def test_past_its_size_of_tree_it_turns_itself_off_and_says_why(box):
@@ -15,11 +15,7 @@ def test_past_its_size_of_tree_it_turns_itself_off_and_says_why(box):
 
 
 def test_it_gives_way_on_a_small_disk(box):
-    store = box.remote("echo $HOME/.local/state").strip()
-    enter_sandbox(box, ["-U", "-m"], f"""
-        mkdir -p /tmp/small {store}; mount -t tmpfs -o size=4m small /tmp/small
-        mkdir /tmp/small/root /tmp/small/store
-        mount --bind /tmp/small/root /workspace; mount --bind /tmp/small/store {store}""")
+    shrink_disk(box)
     box.begin()
     made = [box.step("head -c 400000 /dev/urandom >f")["id"] for _ in range(5)]
     kept = [step["id"] for step in box.steps()]

@@ -12,15 +12,14 @@ import time
 
 import pytest
 
+from support.files_client import (COMPARE, CONFLICT, CREATE, JOURNAL, LINK, MKDIR, NOTHING, PUT,
+                                  RENAME, RMDIR, SYMLINK, UNLINK, VERSION)
 from support.link_client import LinkClient
 from support.rogue_guest import DIRECTORY, REGULAR, number, text, xxhash
 from support.wait import wait_for
 
-PUT, CREATE, MKDIR, SYMLINK, LINK, RENAME, UNLINK, RMDIR, CHMOD, TOUCH, COMPARE = range(11)
-NOTHING, VERSION, CONFLICT = range(3)
 RESULT, DONE, STALE_BODY, REPLACED = range(1, 5)
 ABSENT = 0
-JOURNAL = 0xABC
 GAP = "gap"
 
 

@@ -1,15 +1,13 @@
 """Making room on a full disk, on either side."""
 import os
 
-from outside.mount.test_limits import MIB, enter_sandbox, mount_apart
+from support.namespaces import mount_apart, shrink_disk
+
+MIB = 1 << 20
 
 
 def test_removing_a_file_makes_room_on_a_full_disk_in_the_sandbox(box):
-    store = box.remote("echo $HOME/.local/state").strip()
-    enter_sandbox(box, ["-U", "-m"], f"""
-        mkdir -p /tmp/small {store}; mount -t tmpfs -o size=4m small /tmp/small
-        mkdir /tmp/small/root /tmp/small/store
-        mount --bind /tmp/small/root /workspace; mount --bind /tmp/small/store {store}""")
+    shrink_disk(box)
     box.mount().sh("touch warm; sync warm")
     box.remote("head -c 3000000 /dev/urandom >large; cat /dev/zero >rest || true")
     box.sync()

@@ -9,18 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from support.mounted import KILL_GUEST, fails_with
+from support.mounted import KILL_GUEST, fails_with, same, write_at
 from support.wait import wait_for
 
 MIB = 1 << 20
 SIZE, LITTLE = 6 * MIB + 123, 400_000
 OLD = random.Random(0).randbytes(SIZE)
-
-
-def write_at(path, offset, data):
-    with open(path, "r+b", buffering=0) as file:
-        file.seek(offset)
-        file.write(data)
 
 
 def append(path, data):
@@ -35,24 +29,10 @@ def changed(content, *writes):
     return bytes(content)
 
 
-def same(path, content):
-    """Spares pytest comparing megabytes for its report."""
-    return path.read_bytes() == content
-
-
 def begin(box, cached):
     (box.there / "f").write_bytes(OLD)
     box.mount().sh("ls; cat f >/dev/null" if cached else "ls")
     return box.here / "f", box.there / "f"
-
-
-def go_offline(box):
-    box.service.offline()
-    wait_for(lambda: box.status()["link"] != "up")
-
-
-def await_pending(box, count):
-    wait_for(lambda: box.status()["pending"] == count)
 
 
 @contextlib.contextmanager
@@ -180,14 +160,14 @@ def test_writes_made_offline_are_read_back_and_arrive_after_a_kill(live, options
     live.sync()
     live.unmount()
     live.mount().sh("ls")
-    go_offline(live)
+    live.go_offline()
     write_at(here, MIB, b"one")
     append(here, b"tail")
     here = here.rename(live.here / "g")
     os.truncate(here, SIZE - 10)
     write_at(here, SIZE + 10, b"past a hole")
     expected = changed(OLD, (7, b"delivered"), (MIB, b"one"))[:-10] + bytes(20) + b"past a hole"
-    await_pending(live, 5)
+    live.await_pending(5)
     live.kill()
     live.mount(*options)
     assert same(here, expected)
@@ -198,10 +178,10 @@ def test_writes_made_offline_are_read_back_and_arrive_after_a_kill(live, options
 
 def write_behind_a_change(box, cached, options=()):
     here, there = begin(box, cached)
-    go_offline(box)
+    box.go_offline()
     write_at(here, MIB, b"first")
     write_at(here, 2 * MIB, b"second")
-    await_pending(box, 2)
+    box.await_pending(2)
     write_at(there, 0, b"theirs")
     os.utime(there, (1, 1))
     box.kill()
@@ -290,11 +270,11 @@ def test_a_file_that_is_open_in_the_sandbox_is_written_in_place(live):
 def test_a_write_whose_receipt_was_lost_is_completed_once(live, world, how_far, options):
     here, there = begin(live, cached=False)
     live.remote("sleep 600 <f >/dev/null 2>&1 &")
-    go_offline(live)
+    live.go_offline()
     with open(here, "r+b", buffering=0) as file:
         os.pwrite(file.fileno(), b"one", MIB)
         os.pwrite(file.fileno(), b"two", 2 * MIB)
-    await_pending(live, 1)
+    live.await_pending(1)
     live.kill()
     journals = world.state / "easel/journals"
     shutil.copytree(journals, world.work / "backup", symlinks=True)
@@ -425,7 +405,7 @@ class Twins:
 
     def toggle_link(self):
         if self.is_online:
-            go_offline(self.box)
+            self.box.go_offline()
         else:
             self.box.service.online()
             wait_for(lambda: self.box.status()["link"] == "up")

@@ -4,20 +4,10 @@ import os
 from pathlib import Path
 
 from support.mounted import fails_with
-from support.namespaces import enter_sandbox
+from support.namespaces import enter_sandbox, mount_apart
 from support.wait import wait_for
 
 MIB = 1 << 20
-
-
-def mount_apart(box, user, first="true"):
-    """Mounts as `user` of a namespace of its own, after running `first` there."""
-    box.process = box.world.start(
-        "unshare", f"--map-user={user}", f"--map-group={user}", "--mount", "--keep-caps",
-        "sh", "-ec", f"{first}; exec easel mount --foreground")
-    box.here = Path(f"/proc/{box.process.pid}/root{box.here}")
-    wait_for(box.here.exists, "the mount")
-    return box.here
 
 
 def test_a_full_disk_in_the_sandbox_parks_the_save_until_there_is_room(box):

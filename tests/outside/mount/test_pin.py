@@ -5,9 +5,10 @@ import time
 
 import pytest
 
-from outside.mount.test_large_files import MIB, await_pending, go_offline, same, write_at
-from support.mounted import fails_with
+from support.mounted import fails_with, same, write_at
 from support.wait import wait_for
+
+MIB = 1 << 20
 
 
 def limit_cache(box, size):
@@ -91,9 +92,9 @@ def test_what_an_unsent_write_builds_on_stays_pinned_after_a_remount(live, world
     fill(live, {"database": 6 * MIB})
     live.mount()
     world.easel("pin", "box")
-    go_offline(live)
+    live.go_offline()
     write_at(live.here / "database", MIB, b"ours")
-    await_pending(live, 1)
+    live.await_pending(1)
     live.kill()
     keys, = (path for path in cached(live) if path.name.startswith("pinned"))
     before = keys.read_bytes()
@@ -139,7 +140,7 @@ def test_what_does_not_fit_is_refused_or_reported(live, world):
     wait_for(lambda: (live.status()["pinned"], live.status()["error"]) == (["fits"], None))
     (live.there / "large").rename(live.there / "fits/large")
     wait_for(lambda: "does not fit" in (live.status()["error"] or ""))
-    go_offline(live)
+    live.go_offline()
     assert same(live.here / "fits/a", contents["fits/a"])
 
 

@@ -11,10 +11,6 @@ from support.wait import wait_for
 EITHER_SERVER = pytest.mark.parametrize("habits", [{}, OLDER], ids=["recent", "older"])
 
 
-def states(world):
-    return {entry["name"]: entry["state"] for entry in world.easel_json("ls")}
-
-
 def inside(world, line, name="box", **options):
     return world.easel("exec", name, "--", "sh", "-ec", line, **options)
 
@@ -46,14 +42,14 @@ def test_a_sandbox_lives_sleeps_wakes_and_goes(world, e2b, habits):
     assert inside(world, 'echo "$GIVEN" >note; pwd').stdout == "/workspace\n"
     world.hang_up()
     world.easel("suspend", "box")
-    assert states(world) == {"box": "suspended", "other": "running"} and box.state == "paused"
+    assert world.states() == {"box": "suspended", "other": "running"} and box.state == "paused"
     done = inside(world, "cat note; exit 3", status=3)
     assert (done.stdout, done.stderr) == ("1 2\n", "")
     world.hang_up()
     wait_for(lambda: not any(process.runs for process in box.processes.values()), "no leftovers")
     assert all("X-API-Key" not in each.headers for each in e2b.seen("start input close signal"))
     world.easel("rm", "box", "--yes")
-    assert states(world) == {"other": "running"}
+    assert world.states() == {"other": "running"}
 
 
 def test_the_key_and_the_endpoints_come_from_the_usual_places(world, e2b):

@@ -9,21 +9,17 @@ from support.screen import Screen
 from support.wait import wait_for
 
 
-def states(world):
-    return {entry["name"]: entry["state"] for entry in world.easel_json("ls")}
-
-
 def test_only_access_allocates_and_identifiers_are_apart(world, pool):
     world.write_settings(pool.section("first, second"))
-    assert states(world) == {"first": "suspended", "second": "suspended"}
+    assert world.states() == {"first": "suspended", "second": "suspended"}
     assert world.easel_json("term", "ls") == [] and pool.allocated == []
     assert "does not outlive" in world.easel("exec", "first", "--", "touch", "mine").stderr
-    assert states(world) == {"first": "running", "second": "suspended"}
+    assert world.states() == {"first": "running", "second": "suspended"}
     assert world.easel("exec", "second", "--", "ls").stdout == ""
     done = world.easel("exec", "first", "--", "ls")
     assert (done.stdout, done.stderr) == ("mine\n", "")
     world.easel("rm", "first", "--yes")
-    assert states(world) == {"first": "suspended", "second": "running"}
+    assert world.states() == {"first": "suspended", "second": "running"}
     assert pool.allocated == ["first", "second"]
 
 
@@ -31,7 +27,7 @@ def test_the_pool_judges_which_identifiers_it_takes(world, pool):
     world.write_settings(pool.section("a, b_c.d"))
     assert "'a' is refused (use 4 or more" in world.easel("ls", status=1).stderr
     pool.shortest_identifier = 1
-    assert states(world) == {"a": "suspended", "b_c.d": "suspended"}
+    assert world.states() == {"a": "suspended", "b_c.d": "suspended"}
     world.write_settings(pool.section("one&two"))
     assert "'one&two' must be" in world.easel("ls", status=1).stderr
 

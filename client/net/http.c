@@ -1,7 +1,7 @@
 #include "client/net/http.h"
 
 #include "build_config.h"
-#include "client/net/multi.h"
+#include "client/net/http_internal.h"
 #include "core/base/file.h"
 
 #include <fcntl.h>
@@ -14,35 +14,10 @@ enum {
     REFUSAL_LIMIT = 64 * 1024,
     PROGRESS_STEP = 1024, /* less than this is no progress, so a drip cannot hold a call open */
     BUFFER_SIZE = 256 * 1024,
-    UNREAD_LIMIT = 1024 * 1024,
     IDLE_CONNECTION_SECONDS = 50, /* below the idle limits of common proxies */
 };
 
-struct exchange {
-    struct multi_transfer transfer;
-    const struct http_request *request;
-    struct http_reply *reply;
-    struct curl_slist *headers;
-    uint32_t times_sent;
-    uint64_t uploaded;
-    uint64_t moved_since_progress;
-    int64_t progress_at;
-    struct error failure; /* of a callback */
-    char curl_text[CURL_ERROR_SIZE];
-};
-
-struct http_stream {
-    struct exchange exchange;
-    struct http_request request;
-    struct http_reply reply;
-    struct multi *multi;
-    struct buf unread;
-    bool is_paused;
-    struct buf unsent;
-    bool has_whole_body;
-};
-
-static void note_progress(struct exchange *exchange, size_t bytes)
+static void note_progress(struct http_exchange *exchange, size_t bytes)
 {
     exchange->moved_since_progress += bytes;
     if (exchange->moved_since_progress >= PROGRESS_STEP) {
@@ -57,14 +32,14 @@ static void tell(const struct body_progress *progress, uint64_t bytes)
         progress->moved(progress->context, bytes);
 }
 
-static int status_of(const struct exchange *exchange)
+int http_exchange_status(const struct http_exchange *exchange)
 {
     long status = 0;
     curl_easy_getinfo(exchange->transfer.handle, CURLINFO_RESPONSE_CODE, &status);
     return (int)status;
 }
 
-static int keep_body(struct exchange *exchange, const char *bytes, size_t length)
+static int keep_body(struct http_exchange *exchange, const char *bytes, size_t length)
 {
     struct body_sink *sink = exchange->request->sink;
     const uint64_t limit = sink->limit > 0 ? SMALLER(sink->limit, BODY_LIMIT) : BODY_LIMIT;
@@ -84,12 +59,12 @@ static int keep_body(struct exchange *exchange, const char *bytes, size_t length
     return 0;
 }
 
-static size_t on_body(char *bytes, size_t size, size_t count, void *context)
+size_t http_exchange_on_body(char *bytes, size_t size, size_t count, void *context)
 {
-    struct exchange *exchange = context;
+    struct http_exchange *exchange = context;
     const size_t length = size * count;
     note_progress(exchange, length);
-    if (status_of(exchange) / 100 == 2)
+    if (http_exchange_status(exchange) / 100 == 2)
         return keep_body(exchange, bytes, length) == 0 ? length : 0;
     buf_append(&exchange->reply->refusal, bytes, length);
     return exchange->reply->refusal.length < REFUSAL_LIMIT ? length : 0;
@@ -97,7 +72,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 
 static size_t on_upload(char *bytes, size_t size, size_t count, void *context)
 {
-    struct exchange *exchange = context;
+    struct http_exchange *exchange = context;
     const struct body_source *source = exchange->request->source;
     const size_t length = SMALLER(size * count, source->size - exchange->uploaded);
     if (source->bytes)
@@ -114,7 +89,7 @@ static size_t on_upload(char *bytes, size_t size, size_t count, void *context)
 static int on_rewind(void *context, curl_off_t offset, int origin)
 {
     (void)origin;
-    struct exchange *exchange = context;
+    struct http_exchange *exchange = context;
     exchange->uploaded = (uint64_t)offset;
     return CURL_SEEKFUNC_OK;
 }
@@ -123,7 +98,7 @@ static int on_rewind(void *context, curl_off_t offset, int origin)
 static int before_sending(void *context, char *remote, char *local, int remote_port, int local_port)
 {
     (void)remote, (void)local, (void)remote_port, (void)local_port;
-    struct exchange *exchange = context;
+    struct http_exchange *exchange = context;
     return exchange->times_sent++ == 0 || exchange->request->repeatable ? CURL_PREREQFUNC_OK
                                                                         : CURL_PREREQFUNC_ABORT;
 }
@@ -138,7 +113,7 @@ static int on_new_socket(void *context, curl_socket_t fd, curlsocktype purpose)
     return CURL_SOCKOPT_OK;
 }
 
-static void add_header(struct exchange *exchange, const char *start, const char *rest)
+void http_exchange_add_header(struct http_exchange *exchange, const char *start, const char *rest)
 {
     char *line = mem_format("%s%s", start, rest);
     exchange->headers = mem_require(curl_slist_append(exchange->headers, line));
@@ -164,7 +139,7 @@ static void set_route(CURL *handle, const struct route *route)
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "easel/" EASEL_VERSION);
 }
 
-static void set_upload(CURL *handle, struct exchange *exchange)
+static void set_upload(CURL *handle, struct http_exchange *exchange)
 {
     curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, (curl_off_t)exchange->request->source->size);
@@ -172,11 +147,11 @@ static void set_upload(CURL *handle, struct exchange *exchange)
     curl_easy_setopt(handle, CURLOPT_READDATA, exchange);
     curl_easy_setopt(handle, CURLOPT_SEEKFUNCTION, on_rewind);
     curl_easy_setopt(handle, CURLOPT_SEEKDATA, exchange);
-    add_header(exchange, "Content-Type: ", exchange->request->content_type);
-    add_header(exchange, "Expect:", "");
+    http_exchange_add_header(exchange, "Content-Type: ", exchange->request->content_type);
+    http_exchange_add_header(exchange, "Expect:", "");
 }
 
-static void prepare(struct exchange *exchange)
+void http_exchange_prepare(struct http_exchange *exchange)
 {
     const struct http_request *request = exchange->request;
     CURL *handle = exchange->transfer.handle = mem_require(curl_easy_init());
@@ -184,21 +159,21 @@ static void prepare(struct exchange *exchange)
     if (request->source)
         set_upload(handle, exchange);
     if (request->route.bearer)
-        add_header(exchange, "Authorization: Bearer ", request->route.bearer);
+        http_exchange_add_header(exchange, "Authorization: Bearer ", request->route.bearer);
     for (char *const *each = request->headers; each && *each; each++)
-        add_header(exchange, *each, "");
+        http_exchange_add_header(exchange, *each, "");
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, exchange->headers);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)request->fresh_connection);
     curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, before_sending);
     curl_easy_setopt(handle, CURLOPT_PREREQDATA, exchange);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, http_exchange_on_body);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, exchange);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, exchange->curl_text);
 }
 
-static int await_end(struct task *task, struct exchange *exchange)
+static int await_end(struct task *task, struct http_exchange *exchange)
 {
     const struct http_request *request = exchange->request;
     while (!exchange->transfer.done) {
@@ -212,10 +187,10 @@ static int await_end(struct task *task, struct exchange *exchange)
     return 0;
 }
 
-static void read_headers(const struct exchange *exchange, struct http_reply *reply)
+void http_exchange_read_headers(const struct http_exchange *exchange, struct http_reply *reply)
 {
     CURL *handle = exchange->transfer.handle;
-    reply->status = status_of(exchange);
+    reply->status = http_exchange_status(exchange);
     curl_off_t seconds = 0;
     curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
     reply->retry_after_ms = SMALLER(LARGER(seconds, 0), INT32_MAX) * 1000;
@@ -227,7 +202,7 @@ static void read_headers(const struct exchange *exchange, struct http_reply *rep
     }
 }
 
-static int explain(const struct exchange *exchange, int waited, struct error *error)
+int http_exchange_explain(const struct http_exchange *exchange, int waited, struct error *error)
 {
     const CURLcode code = exchange->transfer.result;
     const char *text = *exchange->curl_text ? exchange->curl_text : curl_easy_strerror(code);
@@ -248,7 +223,7 @@ static int explain(const struct exchange *exchange, int waited, struct error *er
     return error_set(error, exchange->times_sent ? ROUTE_CUT : ROUTE_NOT_SENT, "%s", text);
 }
 
-static void finish(struct multi *multi, struct exchange *exchange)
+void http_exchange_finish(struct multi *multi, struct http_exchange *exchange)
 {
     multi_remove(multi, &exchange->transfer);
     curl_easy_cleanup(exchange->transfer.handle);
@@ -265,133 +240,14 @@ int http_send(struct task *task, struct multi *multi, const struct http_request 
     if (request->sink->buf)
         buf_truncate(request->sink->buf, 0);
 
-    struct exchange exchange = {.request = request, .reply = reply, .progress_at = clock_ms()};
-    prepare(&exchange);
+    struct http_exchange exchange = {.request = request, .reply = reply, .progress_at = clock_ms()};
+    http_exchange_prepare(&exchange);
     multi_add(multi, &exchange.transfer);
     const int waited = await_end(task, &exchange);
-    read_headers(&exchange, reply);
-    const int result = explain(&exchange, waited, error);
-    finish(multi, &exchange);
+    http_exchange_read_headers(&exchange, reply);
+    const int result = http_exchange_explain(&exchange, waited, error);
+    http_exchange_finish(multi, &exchange);
     return result;
-}
-
-static size_t on_streamed_body(char *bytes, size_t size, size_t count, void *context)
-{
-    struct http_stream *stream = CONTAINER_OF(context, struct http_stream, exchange);
-    if (status_of(&stream->exchange) / 100 != 2)
-        return on_body(bytes, size, count, context);
-    stream->is_paused = stream->unread.length >= UNREAD_LIMIT;
-    if (stream->is_paused)
-        return CURL_WRITEFUNC_PAUSE;
-    buf_append(&stream->unread, bytes, size * count);
-    condition_signal(&stream->exchange.transfer.ended);
-    return size * count;
-}
-
-static size_t on_streamed_upload(char *bytes, size_t size, size_t count, void *context)
-{
-    struct http_stream *stream = context;
-    const size_t length = SMALLER(size * count, stream->unsent.length);
-    if (length == 0)
-        return stream->has_whole_body ? 0 : CURL_READFUNC_PAUSE;
-    memcpy(bytes, stream->unsent.data, length);
-    buf_consume(&stream->unsent, length);
-    condition_signal(&stream->exchange.transfer.ended);
-    return length;
-}
-
-/* Such a body cannot be sent again, so it does not risk a kept connection that has died. */
-static void set_streamed_upload(struct http_stream *stream)
-{
-    CURL *handle = stream->exchange.transfer.handle;
-    curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
-    curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_streamed_upload);
-    curl_easy_setopt(handle, CURLOPT_READDATA, stream);
-    curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, 1L);
-    add_header(&stream->exchange, "Content-Type: ", stream->request.content_type);
-    add_header(&stream->exchange, "Expect:", "");
-    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, stream->exchange.headers);
-}
-
-struct http_stream *http_stream_open(struct multi *multi, const struct http_request *request)
-{
-    struct http_stream *stream = MEM_NEW(struct http_stream);
-    stream->request = *request;
-    stream->multi = multi;
-    stream->exchange = (struct exchange){.request = &stream->request, .reply = &stream->reply};
-    prepare(&stream->exchange);
-    curl_easy_setopt(stream->exchange.transfer.handle, CURLOPT_WRITEFUNCTION, on_streamed_body);
-    if (!request->source)
-        set_streamed_upload(stream);
-    multi_add(multi, &stream->exchange.transfer);
-    return stream;
-}
-
-int http_stream_read(struct task *task, struct http_stream *stream, struct buf *out,
-                     int64_t deadline, struct error *error)
-{
-    struct multi_transfer *transfer = &stream->exchange.transfer;
-    int waited = 0;
-    while (stream->unread.length == 0 && !transfer->done && waited == 0)
-        waited = condition_wait(task, &transfer->ended, deadline);
-    if (stream->unread.length == 0) {
-        read_headers(&stream->exchange, &stream->reply);
-        const int result = explain(&stream->exchange, waited, error);
-        return result < 0 ? result : error_set(error, ENODATA, "the reply has ended");
-    }
-    buf_append(out, stream->unread.data, stream->unread.length);
-    buf_truncate(&stream->unread, 0);
-    if (stream->is_paused) {
-        stream->is_paused = false;
-        curl_easy_pause(transfer->handle, CURLPAUSE_CONT);
-    }
-    return 0;
-}
-
-int http_stream_write(struct task *task, struct http_stream *stream, const void *bytes,
-                      size_t length, int64_t deadline, struct error *error)
-{
-    struct multi_transfer *transfer = &stream->exchange.transfer;
-    buf_append(&stream->unsent, bytes, length);
-    if (!transfer->done)
-        curl_easy_pause(transfer->handle, CURLPAUSE_CONT);
-    while (stream->unsent.length > 0 && !transfer->done) {
-        const int waited = condition_wait(task, &transfer->ended, deadline);
-        if (waited < 0)
-            return error_set(error, waited, "the server takes no more of the request");
-    }
-    return transfer->done ? error_set(error, ROUTE_CUT, "the server has ended the request") : 0;
-}
-
-void http_stream_end_body(struct http_stream *stream)
-{
-    stream->has_whole_body = true;
-    if (!stream->exchange.transfer.done)
-        curl_easy_pause(stream->exchange.transfer.handle, CURLPAUSE_CONT);
-}
-
-void http_stream_abandon(struct http_stream *stream)
-{
-    struct multi_transfer *transfer = &stream->exchange.transfer;
-    transfer->result = transfer->done ? transfer->result : CURLE_RECV_ERROR;
-    transfer->done = true;
-    condition_signal(&transfer->ended);
-}
-
-struct http_reply *http_stream_reply(struct http_stream *stream)
-{
-    return &stream->reply;
-}
-
-void http_stream_close(struct http_stream *stream)
-{
-    if (!stream)
-        return;
-    finish(stream->multi, &stream->exchange);
-    http_reply_free(&stream->reply);
-    buf_free(&stream->unread);
-    buf_free(&stream->unsent);
-    free(stream);
 }
 
 const char *http_header(const struct http_reply *reply, const char *name)

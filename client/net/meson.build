@@ -1,4 +1,5 @@
 client_sources += files(
     'http.c',
+    'http_stream.c',
     'multi.c',
 )

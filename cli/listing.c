@@ -11,7 +11,7 @@ static bool any_answered(const struct client *client)
 {
     const struct provider *provider = NULL;
     for (size_t i = 0; (provider = client_provider(client, i)); i++) {
-        if (!provider_is_refreshing(provider) && !provider_problem(provider))
+        if (provider_is_listed(provider))
             return true;
     }
     return false;

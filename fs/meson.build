@@ -90,6 +90,7 @@ fs_sources = files(
     'mount_point.c',
     'store/bodies.c',
     'store/conflicts.c',
+    'store/database.c',
     'store/journal.c',
     'store/journal_folders.c',
     'store/salvage.c',

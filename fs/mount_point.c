@@ -2,7 +2,6 @@
 
 #include "core/base/file.h"
 #include "core/base/path.h"
-#include "core/base/strings.h"
 #include "core/base/text.h"
 #include "core/task/process.h"
 

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "client/history/patch.h"
 #include "client/history/wording.h"
+#include "core/base/env.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 
@@ -156,13 +157,12 @@ static void name_inexact(struct showing *showing)
 static int show(struct task *task, struct invocation *call, struct inquiry *inquiry,
                 struct error *error)
 {
-    const char *no_colour = getenv("NO_COLOR");
     struct showing showing = {.pager = pager_new(),
                               .is_terminal = isatty(STDOUT_FILENO),
                               .is_stat = invocation_has(call, "stat"),
                               .parents = map_new()};
     showing.has_colour =
-        showing.is_terminal && !(no_colour && *no_colour) && !text_equals(getenv("TERM"), "dumb");
+        showing.is_terminal && !env_get("NO_COLOR", NULL) && !text_equals(getenv("TERM"), "dumb");
     inquiry->take = show_file;
     inquiry->context = &showing;
     struct reply reply = {0};

@@ -24,7 +24,7 @@ static void sweep_journals(struct task *task, struct client *client)
         if (result == 0 && waiting) {
             directory_refresh(client, 0);
             directory_await(task, client, clock_ms() + LISTING_MS);
-            const bool listed = !provider_is_refreshing(provider) && !provider_problem(provider);
+            const bool listed = provider_is_listed(provider);
             result = journal_folders_sweep(task, provider, listed, &waiting, &error);
         }
         if (result < 0)

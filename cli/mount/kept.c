@@ -14,7 +14,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 static const struct access waking = {ACCESS_WAKES, "easel conflicts"};
 
@@ -286,13 +285,7 @@ static struct file_expectation expect(const struct buf *content)
 {
     if (!content)
         return (struct file_expectation){.kind = EXPECT_ABSENT};
-    return (struct file_expectation){
-        .kind = EXPECT_CONTENT,
-        .size = content->length,
-        .hash = XXH3_64bits(content->data, content->length),
-        .cksum = digest_cksum_finish(digest_cksum_add(0, content->data, content->length),
-                                     content->length),
-    };
+    return digest_expectation(content->data, content->length);
 }
 
 int kept_replace(struct task *task, struct client *client, const struct conflict *version,

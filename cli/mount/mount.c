@@ -27,8 +27,7 @@ static bool shows_anything(const struct client *client)
 {
     const struct provider *provider = NULL;
     for (size_t i = 0; (provider = client_provider(client, i)); i++)
-        if (provider_sandbox(provider, 0) ||
-            (!provider_is_refreshing(provider) && !provider_problem(provider)))
+        if (provider_sandbox(provider, 0) || provider_is_listed(provider))
             return true;
     return false;
 }

@@ -92,16 +92,11 @@ void mounts_name_conflict(const struct conflict *conflict)
 static void excuse(struct task *task, const char *provider, const char *sandbox_id,
                    const char *const *paths, size_t count)
 {
-    struct strings addresses = {0};
-    control_find_all(&addresses);
-    for (size_t i = 0; i < addresses.count; i++) {
-        cJSON *request = control_request("excuse");
-        cJSON_AddStringToObject(request, "provider", provider);
-        cJSON_AddStringToObject(request, "id", sandbox_id);
-        cJSON_AddItemToObject(request, "paths", cJSON_CreateStringArray(paths, (int)count));
-        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_TIMEOUT_MS, NULL, NULL);
-    }
-    strings_free(&addresses);
+    cJSON *request = control_request("excuse");
+    cJSON_AddStringToObject(request, "provider", provider);
+    cJSON_AddStringToObject(request, "id", sandbox_id);
+    cJSON_AddItemToObject(request, "paths", cJSON_CreateStringArray(paths, (int)count));
+    control_tell_all(task, request);
 }
 
 void mounts_excuse(struct task *task, const char *provider, const char *sandbox_id,

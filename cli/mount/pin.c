@@ -4,7 +4,6 @@
 #include "cli/progress.h"
 #include "client/sandbox/pins.h"
 #include "core/base/path.h"
-#include "core/base/text.h"
 #include "fs/content/cache.h"
 #include "fs/control/control.h"
 #include "fs/mount_point.h"

@@ -2,7 +2,6 @@
 
 #include "cli/mount/chosen.h"
 #include "cli/mount/kept.h"
-#include "cli/mount/mounts.h"
 #include "cli/output.h"
 #include "core/base/file.h"
 #include "core/base/path.h"

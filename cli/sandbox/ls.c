@@ -1,6 +1,5 @@
 #include "cli/listing.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/sandbox/sandbox.h"
 #include "client/sandbox/directory.h"
 #include "client/sandbox/gate.h"

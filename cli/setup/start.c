@@ -19,8 +19,7 @@ static struct provider *home_for_first(const struct client *client)
     struct provider *chosen = NULL;
     struct provider *provider = NULL;
     for (size_t i = 0; (provider = client_provider(client, i)); i++) {
-        if (!provider_can(provider, PROVIDER_CREATE) || provider_is_refreshing(provider) ||
-            provider_problem(provider))
+        if (!provider_can(provider, PROVIDER_CREATE) || !provider_is_listed(provider))
             continue;
         if (provider_has(provider, PROVIDER_IS_HERE))
             return provider;

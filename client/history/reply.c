@@ -1,6 +1,5 @@
 #include "client/history/reply.h"
 
-#include "core/base/text.h"
 #include "core/files/messages.h"
 
 #include <string.h>

@@ -24,8 +24,18 @@ struct job {
     int status;
 };
 
-/* The signals that are passed on. */
+/* Passing this process's signals on to the command. */
+struct job_signals {
+    struct signals *caught;
+    bool (*send)(struct task *task, void *context, int number);
+    void *context;
+    struct task_group *receiving; /* cancelled when one cannot be sent, so Ctrl-C always works */
+    int unsent;                   /* that signal, or 0 */
+};
+
 NEVER_NULL struct signals *job_catch_signals(uv_loop_t *loop);
+/* Its argument is a struct job_signals. */
+task_function job_pass_signals;
 /* When the command's time is up, if it starts now. */
 int64_t job_deadline(const struct job *job);
 /* Writes to one of our streams. With nobody reading that it sets the status, and gives EPIPE. */

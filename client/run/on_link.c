@@ -15,22 +15,14 @@ struct linked {
     struct link *link;
     struct channel *channel;
     uint64_t number;
-    struct signals *signals;
+    struct job_signals signals;
     struct task_group *receiving;
     bool has_started;
     struct condition started;
     int result;
     struct error error;
-    int abandoned_by; /* a signal that could not be passed on */
     struct error input_failure;
 };
-
-static void pack_strings(struct buf *out, const struct strings *strings)
-{
-    pack_number(out, strings->count);
-    for (size_t i = 0; i < strings->count; i++)
-        pack_text(out, strings->items[i]);
-}
 
 static int open_channel(struct task *task, struct linked *linked, struct error *error)
 {
@@ -68,8 +60,10 @@ static void send_input(struct task *task, void *argument)
     io_close(input);
 }
 
-static bool send_signal(struct task *task, struct linked *linked, int number)
+/* If this fails we leave, and the guest kills the command when it gives up on us. */
+static bool send_signal(struct task *task, void *context, int number)
 {
+    struct linked *linked = context;
     const int64_t deadline = clock_ms() + VERDICT_MS;
     while (!linked->has_started && condition_wait(task, &linked->started, deadline) == 0)
         continue;
@@ -84,20 +78,6 @@ static bool send_signal(struct task *task, struct linked *linked, int number)
     channel_close(channel);
     buf_free(&opening);
     return is_sent;
-}
-
-/* Ctrl-C must work without a link too. The guest kills the command when it gives up on us. */
-static void pass_signals(struct task *task, void *argument)
-{
-    struct linked *linked = argument;
-    int number = 0;
-    while (signals_wait(task, linked->signals, CLOCK_NEVER, &number) == 0) {
-        if (!send_signal(task, linked, number) && !task_is_cancelled(task)) {
-            linked->abandoned_by = number;
-            task_group_cancel(linked->receiving);
-            return;
-        }
-    }
 }
 
 /* Returns 1 for the last message. */
@@ -162,23 +142,28 @@ int job_run_on_link(struct task *task, struct job *job, struct error *error)
     if (result < 0)
         return result;
     channel_set_outage_limit(linked.channel, sandbox_settings(job->sandbox)->timeout_ms);
-    linked.signals = job_catch_signals(task_loop(task));
     linked.receiving = task_group_new(task_loop(task));
+    linked.signals = (struct job_signals){
+        .caught = job_catch_signals(task_loop(task)),
+        .send = send_signal,
+        .context = &linked,
+        .receiving = linked.receiving,
+    };
     struct task_group *sending = task_group_new(task_loop(task));
     task_group_spawn(linked.receiving, receive_output, &linked);
     task_group_spawn(sending, send_input, &linked);
-    task_group_spawn(sending, pass_signals, &linked);
+    task_group_spawn(sending, job_pass_signals, &linked.signals);
 
     task_group_wait(task, linked.receiving, 0, CLOCK_NEVER);
 
     task_group_close(task, sending);
     task_group_close(task, linked.receiving);
-    signals_close(linked.signals);
+    signals_close(linked.signals.caught);
     channel_close(linked.channel);
-    if (linked.result == -EPIPE || linked.abandoned_by != 0 || linked.input_failure.code != 0)
+    if (linked.result == -EPIPE || linked.signals.unsent != 0 || linked.input_failure.code != 0)
         link_confirm_goodbye(link_of(job->sandbox));
-    if (linked.abandoned_by != 0) {
-        job->status = JOB_SIGNALLED + linked.abandoned_by;
+    if (linked.signals.unsent != 0) {
+        job->status = JOB_SIGNALLED + linked.signals.unsent;
         return -EPIPE;
     }
     if (linked.input_failure.code != 0)

@@ -29,9 +29,8 @@ struct streamed {
     struct buf preamble; /* standard error up to the wrapper's line */
     int64_t group;       /* 0 while it is not known */
     bool has_exited;
-    struct signals *signals;
+    struct job_signals signals;
     struct task_group *receiving;
-    int abandoned_by; /* a signal that could not be passed on */
     int result;
     struct error error;
 };
@@ -55,8 +54,9 @@ static void deliver(struct task *task, void *argument)
     free(script);
 }
 
-static bool send_signal(struct task *task, const struct streamed *streamed, int signal)
+static bool send_signal(struct task *task, void *context, int signal)
 {
+    const struct streamed *streamed = context;
     if (streamed->group == 0)
         return false;
     struct delivery delivery = {.streamed = streamed, .signal = signal};
@@ -65,19 +65,6 @@ static bool send_signal(struct task *task, const struct streamed *streamed, int 
     task_group_wait(task, sending, 0, clock_ms() + SIGNAL_MS);
     task_group_close(task, sending);
     return delivery.is_done;
-}
-
-static void pass_signals(struct task *task, void *argument)
-{
-    struct streamed *streamed = argument;
-    int number = 0;
-    while (signals_wait(task, streamed->signals, CLOCK_NEVER, &number) == 0) {
-        if (!send_signal(task, streamed, number) && !task_is_cancelled(task)) {
-            streamed->abandoned_by = number;
-            task_group_cancel(streamed->receiving);
-            return;
-        }
-    }
 }
 
 static void keep_awake(struct task *task, void *sandbox)
@@ -168,7 +155,7 @@ static void receive_output(struct task *task, void *argument)
 {
     struct streamed *streamed = argument;
     streamed->result = receive_all(task, streamed, &streamed->error);
-    if (!streamed->has_exited && streamed->abandoned_by == 0)
+    if (!streamed->has_exited && streamed->signals.unsent == 0)
         send_signal(task, streamed, SIGKILL);
 }
 
@@ -213,22 +200,27 @@ static int run_once(struct task *task, struct job *job, struct error *error)
     const int result = open_stream(task, &streamed, error);
     if (result < 0)
         return result;
-    streamed.signals = job_catch_signals(task_loop(task));
     streamed.receiving = task_group_new(task_loop(task));
+    streamed.signals = (struct job_signals){
+        .caught = job_catch_signals(task_loop(task)),
+        .send = send_signal,
+        .context = &streamed,
+        .receiving = streamed.receiving,
+    };
     struct task_group *beside = task_group_new(task_loop(task));
     task_group_spawn(streamed.receiving, receive_output, &streamed);
-    task_group_spawn(beside, pass_signals, &streamed);
+    task_group_spawn(beside, job_pass_signals, &streamed.signals);
     task_group_spawn(beside, keep_awake, job->sandbox);
 
     task_group_wait(task, streamed.receiving, 0, CLOCK_NEVER);
 
     task_group_close(task, beside);
     task_group_close(task, streamed.receiving);
-    signals_close(streamed.signals);
+    signals_close(streamed.signals.caught);
     exec_stream_close(streamed.stream);
     buf_free(&streamed.preamble);
-    if (streamed.abandoned_by != 0) {
-        job->status = JOB_SIGNALLED + streamed.abandoned_by;
+    if (streamed.signals.unsent != 0) {
+        job->status = JOB_SIGNALLED + streamed.signals.unsent;
         return -EPIPE;
     }
     return streamed.result < 0 ? error_set(error, streamed.result, "%s", streamed.error.text) : 0;

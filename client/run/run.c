@@ -18,6 +18,19 @@ struct signals *job_catch_signals(uv_loop_t *loop)
     return signals_open(loop, numbers);
 }
 
+void job_pass_signals(struct task *task, void *argument)
+{
+    struct job_signals *signals = argument;
+    int number = 0;
+    while (signals_wait(task, signals->caught, CLOCK_NEVER, &number) == 0) {
+        if (!signals->send(task, signals->context, number) && !task_is_cancelled(task)) {
+            signals->unsent = number;
+            task_group_cancel(signals->receiving);
+            return;
+        }
+    }
+}
+
 int64_t job_deadline(const struct job *job)
 {
     return job->request->timeout_ms > 0 ? clock_ms() + job->request->timeout_ms : CLOCK_NEVER;

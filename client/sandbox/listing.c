@@ -85,6 +85,11 @@ bool provider_is_refreshing(const struct provider *provider)
     return provider->listing.running;
 }
 
+bool provider_is_listed(const struct provider *provider)
+{
+    return !provider_is_refreshing(provider) && !provider_problem(provider);
+}
+
 bool provider_has_answered(const struct provider *provider)
 {
     return provider->is_foreseen || provider->listing.ended_at != 0;

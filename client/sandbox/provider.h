@@ -55,6 +55,8 @@ int provider_refresh(struct task *task, struct provider *provider, struct error 
 /* The same without waiting, unless it was listed within `age_ms`. */
 void provider_keep_fresh(struct provider *provider, int64_t age_ms);
 bool provider_is_refreshing(const struct provider *provider);
+/* No listing is under way, and the last did not fail. */
+bool provider_is_listed(const struct provider *provider);
 /* Whether a listing has ended, or has got as far as making sure that no page is left. */
 bool provider_has_answered(const struct provider *provider);
 /* How often to list it unasked: `least_ms`, or less often where it has many sandboxes. */

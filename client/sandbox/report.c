@@ -74,7 +74,7 @@ struct report *reports_add(struct reports *reports)
     return &reports->items[reports->count++];
 }
 
-int reports_check_room(const struct reports *reports, struct error *error)
+int reports_check_limit(const struct reports *reports, struct error *error)
 {
     if (reports->count < PROVIDER_SANDBOX_LIMIT)
         return 0;

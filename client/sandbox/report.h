@@ -47,5 +47,5 @@ bool report_is_name(const char *text);
 /* A zeroed report at the end. */
 NEVER_NULL struct report *reports_add(struct reports *reports);
 /* Fails once there are PROVIDER_SANDBOX_LIMIT. */
-int reports_check_room(const struct reports *reports, struct error *error);
+int reports_check_limit(const struct reports *reports, struct error *error);
 void reports_free(struct reports *reports);

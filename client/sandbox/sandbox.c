@@ -112,6 +112,11 @@ int sandbox_directory(const struct sandbox *sandbox, enum place place, char **pa
     return result;
 }
 
+bool sandbox_state_is_asleep(enum sandbox_state state)
+{
+    return state == SANDBOX_SUSPENDED || state == SANDBOX_SUSPENDING;
+}
+
 bool sandbox_state_is_final(enum sandbox_state state)
 {
     return state == SANDBOX_GONE || state == SANDBOX_DELETING || state == SANDBOX_FAILED;

@@ -67,6 +67,8 @@ const char *sandbox_name(const struct sandbox *sandbox);
 const char *sandbox_title(const struct sandbox *sandbox);
 enum sandbox_state sandbox_state(const struct sandbox *sandbox);
 const char *sandbox_state_name(enum sandbox_state state);
+/* Suspended, or on its way there. */
+bool sandbox_state_is_asleep(enum sandbox_state state);
 /* Gone, being deleted or failed: it will not run again. */
 bool sandbox_state_is_final(enum sandbox_state state);
 /* Whether it is suspended beyond doubt: a provider's word may leave that open. */

@@ -55,8 +55,7 @@ static void write_input(struct task *task, void *argument)
 
 static bool is_asleep(const struct sandbox *sandbox)
 {
-    enum sandbox_state state = sandbox_state(sandbox);
-    return state == SANDBOX_SUSPENDED || state == SANDBOX_SUSPENDING;
+    return sandbox_state_is_asleep(sandbox_state(sandbox));
 }
 
 /* The service may leave the socket of a suspended sandbox open. */

@@ -2,6 +2,7 @@ core_sources += files(
     'base64.c',
     'buf.c',
     'clock.c',
+    'env.c',
     'error.c',
     'file.c',
     'file_tree.c',

@@ -31,6 +31,13 @@ void pack_text(struct buf *out, const char *text)
     pack_bytes(out, text, strlen(text));
 }
 
+void pack_strings(struct buf *out, const struct strings *strings)
+{
+    pack_number(out, strings->count);
+    for (size_t i = 0; i < strings->count; i++)
+        pack_text(out, strings->items[i]);
+}
+
 struct unpack unpack_start(const void *bytes, size_t length)
 {
     return (struct unpack){.at = bytes, .left = length};

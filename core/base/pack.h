@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/buf.h"
+#include "core/base/strings.h"
 
 #include <stdbool.h>
 
@@ -9,6 +10,8 @@ void pack_number(struct buf *out, uint64_t number);
 void pack_signed(struct buf *out, int64_t number);
 void pack_bytes(struct buf *out, const void *bytes, size_t length);
 void pack_text(struct buf *out, const char *text);
+/* Their count, then each as a text. */
+void pack_strings(struct buf *out, const struct strings *strings);
 
 /*
  * A reader of untrusted bytes. After the first fault `failed` is set and every read gives 0 or

@@ -83,3 +83,8 @@ const char *path_below(const char *directory, const char *path)
         return rest;
     return *rest == '/' ? rest + 1 : NULL;
 }
+
+bool path_is_under_git(const char *path)
+{
+    return text_starts_with(path, ".git/") || strstr(path, "/.git/");
+}

@@ -26,3 +26,5 @@ NEVER_NULL char *path_parent(const char *path);
 NEVER_NULL const char *path_name(const char *path);
 /* What follows `directory` in `path`: "" if they are the same, NULL if `path` lies elsewhere. */
 const char *path_below(const char *directory, const char *path);
+/* Whether one of the directories that lead to it is named .git. */
+bool path_is_under_git(const char *path);

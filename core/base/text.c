@@ -155,3 +155,8 @@ void text_append_url_part(struct buf *out, const char *text)
             buf_printf(out, "%%%02X", byte);
     }
 }
+
+char *text_authority(const char *host, uint16_t port)
+{
+    return mem_format(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
+}

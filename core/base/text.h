@@ -29,3 +29,5 @@ void text_append_printable(struct buf *out, const char *text, size_t length);
 void text_append_shell_word(struct buf *out, const char *text);
 /* Appends `text` with all but unreserved characters percent-encoded. */
 void text_append_url_part(struct buf *out, const char *text);
+/* HOST:PORT, with an IPv6 address in brackets. */
+NEVER_NULL char *text_authority(const char *host, uint16_t port);

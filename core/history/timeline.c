@@ -12,9 +12,7 @@ void timeline_pack_request(struct buf *out, const struct timeline_request *reque
     pack_signed(out, request->since_ms);
     pack_number(out, request->path_limit);
     pack_number(out, request->forces);
-    pack_number(out, request->paths.count);
-    for (size_t i = 0; i < request->paths.count; i++)
-        pack_text(out, request->paths.items[i]);
+    pack_strings(out, &request->paths);
 }
 
 struct timeline_request timeline_unpack_request(struct unpack *in)
@@ -39,9 +37,7 @@ void timeline_pack_step(struct buf *out, const struct timeline_step *step)
     pack_number(out, step->is_open);
     pack_number(out, step->is_undone);
     pack_number(out, step->path_count);
-    pack_number(out, step->terminals.count);
-    for (size_t i = 0; i < step->terminals.count; i++)
-        pack_text(out, step->terminals.items[i]);
+    pack_strings(out, &step->terminals);
 }
 
 struct timeline_step timeline_unpack_step(struct unpack *in)

@@ -1,5 +1,6 @@
 #include "core/net/proxy_variables.h"
 
+#include "core/base/env.h"
 #include "core/base/strings.h"
 #include "core/base/text.h"
 
@@ -9,10 +10,7 @@
 
 static const char *first_set(const char *lower, const char *upper)
 {
-    const char *value = getenv(lower);
-    if (!value || !*value)
-        value = getenv(upper);
-    return value && *value ? value : NULL;
+    return env_get(lower, env_get(upper, NULL));
 }
 
 const char *proxy_variable(bool is_secure)
@@ -52,7 +50,7 @@ bool proxy_exempts(const char *list, const char *host, uint16_t port)
 {
     struct strings entries = {0};
     strings_split(&entries, list, ',');
-    char *authority = mem_format(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
+    char *authority = text_authority(host, port);
     bool exempt = false;
     for (size_t i = 0; i < entries.count && !exempt; i++) {
         char *entry = entries.items[i];

@@ -81,7 +81,7 @@ bool url_is_loopback(const struct url *url)
 
 char *url_authority(const struct url *url)
 {
-    return mem_format(strchr(url->host, ':') ? "[%s]:%u" : "%s:%u", url->host, url->port);
+    return text_authority(url->host, url->port);
 }
 
 int url_check_endpoint(const char *text, struct error *error)

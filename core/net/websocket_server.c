@@ -15,7 +15,6 @@ enum {
     GREETING_LIMIT = 512,
     GREETING_MS = 10000,
     TIMEOUT_MS = 30000,
-    PAUSE_MS = 100
 };
 
 struct websocket_server {
@@ -75,13 +74,9 @@ static void greet(struct task *task, void *argument)
 static void keep_listening(struct task *task, void *argument)
 {
     struct websocket_server *server = argument;
-    while (!task_is_cancelled(task) &&
-           task_group_wait(task, server->greeting, GREETING_LIMIT - 1, CLOCK_NEVER) == 0) {
-        int fd = -1;
-        if (io_accept(task, server->listener, &fd, NULL) < 0) {
-            task_sleep(task, PAUSE_MS);
-            continue;
-        }
+    int fd = -1;
+    while (task_group_wait(task, server->greeting, GREETING_LIMIT - 1, CLOCK_NEVER) == 0 &&
+           io_accept_retrying(task, server->listener, &fd)) {
         const struct caller caller = {server, peer_new(task_loop(task), fd)};
         task_group_spawn(server->greeting, greet, mem_copy(&caller, sizeof caller));
     }

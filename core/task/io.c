@@ -210,3 +210,13 @@ int io_accept(struct task *task, struct io *io, int *fd, struct error *error)
             return error_errno(error, "cannot accept a connection");
     }
 }
+
+bool io_accept_retrying(struct task *task, struct io *io, int *fd)
+{
+    while (!task_is_cancelled(task)) {
+        if (io_accept(task, io, fd, NULL) == 0)
+            return true;
+        task_sleep(task, ACCEPT_PAUSE_MS);
+    }
+    return false;
+}

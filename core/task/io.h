@@ -30,3 +30,5 @@ int io_write(struct task *task, struct io *io, const void *bytes, size_t length,
              struct error *error);
 /* The next connection of a listening socket. */
 int io_accept(struct task *task, struct io *io, int *fd, struct error *error);
+/* The same for a server that outlasts failures: it tries again until the task is cancelled. */
+bool io_accept_retrying(struct task *task, struct io *io, int *fd);

@@ -46,9 +46,7 @@ void term_pack_open(struct buf *out, const struct term_open *open)
     pack_number(out, open->visible);
     term_pack_colors(out, &open->colors);
     pack_number(out, (uint64_t)open->history_lines);
-    pack_number(out, open->command.count);
-    for (size_t i = 0; i < open->command.count; i++)
-        pack_text(out, open->command.items[i]);
+    pack_strings(out, &open->command);
     rules_pack(out, &open->rules);
     pack_text(out, open->directory ? open->directory : "");
 }

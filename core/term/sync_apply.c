@@ -1,7 +1,6 @@
 #include "core/term/protocol.h"
 #include "core/term/sync.h"
 #include "core/vt/row_codec.h"
-#include "core/vt/row_edit.h"
 #include "core/vt/unicode.h"
 
 /* Far from overflow in any sum of line numbers. */

@@ -113,7 +113,7 @@ static void prepare_for(struct vt_row *row, size_t size)
         row->strings->allowance -= size + 1;
 }
 
-uint16_t vt_row_add_cluster(struct vt_row *row, const char *text, size_t size)
+static uint16_t add_cluster(struct vt_row *row, const char *text, size_t size)
 {
     prepare_for(row, size);
     return strings_append(row->strings, text, size);
@@ -130,7 +130,7 @@ uint16_t vt_row_add_link(struct vt_row *row, const char *address, size_t size)
 
 bool vt_row_set_cluster(struct vt_row *row, int column, const char *text, size_t size)
 {
-    uint16_t reference = vt_row_add_cluster(row, text, size);
+    uint16_t reference = add_cluster(row, text, size);
     if (reference) {
         uint32_t *content = &row->cells[column].content;
         *content = (*content & VT_CELL_WIDE) | VT_CELL_CLUSTER | reference;

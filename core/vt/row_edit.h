@@ -14,10 +14,9 @@ void vt_row_split(struct vt_row *row, int column);
 void vt_row_truncate(struct vt_row *row, int length);
 
 /*
- * Returns a reference for a cell or a style, or 0 if the row has no room. Either call may renumber
- * the references in the row's cells, so store a result in a cell before calling again.
+ * Returns a reference for a style, or 0 if the row is full. Adding a link or a cluster may renumber
+ * the references in the row's cells, so store the result in a cell first.
  */
-uint16_t vt_row_add_cluster(struct vt_row *row, const char *text, size_t size);
 uint16_t vt_row_add_link(struct vt_row *row, const char *address, size_t size);
 
 /* Gives the cell at `column` this text, keeping its width. False if the row has no room. */

@@ -111,10 +111,10 @@ int blob_write_hashes(const struct blob *blob, int fd, size_t first, const uint6
     return result;
 }
 
-uint64_t *blob_read_all_hashes(struct blob *blob, size_t room)
+uint64_t *blob_read_all_hashes(struct blob *blob, size_t least)
 {
     const size_t count = blocks_count(blob->size);
-    uint64_t *hashes = mem_alloc(LARGER(count, room) + 1, sizeof *hashes);
+    uint64_t *hashes = mem_alloc(LARGER(count, least) + 1, sizeof *hashes);
     if (blob_fd(blob) < 0 || read_hashes(blob, 0, hashes, count) < 0)
         memset(hashes, 0, count * sizeof *hashes);
     return hashes;

@@ -24,7 +24,7 @@ void blob_set_all(struct blob *blob, enum block_state state);
 bool blob_is_large(const struct blob *blob);
 int blob_write_hashes(const struct blob *blob, int fd, size_t first, const uint64_t *hashes,
                       size_t count);
-/* To free, with room for `room` at least. One that cannot be read is 0. */
-uint64_t *blob_read_all_hashes(struct blob *blob, size_t room);
+/* To free, with space for at least `least`. One that cannot be read is 0. */
+uint64_t *blob_read_all_hashes(struct blob *blob, size_t least);
 bool blob_hold(struct blob *blob, int fd);
 int blob_write_blocks(struct blob *blob, size_t first, const uint8_t *bytes, size_t count);

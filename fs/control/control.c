@@ -139,15 +139,21 @@ cJSON *control_status_afresh(struct task *task, struct error *problem)
     return gather_status(task, true, problem);
 }
 
-void control_refresh(struct task *task, const struct provider *provider)
+void control_tell_all(struct task *task, cJSON *request)
 {
     struct strings addresses = {0};
     control_find_all(&addresses);
-    for (size_t i = 0; i < addresses.count; i++) {
-        cJSON *request = control_request("refresh");
-        if (provider)
-            cJSON_AddStringToObject(request, "provider", provider_name(provider));
-        control_ask(task, addresses.items[i], request, clock_ms() + CONTROL_TIMEOUT_MS, NULL, NULL);
-    }
+    for (size_t i = 0; i < addresses.count; i++)
+        control_ask(task, addresses.items[i], mem_require(cJSON_Duplicate(request, true)),
+                    clock_ms() + CONTROL_TIMEOUT_MS, NULL, NULL);
     strings_free(&addresses);
+    cJSON_Delete(request);
+}
+
+void control_refresh(struct task *task, const struct provider *provider)
+{
+    cJSON *request = control_request("refresh");
+    if (provider)
+        cJSON_AddStringToObject(request, "provider", provider_name(provider));
+    control_tell_all(task, request);
 }

@@ -30,6 +30,8 @@ NEVER_NULL cJSON *control_request(const char *name);
 /* Takes over `request`. An answer with an error is a failure. `reply` may be NULL. */
 int control_ask(struct task *task, const char *address, cJSON *request, int64_t deadline,
                 cJSON **reply, struct error *error);
+/* Asks every running mount, and ignores the answers. Takes over `request`. */
+void control_tell_all(struct task *task, cJSON *request);
 
 /* The entries of `easel status`, from every mount. One that does not answer is left out. */
 NEVER_NULL cJSON *control_status(struct task *task, struct error *problem);

@@ -18,7 +18,6 @@ enum {
     CLAIM_MS = 1000,
     FORCED_FLUSH_MS = 1000,
     REFRESH_MS = 4000,
-    ACCEPT_PAUSE_MS = 100,
 };
 
 struct control_server {
@@ -194,13 +193,9 @@ static void serve(struct task *task, void *argument)
 static void accept_connections(struct task *task, void *argument)
 {
     struct control_server *server = argument;
-    while (!task_is_cancelled(task)) {
-        struct connection connection = {.server = server};
-        if (io_accept(task, server->listener, &connection.fd, NULL) == 0)
-            task_group_spawn(server->connections, serve, mem_copy(&connection, sizeof connection));
-        else
-            task_sleep(task, ACCEPT_PAUSE_MS);
-    }
+    struct connection connection = {.server = server};
+    while (io_accept_retrying(task, server->listener, &connection.fd))
+        task_group_spawn(server->connections, serve, mem_copy(&connection, sizeof connection));
 }
 
 int control_server_start(struct control_server *server, struct kernel *kernel, struct top *top,

@@ -35,7 +35,7 @@ static struct dentry *await_file(struct task *task, struct volume *volume, const
             return name;
         if (result < 0 && volume->connectivity != CONNECTIVITY_AWAKE &&
             volume->connectivity != CONNECTIVITY_GONE)
-            history_queue_audit(&volume->model, path);
+            audit_queue(&volume->model, path);
         if (result < 0 || clock_ms() - demand.started > FETCH_MS ||
             condition_wait(task, &volume->progress, clock_ms() + LOOK_MS) == -ECANCELED)
             return NULL;
@@ -96,9 +96,9 @@ void auditor_run(struct task *task, void *argument)
 {
     struct volume *volume = argument;
     while (!task_is_cancelled(task)) {
-        char *path = can_audit(volume) ? history_take_audit(&volume->model) : NULL;
+        char *path = can_audit(volume) ? audit_take_queued(&volume->model) : NULL;
         if (!path) {
-            const bool waits = history_any_audit(&volume->model);
+            const bool waits = audit_any_queued(&volume->model);
             condition_wait(task, &volume->auditing, waits ? clock_ms() + OFFLINE_MS : CLOCK_NEVER);
             continue;
         }
@@ -144,5 +144,5 @@ void auditor_look(struct task *task, struct volume *volume)
 
 bool auditor_is_busy(const struct volume *volume)
 {
-    return can_audit(volume) && (volume->is_auditing || history_any_audit(&volume->model));
+    return can_audit(volume) && (volume->is_auditing || audit_any_queued(&volume->model));
 }

@@ -3,7 +3,6 @@
 #include "core/base/file.h"
 #include "core/files/hashing.h"
 #include "fs/driver/connectivity.h"
-#include "fs/driver/listing.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/reader.h"
 #include "fs/model/displaced.h"

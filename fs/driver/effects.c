@@ -1,6 +1,5 @@
 #include "fs/driver/effects.h"
 
-#include "core/base/file.h"
 #include "fs/content/merge.h"
 #include "fs/driver/content.h"
 #include "fs/driver/layers.h"

@@ -1,6 +1,5 @@
 #include "fs/driver/layers.h"
 
-#include "core/base/file.h"
 #include "fs/driver/content.h"
 #include "fs/driver/outbox.h"
 #include "fs/model/revision.h"

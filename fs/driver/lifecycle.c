@@ -242,7 +242,7 @@ void volume_follow(struct volume *volume)
     volume->reported_dead |= sandbox_state_is_final(state);
     if (connectivity_after_failure(volume) == CONNECTIVITY_GONE)
         connectivity_set(volume, CONNECTIVITY_GONE);
-    else if (!volume->traits.guest && (state == SANDBOX_SUSPENDED || state == SANDBOX_SUSPENDING))
+    else if (!volume->traits.guest && sandbox_state_is_asleep(state))
         connectivity_set(volume, CONNECTIVITY_ASLEEP);
     else if (!volume->traits.guest && state == SANDBOX_RUNNING &&
              volume->connectivity == CONNECTIVITY_ASLEEP)

@@ -2,7 +2,7 @@
 
 #include "core/base/file.h"
 #include "fs/content/blocks.h"
-#include "fs/content/cache.h"
+#include "fs/model/audit.h"
 #include "fs/model/history.h"
 #include "fs/store/journal.h"
 #include "fs/store/saves.h"
@@ -115,7 +115,7 @@ void outbox_note_work(struct model *model, const struct change *withdrawn)
         condition_signal(&outbox->urgent_work);
     if (model->pending->collecting.first)
         condition_signal(&outbox->collectable);
-    if (history_any_audit(model))
+    if (audit_any_queued(model))
         condition_signal(&volume->auditing);
     condition_signal(&volume->unstored);
     for (size_t i = 0; withdrawn && withdrawn->state == CHANGE_SENDING && i < LANE_COUNT; i++)

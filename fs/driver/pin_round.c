@@ -1,6 +1,5 @@
 #include "fs/driver/pin_round.h"
 
-#include "core/base/path.h"
 #include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
 #include "fs/driver/fetch.h"

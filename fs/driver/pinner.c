@@ -3,7 +3,6 @@
 #include "client/sandbox/pins.h"
 #include "core/base/text.h"
 #include "fs/content/pinned.h"
-#include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
 #include "fs/driver/freshness.h"
 #include "fs/driver/layers.h"

@@ -32,8 +32,7 @@ bool volume_is_live(const struct volume *volume)
 bool volume_is_asleep(const struct volume *volume)
 {
     const enum sandbox_state state = sandbox_state(volume->sandbox);
-    return volume->connectivity == CONNECTIVITY_ASLEEP || state == SANDBOX_SUSPENDED ||
-           state == SANDBOX_SUSPENDING;
+    return volume->connectivity == CONNECTIVITY_ASLEEP || sandbox_state_is_asleep(state);
 }
 
 bool volume_is_short_of_budget(const struct volume *volume)

@@ -1,13 +1,14 @@
 #include "fs/model/audit.h"
 
-#include "core/base/text.h"
+#include "core/base/map.h"
+#include "core/base/path.h"
 
 #include <string.h>
 #include <xxhash.h>
 
 bool audit_covers(const char *path)
 {
-    return !text_starts_with(path, ".git/") && !strstr(path, "/.git/");
+    return !path_is_under_git(path);
 }
 
 static bool is_recent(const struct version *version, int64_t then)
@@ -51,7 +52,7 @@ void audit_notice(const struct dentry *name)
         return;
     if (node && node->size <= FILE_DIGEST_SIZE_MAX &&
         has_recent_save(history, SMALLER(model_now(model), node->ctime)))
-        history_queue_audit(model, history->path);
+        audit_queue(model, history->path);
     else if (!looks_same)
         tell_replaced(model, history, latest);
 }
@@ -181,4 +182,25 @@ void audit_excuse(struct model *model, const char *path)
         latest->origin = VERSION_READ;
     history_touch(model, history, STORE_NOW);
     history_commit(model);
+}
+
+void audit_queue(struct model *model, const char *path)
+{
+    map_put_text(model->audits, path, model);
+    model->host->work(model, NULL);
+}
+
+char *audit_take_queued(struct model *model)
+{
+    struct map_cursor cursor = {0};
+    if (!map_next(model->audits, &cursor))
+        return NULL;
+    char *path = mem_string(cursor.key);
+    map_remove_text(model->audits, path);
+    return path;
+}
+
+bool audit_any_queued(const struct model *model)
+{
+    return map_count(model->audits) > 0;
 }

@@ -27,3 +27,9 @@ void audit_ours(struct model *model, const struct history *history, const struct
 bool audit_is_due(struct model *model, const struct history *history);
 /* easel itself is about to rewrite this path. */
 void audit_excuse(struct model *model, const char *path);
+
+/* Paths whose new version in the sandbox is to be looked at. */
+void audit_queue(struct model *model, const char *path);
+/* To free; NULL if there is none. */
+char *audit_take_queued(struct model *model);
+bool audit_any_queued(const struct model *model);

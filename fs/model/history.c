@@ -23,7 +23,6 @@ struct histories {
     struct map *by_path;
     struct list by_age;
     struct list unstored[STORE_NOW + 1]; /* one without versions is there to be deleted */
-    struct map *audits;
     bool any_saved;
     int64_t second; /* in which there have been so many first reads */
     uint64_t first_reads;
@@ -33,7 +32,6 @@ struct histories *histories_new(void)
 {
     struct histories *histories = MEM_NEW(struct histories);
     histories->by_path = map_new();
-    histories->audits = map_new();
     return histories;
 }
 
@@ -49,7 +47,6 @@ static void free_history(void *value)
 void histories_free(struct histories *histories)
 {
     map_free(histories->by_path, free_history);
-    map_free(histories->audits, NULL);
     free(histories);
 }
 
@@ -447,25 +444,4 @@ void history_restore(struct model *model, const char *path, struct unpack in)
     if (in.failed || history->count == 0 ||
         (history->used < oldest && !history_has_readers(model, history)))
         clear(model, history, STORE_SOON);
-}
-
-void history_queue_audit(struct model *model, const char *path)
-{
-    map_put_text(model->histories->audits, path, model);
-    model->host->work(model, NULL);
-}
-
-char *history_take_audit(struct model *model)
-{
-    struct map_cursor cursor = {0};
-    if (!map_next(model->histories->audits, &cursor))
-        return NULL;
-    char *path = mem_string(cursor.key);
-    map_remove_text(model->histories->audits, path);
-    return path;
-}
-
-bool history_any_audit(const struct model *model)
-{
-    return map_count(model->histories->audits) > 0;
 }

@@ -98,9 +98,3 @@ bool history_take_unstored(struct model *model, enum history_storing storing, st
                            struct buf *packed);
 bool history_any_unstored(const struct model *model);
 void history_restore(struct model *model, const char *path, struct unpack in);
-
-/* Paths whose new version in the sandbox is to be looked at (audit.h). */
-void history_queue_audit(struct model *model, const char *path);
-/* To free; NULL if there is none. */
-char *history_take_audit(struct model *model);
-bool history_any_audit(const struct model *model);

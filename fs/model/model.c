@@ -11,6 +11,7 @@ void model_init(struct model *model, const struct model_host *host, uint32_t slo
         .merges = true,
         .pending = pending_new(journal),
         .histories = histories_new(),
+        .audits = map_new(),
     };
     tree_init(&model->tree, slot, host->release);
 }
@@ -20,6 +21,7 @@ void model_free(struct model *model)
     tree_free(&model->tree);
     pending_free(model->pending);
     histories_free(model->histories);
+    map_free(model->audits, NULL);
     map_free(model->missed, NULL);
     free(model->vacated_path);
 }

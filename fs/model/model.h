@@ -124,6 +124,7 @@ struct model {
 
     struct pending *pending;
     struct histories *histories;
+    struct map *audits; /* the paths that are queued (audit.h) */
 };
 
 /* `journal` is random, and names this run's changes. */

@@ -1,6 +1,5 @@
 #include "fs/model/restore.h"
 
-#include "core/base/path.h"
 #include "fs/model/reading.h"
 
 #include <string.h>

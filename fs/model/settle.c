@@ -4,7 +4,6 @@
 #include "fs/model/barrier.h"
 #include "fs/model/reading.h"
 #include "fs/model/remote.h"
-#include "fs/model/view.h"
 #include "fs/model/watch.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "fs/model/stored.h"
 
 #include "core/base/path.h"
-#include "core/base/strings.h"
 #include "fs/model/pending.h"
 #include "fs/model/remote.h"
 

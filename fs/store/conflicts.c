@@ -2,7 +2,6 @@
 
 #include "core/base/file.h"
 #include "core/base/pack.h"
-#include "core/base/path.h"
 #include "core/base/text.h"
 
 #include <fcntl.h>

@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/task/lock.h"
+#include "fs/store/database.h"
 #include "fs/store/schema.h"
 
 #include <stdio.h>
@@ -82,9 +83,8 @@ static int run(struct journal *journal, enum query query, struct error *error)
 
 static int read_facts(struct journal *journal, struct error *error)
 {
-    for (size_t i = 0; i < QUERY_COUNT; i++)
-        if (sqlite3_prepare_v2(journal->database, query_texts[i], -1, &journal->queries[i], NULL))
-            return fail(journal, error);
+    if (!database_prepare(journal->database, query_texts, journal->queries, QUERY_COUNT))
+        return fail(journal, error);
     sqlite3_stmt *facts = journal->queries[READ_FACTS];
     if (sqlite3_step(facts) != SQLITE_ROW)
         return fail(journal, error);
@@ -92,16 +92,6 @@ static int read_facts(struct journal *journal, struct error *error)
     journal->last_row = sqlite3_column_int64(facts, 1);
     sqlite3_reset(facts);
     return 0;
-}
-
-static void close_database(struct journal *journal)
-{
-    for (size_t i = 0; i < QUERY_COUNT; i++) {
-        sqlite3_finalize(journal->queries[i]);
-        journal->queries[i] = NULL;
-    }
-    sqlite3_close(journal->database);
-    journal->database = NULL;
 }
 
 static int open_database(struct journal *journal, struct error *error)
@@ -112,8 +102,10 @@ static int open_database(struct journal *journal, struct error *error)
     if (result < 0)
         return result;
     if (sqlite3_open_v2(journal->path, &journal->database,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ||
-        !schema_read_version(journal->database, &version))
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
+        return fail(journal, error);
+    database_execute(journal->database, "PRAGMA locking_mode = EXCLUSIVE");
+    if (!database_read_version(journal->database, &version))
         return fail(journal, error);
     if (version > SCHEMA_VERSION)
         return error_set(error, EPROTONOSUPPORT,
@@ -131,7 +123,7 @@ static int start_afresh(struct journal *journal, struct error *error)
 {
     static const char *const suffixes[] = {"-wal", ""};
     sqlite3_db_config(journal->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    close_database(journal);
+    database_close(&journal->database, journal->queries, QUERY_COUNT);
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char *old = mem_format("%s%s", journal->path, suffixes[i]);
         char *aside = mem_format("%s/damaged.db%s", journal->folder, suffixes[i]);
@@ -222,7 +214,7 @@ void journal_close(struct journal *journal)
 {
     if (!journal)
         return;
-    close_database(journal);
+    database_close(&journal->database, journal->queries, QUERY_COUNT);
     bodies_close(journal->bodies);
     file_close(&journal->lock);
     buf_free(&journal->doomed);

@@ -7,13 +7,11 @@
 #include "core/base/file.h"
 #include "core/base/pack.h"
 #include "core/base/path.h"
-#include "core/base/text.h"
+#include "fs/store/database.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sqlite3.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -109,35 +107,20 @@ static int fail(const struct saves *saves, struct error *error)
                          : "");
 }
 
-static void close_index(struct saves *saves)
-{
-    for (size_t i = 0; i < QUERY_COUNT; i++) {
-        sqlite3_finalize(saves->queries[i]);
-        saves->queries[i] = NULL;
-    }
-    sqlite3_close(saves->database);
-    saves->database = NULL;
-}
-
 static int prepare(struct saves *saves, struct error *error)
 {
     sqlite3_busy_timeout(saves->database, BUSY_MS);
-    sqlite3_stmt *query = NULL;
-    sqlite3_prepare_v2(saves->database, "PRAGMA user_version", -1, &query, NULL);
-    const int result = query && sqlite3_step(query) == SQLITE_ROW ? 0 : fail(saves, error);
-    const int version = result == 0 ? sqlite3_column_int(query, 0) : 0;
-    sqlite3_finalize(query);
-    if (result < 0)
-        return result;
+    int version = 0;
+    if (!database_read_version(saves->database, &version))
+        return fail(saves, error);
     if (version > FORMAT_VERSION)
         return error_set(error, EPROTONOSUPPORT,
                          "the saves in %s were kept by a newer easel; use that one", saves->folder);
-    if ((version == 0 && sqlite3_exec(saves->database, schema, NULL, NULL, NULL)) ||
-        sqlite3_exec(saves->database, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL))
+    if ((version == 0 && !database_execute(saves->database, schema)) ||
+        !database_execute(saves->database, "PRAGMA synchronous = NORMAL"))
         return fail(saves, error);
-    for (size_t i = 0; i < QUERY_COUNT; i++)
-        if (sqlite3_prepare_v2(saves->database, query_texts[i], -1, &saves->queries[i], NULL))
-            return fail(saves, error);
+    if (!database_prepare(saves->database, query_texts, saves->queries, QUERY_COUNT))
+        return fail(saves, error);
     return 0;
 }
 
@@ -157,7 +140,7 @@ static int open_index(struct saves *saves, bool create, struct error *error)
     if (result == 0)
         result = prepare(saves, error);
     if (result < 0)
-        close_index(saves);
+        database_close(&saves->database, saves->queries, QUERY_COUNT);
     free(files);
     free(path);
     return result;
@@ -322,7 +305,7 @@ void saves_free(struct saves *saves)
         return;
     saves_flush(saves);
     forget_fresh(saves);
-    close_index(saves);
+    database_close(&saves->database, saves->queries, QUERY_COUNT);
     free(saves->fresh);
     free(saves->folder);
     free(saves);
@@ -343,8 +326,8 @@ void saves_keep(struct saves *saves, struct conflict_owner owner, const char *pa
                 const char *file, uint64_t size, uint64_t hash)
 {
     struct stat status;
-    if (size == 0 || size > SAVES_FILE_MAX || text_starts_with(path, ".git/") ||
-        strstr(path, "/.git/") || stat(file, &status) < 0 || open_index(saves, true, NULL) < 0)
+    if (size == 0 || size > SAVES_FILE_MAX || path_is_under_git(path) || stat(file, &status) < 0 ||
+        open_index(saves, true, NULL) < 0)
         return;
     const uint64_t key = key_of(owner, path, hash);
     char *kept = file_of(saves, key);

@@ -2,6 +2,7 @@
 
 #include "core/base/random.h"
 #include "fs/model/record.h"
+#include "fs/store/database.h"
 
 #define ADDED_IN_2                                                                                 \
     "CREATE TABLE histories (path TEXT PRIMARY KEY, history BLOB NOT NULL) WITHOUT ROWID;"         \
@@ -13,22 +14,6 @@ static const char creation[] =
     "PRAGMA page_size = 1024; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN;"
     "CREATE TABLE changes (id INTEGER PRIMARY KEY, record BLOB NOT NULL);"
     "CREATE TABLE facts (machine INTEGER); INSERT INTO facts VALUES (0);" ADDED_IN_2;
-
-static bool execute(sqlite3 *database, const char *text)
-{
-    return sqlite3_exec(database, text, NULL, NULL, NULL) == SQLITE_OK;
-}
-
-bool schema_read_version(sqlite3 *database, int *version)
-{
-    sqlite3_stmt *query = NULL;
-    execute(database, "PRAGMA locking_mode = EXCLUSIVE");
-    sqlite3_prepare_v2(database, "PRAGMA user_version", -1, &query, NULL);
-    const bool is_read = query && sqlite3_step(query) == SQLITE_ROW;
-    *version = is_read ? sqlite3_column_int(query, 0) : 0;
-    sqlite3_finalize(query);
-    return is_read;
-}
 
 struct upgrade {
     const struct bodies *bodies;
@@ -77,17 +62,18 @@ static bool upgrade_from_1(sqlite3 *database, const struct bodies *bodies)
     sqlite3_create_function_v2(database, "upgrade", 3, SQLITE_UTF8, upgrade, upgrade_record, NULL,
                                NULL, free);
     sqlite3_create_function(database, "label", 2, SQLITE_UTF8, upgrade, label_revision, NULL, NULL);
-    return execute(database,
-                   "PRAGMA synchronous = FULL; BEGIN;"
-                   "UPDATE changes SET record = upgrade(id, record, (SELECT id FROM facts));"
-                   "SELECT label(body, path) FROM revisions; DROP TABLE revisions;"
-                   "ALTER TABLE facts DROP COLUMN id;"
-                   "ALTER TABLE facts DROP COLUMN last_number;" ADDED_IN_2);
+    return database_execute(
+        database, "PRAGMA synchronous = FULL; BEGIN;"
+                  "UPDATE changes SET record = upgrade(id, record, (SELECT id FROM facts));"
+                  "SELECT label(body, path) FROM revisions; DROP TABLE revisions;"
+                  "ALTER TABLE facts DROP COLUMN id;"
+                  "ALTER TABLE facts DROP COLUMN last_number;" ADDED_IN_2);
 }
 
 bool schema_prepare(sqlite3 *database, int version, const struct bodies *bodies)
 {
-    return (version != 0 || execute(database, creation)) &&
+    return (version != 0 || database_execute(database, creation)) &&
            (version != 1 || upgrade_from_1(database, bodies)) &&
-           execute(database, "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 750");
+           database_execute(database,
+                            "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 750");
 }

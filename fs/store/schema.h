@@ -7,6 +7,4 @@
 
 enum { SCHEMA_VERSION = 2 };
 
-/* Changes nothing. A new database has version 0. */
-bool schema_read_version(sqlite3 *database, int *version);
 bool schema_prepare(sqlite3 *database, int version, const struct bodies *bodies);

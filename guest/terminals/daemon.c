@@ -20,7 +20,6 @@
 enum {
     LINGER_MS = 10000,
     OLD_DAEMON_RETRY_MS = LINGER_MS + 2000, /* being asked keeps it from leaving */
-    ACCEPT_RETRY_MS = 200,
     OFFER_MS = 5 * 60 * 1000,
 };
 
@@ -52,13 +51,8 @@ static int claim_names(const char *runtime_dir, const char *lock_name, const cha
 static void accept_at(struct task *task, struct daemon *daemon, const struct claim *claim)
 {
     struct io *listener = io_adopt(task_loop(task), claim->listener);
-    while (!task_is_cancelled(task)) {
-        int fd = -1;
-        if (io_accept(task, listener, &fd, NULL) == 0)
-            connection_start(daemon, io_adopt(task_loop(task), fd));
-        else
-            task_sleep(task, ACCEPT_RETRY_MS); /* out of descriptors: the terminals live on */
-    }
+    for (int fd = -1; io_accept_retrying(task, listener, &fd);)
+        connection_start(daemon, io_adopt(task_loop(task), fd));
     io_close(listener);
 }
 

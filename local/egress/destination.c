@@ -68,6 +68,5 @@ bool destination_equals(const struct destination *a, const struct destination *b
 
 char *destination_authority(const struct destination *destination)
 {
-    return mem_format(strchr(destination->host, ':') ? "[%s]:%u" : "%s:%u", destination->host,
-                      destination->port);
+    return text_authority(destination->host, destination->port);
 }

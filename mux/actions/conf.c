@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "mux/config/words.h"
 #include "mux/format/scope.h"
-#include "mux/mux_options.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,5 @@
 /* Commands that open a pane. */
 #include "client/sandbox/directory.h"
-#include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -95,7 +94,7 @@ static int open_pane(struct ui *ui, const struct action_call *call, struct place
     struct opening opening;
     placement.keeps_focus = call->options['d'];
     int result = prepare(ui, call, call->options['s'], call->options['c'], &opening, error);
-    if (result == 0 && (result = window_check_room(ui->layout, &placement, error)) == 0 &&
+    if (result == 0 && (result = window_check_split(ui->layout, &placement, error)) == 0 &&
         (result = pane_open(ui->layout, &opening.request, pane, error)) == 0) {
         window_add(*pane, &placement);
         menu_close(ui);
@@ -135,7 +134,7 @@ static int new_window(struct ui *ui, const struct action_call *call, struct erro
         window_rename(pane->window, name);
         if (number >= 0) {
             window_renumber(pane->window, -1);
-            window_make_room(ui->layout, number);
+            window_free_number(ui->layout, number);
             window_renumber(pane->window, number);
         }
     }

@@ -154,7 +154,7 @@ static int join_pane(struct ui *ui, const struct action_call *call, struct error
     const struct placement placement = {
         .kind = PLACE_SPLITTING_PANE, .stacked = !call->options['h'], .before = call->options['b']};
     window_focus(host);
-    if ((result = window_check_room(ui->layout, &placement, error)) < 0)
+    if ((result = window_check_split(ui->layout, &placement, error)) < 0)
         return result;
     window_remove(guest);
     window_add(guest, &placement);

@@ -1,5 +1,6 @@
 #include "mux/config/config.h"
 
+#include "core/base/env.h"
 #include "core/base/path.h"
 #include "core/base/places.h"
 #include "core/base/text.h"
@@ -107,17 +108,14 @@ static int add_binding(struct config *config, const char *key, const char *value
 
 static bool prefers_vi(void)
 {
-    const char *editor = getenv("VISUAL");
-    editor = editor && *editor ? editor : getenv("EDITOR");
-    return editor && strstr(path_name(editor), "vi");
+    return strstr(path_name(env_get("VISUAL", env_get("EDITOR", ""))), "vi") != NULL;
 }
 
 int config_load(const struct settings *settings, config_checker *check, struct config *config,
                 struct error *error)
 {
-    const char *tmux = getenv("TMUX");
     *config = (struct config){
-        .prefix = {tmux && *tmux ? 'a' : 'b', VT_CTRL},
+        .prefix = {env_get("TMUX", NULL) ? 'a' : 'b', VT_CTRL},
         .mouse = true,
         .clipboard = true,
         .vi_keys = prefers_vi(),

@@ -1,6 +1,5 @@
 #include "mux/format/format.h"
 
-#include "core/base/text.h"
 #include "mux/format/modifier.h"
 
 #include <string.h>

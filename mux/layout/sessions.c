@@ -1,7 +1,6 @@
 #include "mux/layout/sessions.h"
 
 #include "core/base/file.h"
-#include "core/base/path.h"
 #include "core/base/places.h"
 #include "core/base/text.h"
 

@@ -114,8 +114,8 @@ struct pane *window_last_pane(const struct window *window)
     return last;
 }
 
-int window_check_room(const struct layout *layout, const struct placement *placement,
-                      struct error *error)
+int window_check_split(const struct layout *layout, const struct placement *placement,
+                       struct error *error)
 {
     const struct window *window = layout->current;
     if (placement->kind != PLACE_IN_NEW_WINDOW && window &&
@@ -150,7 +150,7 @@ int window_open_pane(struct layout *layout, const struct pane_request *request,
                      const struct placement *placement, struct error *error)
 {
     struct pane *pane = NULL;
-    int result = window_check_room(layout, placement, error);
+    int result = window_check_split(layout, placement, error);
     if (result == 0 && (result = pane_open(layout, request, &pane, error)) == 0)
         window_add(pane, placement);
     return result;
@@ -170,7 +170,7 @@ int window_show_terminal(struct layout *layout, struct sandbox *sandbox,
         window_focus(pane);
         return 0;
     }
-    int result = window_check_room(layout, placement, error);
+    int result = window_check_split(layout, placement, error);
     if (result == 0) {
         window_remove(pane);
         window_add(pane, placement);
@@ -241,7 +241,7 @@ void window_append_name(const struct window *window, struct buf *out)
         pane_append_name(window->focused, out);
 }
 
-void window_make_room(struct layout *layout, int number)
+void window_free_number(struct layout *layout, int number)
 {
     LIST_EACH (window, &layout->windows, struct window, link) {
         if (window->number == number)

@@ -35,8 +35,8 @@ struct placement {
 /* Takes over a tree that has panes. It gets the lowest free number unless `number` is free. */
 struct window *window_new(struct layout *layout, struct tile *root, int number);
 /* Fails if the pane to be split is too small. */
-int window_check_room(const struct layout *layout, const struct placement *placement,
-                      struct error *error);
+int window_check_split(const struct layout *layout, const struct placement *placement,
+                       struct error *error);
 /* Adds a pane that is in no window. */
 void window_add(struct pane *pane, const struct placement *placement);
 /* pane_open and both of the above. */
@@ -58,7 +58,7 @@ void window_focus(struct pane *pane);
 void window_swap_panes(struct pane *first, struct pane *second);
 void window_renumber(struct window *window, int number);
 /* Moves windows up until `number` is free. */
-void window_make_room(struct layout *layout, int number);
+void window_free_number(struct layout *layout, int number);
 /* Numbers them from base-index on, without gaps. */
 void window_renumber_all(struct layout *layout);
 /* Types into a pane, and into those that are synchronized with it. */

@@ -1,5 +1,6 @@
 #include "mux/tty/abilities.h"
 
+#include "core/base/env.h"
 #include "core/base/text.h"
 
 #include <curses.h>
@@ -35,13 +36,7 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 
 static const char *locale_wish(void)
 {
-    static const char *const VARIABLES[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
-        const char *value = getenv(VARIABLES[i]);
-        if (value && *value)
-            return value;
-    }
-    return NULL;
+    return env_get("LC_ALL", env_get("LC_CTYPE", env_get("LANG", NULL)));
 }
 
 /* A UTF-8 locale that is not installed, or none at all, still means a UTF-8 terminal. */

@@ -1,3 +1,4 @@
+#include "fs/model/audit.h"
 #include "tests/sim/sim.h"
 
 #include "core/base/path.h"
@@ -334,7 +335,7 @@ static bool collect(struct sim *sim)
 
 static bool audit(struct sim *sim)
 {
-    char *path = history_take_audit(laptop_model(sim));
+    char *path = audit_take_queued(laptop_model(sim));
     const struct dentry *name = path ? tree_lookup(&laptop_model(sim)->tree, path) : NULL;
     if (name && name->node->type == FILE_REGULAR) {
         sim_say(sim, "link: audits %s", path);

@@ -1,7 +1,6 @@
 /* One run: random steps, then rest, then the reckoning. */
 #include "tests/sim/sim.h"
 
-#include "core/base/path.h"
 #include "core/base/random.h"
 #include "fs/model/settle.h"
 

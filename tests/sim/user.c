@@ -6,7 +6,6 @@
 #include "fs/model/edit.h"
 #include "fs/model/history.h"
 #include "fs/model/reading.h"
-#include "fs/model/settle.h"
 
 #include <string.h>
 

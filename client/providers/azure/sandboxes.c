@@ -68,7 +68,7 @@ static int add_listed(void *context, cJSON *item, struct error *error)
     const char *id = json_text(item, "id");
     if (!report_is_id(id) || map_put_text(listing->seen, id, listing))
         return 0;
-    const int result = reports_check_room(listing->reports, error);
+    const int result = reports_check_limit(listing->reports, error);
     return result < 0 ? result : sandboxes_parse(item, reports_add(listing->reports), error);
 }
 

@@ -4,6 +4,7 @@
 #include "client/providers/azure/jwt.h"
 #include "client/providers/azure/settings.h"
 #include "client/sandbox/internal.h"
+#include "core/base/env.h"
 #include "core/base/text.h"
 #include "core/net/proxy.h"
 #include "core/task/process.h"
@@ -14,12 +15,6 @@
 
 enum { QUOTE_LIMIT = 200 };
 
-static const char *variable(const char *name, const char *fallback)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : fallback;
-}
-
 uint64_t source_fingerprint(const struct provider_settings *settings)
 {
     const struct azure_settings *own = settings->own;
@@ -28,8 +23,8 @@ uint64_t source_fingerprint(const struct provider_settings *settings)
         own->audience,
         settings->endpoint,
         own->subscription,
-        variable("AZURE_CLIENT_ID", ""),
-        variable("AZURE_TENANT_ID", ""),
+        env_get("AZURE_CLIENT_ID", ""),
+        env_get("AZURE_TENANT_ID", ""),
     };
     uint64_t hash = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -126,7 +121,7 @@ static int explain_denial(struct http_reply *reply, struct error *error)
     char *description = mem_string(json_text(denial, "error_description"));
     char quote[QUOTE_LIMIT] = "";
     if (description)
-        quote_complaint(quote, description, variable("AZURE_CLIENT_SECRET", ""));
+        quote_complaint(quote, description, env_get("AZURE_CLIENT_SECRET", ""));
     free(description);
     cJSON_Delete(denial);
     if (reply->status >= 500 || reply->status == 429)
@@ -169,18 +164,18 @@ static int ask_entra(struct task *task, struct provider *provider, const char *u
 static int mint_for_principal(struct task *task, struct provider *provider, struct minted *minted,
                               struct error *error)
 {
-    const char *authority = variable("AZURE_AUTHORITY_HOST", "login.microsoftonline.com");
+    const char *authority = env_get("AZURE_AUTHORITY_HOST", "login.microsoftonline.com");
     struct buf url = {0};
     buf_printf(&url, "%s%s%s", strstr(authority, "://") ? "" : "https://", authority,
                text_ends_with(authority, "/") ? "" : "/");
-    text_append_url_part(&url, variable("AZURE_TENANT_ID", ""));
+    text_append_url_part(&url, env_get("AZURE_TENANT_ID", ""));
     buf_append_text(&url, "/oauth2/v2.0/token");
 
     struct buf form = {0};
     buf_append_text(&form, "grant_type=client_credentials&client_id=");
-    text_append_url_part(&form, variable("AZURE_CLIENT_ID", ""));
+    text_append_url_part(&form, env_get("AZURE_CLIENT_ID", ""));
     buf_append_text(&form, "&client_secret=");
-    text_append_url_part(&form, variable("AZURE_CLIENT_SECRET", ""));
+    text_append_url_part(&form, env_get("AZURE_CLIENT_SECRET", ""));
     buf_append_text(&form, "&scope=");
     text_append_url_part(&form, azure_settings(provider)->audience);
     text_append_url_part(
@@ -198,8 +193,8 @@ int source_mint(struct task *task, struct provider *provider, struct minted *min
                 struct error *error)
 {
     *minted = (struct minted){0};
-    if (!azure_settings(provider)->token_command && variable("AZURE_CLIENT_ID", NULL) &&
-        variable("AZURE_CLIENT_SECRET", NULL) && variable("AZURE_TENANT_ID", NULL))
+    if (!azure_settings(provider)->token_command && env_get("AZURE_CLIENT_ID", NULL) &&
+        env_get("AZURE_CLIENT_SECRET", NULL) && env_get("AZURE_TENANT_ID", NULL))
         return mint_for_principal(task, provider, minted, error);
     return mint_by_program(task, provider->settings, minted, error);
 }

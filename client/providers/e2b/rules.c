@@ -138,8 +138,8 @@ static const char *host_with_more(const cJSON *one, const cJSON *other)
 
 static int check_fields(const cJSON *network, const struct strings *accepted, struct error *error)
 {
-    static char *known[] = {"allowOut",        "denyOut",    "rules",       "allowPublicTraffic",
-                            "maskRequestHost", "httpsPorts", "egressProxy", NULL};
+    char *known[] = {"allowOut",        "denyOut",    "rules",       "allowPublicTraffic",
+                     "maskRequestHost", "httpsPorts", "egressProxy", NULL};
     const struct strings fields = {.items = known, .count = COUNT_OF(known) - 1};
     if (network && !cJSON_IsObject(network))
         return error_set(error, EPERM, "it has a part that easel cannot judge");

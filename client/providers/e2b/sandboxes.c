@@ -60,7 +60,7 @@ static int add_listed(void *context, cJSON *item, int64_t skew_ms, struct error 
     const char *id = json_text(item, "sandboxID");
     if (!report_is_id(id) || map_put_text(listing->seen, id, listing))
         return 0;
-    const int result = reports_check_room(listing->reports, error);
+    const int result = reports_check_limit(listing->reports, error);
     return result < 0 ? result : parse(item, skew_ms, reports_add(listing->reports), error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "client/base/json.h"
 #include "client/sandbox/sandbox.h"
+#include "core/base/env.h"
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
@@ -27,15 +28,9 @@ const struct key e2b_keys[] = {
     {0},
 };
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 const char *e2b_domain(void)
 {
-    const char *domain = variable("E2B_DOMAIN");
+    const char *domain = env_get("E2B_DOMAIN", NULL);
     return domain ? domain : "e2b.app";
 }
 
@@ -52,12 +47,13 @@ int e2b_finish_settings(struct provider_settings *settings, struct error *error)
     char *usual = mem_format("https://api.%s", e2b_domain());
     int result = 0;
     if (!settings->endpoint)
-        result = default_from(settings, "endpoint", "E2B_API_URL", variable("E2B_API_URL"), error);
+        result =
+            default_from(settings, "endpoint", "E2B_API_URL", env_get("E2B_API_URL", NULL), error);
     if (result == 0 && !settings->endpoint)
         result = default_from(settings, "endpoint", "E2B_DOMAIN", usual, error);
     if (result == 0 && !own->sandbox_endpoint)
         result = default_from(settings, "sandbox_endpoint", "E2B_SANDBOX_URL",
-                              variable("E2B_SANDBOX_URL"), error);
+                              env_get("E2B_SANDBOX_URL", NULL), error);
     free(usual);
     return result;
 }
@@ -76,7 +72,7 @@ const char *e2b_key_source(const struct provider *provider)
 {
     if (command_of(provider))
         return "api_key_command";
-    return variable("E2B_API_KEY") ? "E2B_API_KEY" : "~/.e2b/config.json";
+    return env_get("E2B_API_KEY", NULL) ? "E2B_API_KEY" : "~/.e2b/config.json";
 }
 
 /* What it prints is never quoted: a key may be in either stream. */
@@ -120,7 +116,7 @@ static int fetch(struct task *task, const struct provider *provider, struct held
                  struct error *error)
 {
     struct buf text = {0};
-    const char *given = variable("E2B_API_KEY");
+    const char *given = env_get("E2B_API_KEY", NULL);
     int result = 0;
     if (command_of(provider))
         result = ask_command(task, provider, &text, error);

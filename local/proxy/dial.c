@@ -74,7 +74,7 @@ static int pass_relay(struct task *task, struct line *line, struct error *error)
     if (result == 0 && reader_head(reply)->status / 100 != 2)
         result =
             error_set(error, EIO, "it answered %u for %s", reader_head(reply)->status, authority);
-    line->is_relayed = false;
+    line->is_relayed = line->has_served = false;
     reader_free(reply);
     buf_free(&request);
     free(authority);
@@ -120,5 +120,5 @@ void dial_hang_up(struct line *line)
     free(line->relay_authorization);
     line->peer = NULL;
     line->relay_authorization = NULL;
-    line->is_relayed = false;
+    line->is_relayed = line->has_served = false;
 }

@@ -10,6 +10,7 @@ struct line {
     struct destination destination;
     bool is_relayed; /* `peer` is the machine's proxy, which wants each request's whole URL */
     char *relay_authorization;
+    bool has_served; /* an earlier request */
 };
 
 /* For bytes of any kind. `is_named`: the host was declared by its exact name. */

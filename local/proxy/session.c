@@ -131,6 +131,10 @@ static int serve_request(struct task *task, struct session *session, struct read
         return result;
     const enum exchange_outcome outcome =
         exchange_run(task, session->client, request, &session->line);
+    /* A server may close a kept connection at any time. Clients know that, and ask again. */
+    if (outcome == EXCHANGE_UNANSWERED && session->line.has_served)
+        return OVER;
+    session->line.has_served = true;
     if (outcome == EXCHANGE_UNANSWERED)
         return error_set(error, ECONNRESET, "%s closed the connection without an answer",
                          session->wanted.host);

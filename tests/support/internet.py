@@ -99,6 +99,10 @@ class Site(http.server.SimpleHTTPRequestHandler):
         elif path == "/last":
             self.answer(200, b"bye")
             self.close_connection = True
+        elif path == "/last-but-one":
+            self.answer(200, b"bye")
+            self.rfile.readline()
+            self.close_connection = True
         elif path == "/socket":
             self.wfile.write(b"HTTP/1.1 101 OK\r\nConnection: Upgrade\r\n"
                              b"Upgrade: websocket\r\n\r\nhi")

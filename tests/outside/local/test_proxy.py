@@ -184,7 +184,8 @@ def test_bodies_arrive_whole_and_connections_are_kept(box, internet):
     ports = [each["port"] for each in internet.requests]
     # A connection that has carried a body never carries another key.
     assert len({*ports[:3]}) == 1 and len({*ports[2:]}) == 3
-    assert box.curl("https://api.test/last https://api.test/") == "byehello"
+    for path in ["last", "last-but-one"]:
+        assert box.curl(f"https://api.test/{path} https://api.test/") == "byehello"
 
 
 def test_requests_that_could_be_read_two_ways_go_nowhere(box, internet):

@@ -45,7 +45,11 @@ if is_static and not cc.links('int main(void) { return 0; }', args: '-static',
     error('the guest needs static builds of the C library, libuv, xxHash, utf8proc and zstd. ' +
           'Install them, or see "Other ways to install" in README.md')
 endif
-guest_link_args = is_static ? ['-static', '-s', '-Wl,--wrap=getpwuid_r'] : ['-Wl,--strip-debug']
+guest_link_args = ['-Wl,--strip-debug']
+if is_static
+    guest_link_args = ['-static', '-s', '-Wl,--wrap=getpwuid_r',
+                       '-Wl,-T,' + meson.current_source_dir() / 'static.ld']
+endif
 # Linking with core_lib itself would bring in its shared libraries.
 guest_lib = static_library('guest', guest_sources, include_directories: top,
                            objects: core_lib.extract_all_objects(recursive: false),

@@ -29,7 +29,6 @@ DIFFERENCES = {
     "a region that ends at row 0 ends at the bottom": f"x{CSI}2;0ry",
     "changing half of a wide character blanks the other half": f"日本{CSI}2Gx",
     "an emoji cluster is one cell of two columns": "\u26a0\ufe0fx",
-    "any character can be repeated, not only ASCII": f"é{CSI}3b",
     "CHT is known": f"{CSI}Ix",
     "HPR and VPR are known": f"{CSI}2a{CSI}2ex",
     "newline mode is known": f"{CSI}20ha\nb",

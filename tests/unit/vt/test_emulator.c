@@ -72,6 +72,7 @@ static void sequences_have_their_effect(void **state)
         {"1\033[?1049h\r\n\n\n\n2\033[?1049l3", "13|||"},
         {"\033(0lqk\033(Bq", "┌─┐q|||"},
         {"ab\033[3b", "abbbb|||"},
+        {"é\033[3b", "éééé|||"},
         {"abc\r\033[4hx", "xabc|||"},
         {"abcdefg\b\bX", "abcdeX\\g||"},
         {"a\xff"

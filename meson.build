@@ -1,5 +1,5 @@
 project('easel', 'c',
-        version: '0.1.0',
+        version: '0.2.0',
         meson_version: '>= 1.0',
         default_options: ['c_std=c17', 'buildtype=debugoptimized', 'warning_level=2'])
 

@@ -5,21 +5,7 @@
 #include "core/base/places.h"
 #include "core/base/random.h"
 
-#include <signal.h>
 #include <unistd.h>
-
-/* Each is named after its process, so those of a killed one can be told. */
-static void remove_abandoned(const char *place)
-{
-    struct strings names = {0};
-    file_list(place, &names, NULL);
-    for (size_t i = 0; i < names.count; i++) {
-        const pid_t owner = (pid_t)strtol(names.items[i], NULL, 10);
-        if (owner > 0 && kill(owner, 0) < 0 && errno == ESRCH)
-            scratch_remove(path_join(place, names.items[i]));
-    }
-    strings_free(&names);
-}
 
 int scratch_make(char **folder, struct error *error)
 {
@@ -27,7 +13,7 @@ int scratch_make(char **folder, struct error *error)
     const int result = places_directory(PLACE_CACHE, "scratch", &place, error);
     if (result < 0)
         return result;
-    remove_abandoned(place);
+    file_remove_abandoned(place);
     char mark[9];
     random_hex(mark, sizeof mark);
     *folder = mem_format("%s/%d-%s", place, getpid(), mark);

@@ -44,7 +44,7 @@ static void listen_for_news(struct task *task, void *argument)
 static bool is_asleep(const struct sandbox *sandbox)
 {
     const enum sandbox_state state = sandbox_state(sandbox);
-    return state == SANDBOX_SUSPENDED || state == SANDBOX_SUSPENDING || state == SANDBOX_STARTING;
+    return sandbox_state_is_asleep(state) || state == SANDBOX_STARTING;
 }
 
 static bool is_gone(const struct sandbox *sandbox)

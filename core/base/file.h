@@ -28,5 +28,7 @@ int file_make_open_directories(const char *path);
  * What is already missing is no error.
  */
 int file_remove_tree(const char *path, struct error *error);
+/* Removes the entries whose names begin with the id of a process that has ended. */
+void file_remove_abandoned(const char *folder);
 /* Closes `*fd` unless it is -1, and sets it to -1. */
 void file_close(int *fd);

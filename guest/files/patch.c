@@ -67,7 +67,7 @@ static int prepare(struct task *task, struct step *step, struct patching *patchi
 }
 
 /* Only its owner may set these, and whoever may write to it need not be that. */
-static void dress(struct task *task, struct step *step, const struct patching *patching)
+static void set_attributes(struct task *task, struct step *step, const struct patching *patching)
 {
     const struct file_entry old = look_at_open(patching->target);
     const uint32_t mode = step_merge_mode(step, &old, step->operation->mode);
@@ -94,7 +94,7 @@ static int write_in_place(struct task *task, struct step *step, struct patching 
             step->result.kept = KEPT_NOTHING;
     }
     if (patching->result == 0)
-        dress(task, step, patching);
+        set_attributes(task, step, patching);
     return patching->result;
 }
 

@@ -5,26 +5,12 @@
 #include "guest/files/call.h"
 #include "guest/files/services.h"
 
-#include <signal.h>
 #include <unistd.h>
-
-/* A folder's name begins with the pid of its guest, which may have been killed since. */
-static void remove_abandoned(const char *parent)
-{
-    struct strings names = {0};
-    file_list(parent, &names, NULL);
-    for (size_t i = 0; i < names.count; i++) {
-        const pid_t owner = (pid_t)strtol(names.items[i], NULL, 10);
-        if (owner > 0 && kill(owner, 0) < 0)
-            stage_remove(path_join(parent, names.items[i]));
-    }
-    strings_free(&names);
-}
 
 char *stage_make(const struct guest *guest)
 {
     char *parent = call_store_folder(guest, "stage-1");
-    remove_abandoned(parent);
+    file_remove_abandoned(parent);
     char *folder = mem_format("%s/%d-XXXXXX", parent, (int)getpid());
     free(parent);
     if (mkdtemp(folder))

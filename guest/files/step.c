@@ -111,7 +111,7 @@ static uint32_t merged_mode(const struct step *step, uint32_t ours)
 }
 
 /* The owner goes first, since changing it clears the set-id bits. */
-static int dress(const struct step *step, int fd)
+static int set_attributes(const struct step *step, int fd)
 {
     if (!copy_owner(step->place, fd))
         copy_owner(predecessor_place(step), fd);
@@ -132,7 +132,7 @@ static int put(struct task *task, struct step *step)
     const int successor = body_fd(step->body);
     result = body_name(step->body, step->temporary);
     if (result == 0)
-        result = dress(step, successor);
+        result = set_attributes(step, successor);
     if (result == 0)
         result = displace_run(task, step, &step->temporary, successor);
     if (result < 0)
@@ -215,7 +215,7 @@ static bool has_moved(const struct step *step, const struct file_entry *target)
 }
 
 /* Changing the owner would clear a set-id bit. */
-static void dress_moved(const struct step *step)
+static void set_attributes_of_moved(const struct step *step)
 {
     int fd = -1;
     if (*step->operation->predecessor && !(step->before.mode & (S_ISUID | S_ISGID)) &&
@@ -237,7 +237,7 @@ static int move(struct task *task, struct step *step)
     if (step->before.type == FILE_ABSENT)
         return -ENOENT;
     if (step->before.type == FILE_REGULAR)
-        dress_moved(step);
+        set_attributes_of_moved(step);
     const struct receipt intent = {
         .kind = RECEIPT_RENAMING, .inode = step->before.inode, .displaced_inode = target.inode};
     receipts_add(step->receipts, step->operation->number, intent);

@@ -15,13 +15,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum {
-    HEAD_START_MS = 100,
-    SMALL_TREE = 2000,
-    LOOK_MS = 2,
-    ACCEPT_RETRY_MS = 200,
-    APOLOGY_MS = 5000
-};
+enum { HEAD_START_MS = 100, SMALL_TREE = 2000, LOOK_MS = 2, APOLOGY_MS = 5000 };
 
 struct daemon {
     const char *store;
@@ -147,12 +141,7 @@ static void accept_visitors(struct task *task, void *argument)
 {
     struct daemon *daemon = argument;
     struct io *listener = io_adopt(task_loop(task), daemon->listener);
-    while (!task_is_cancelled(task)) {
-        int fd = -1;
-        if (io_accept(task, listener, &fd, NULL) < 0) {
-            task_sleep(task, ACCEPT_RETRY_MS);
-            continue;
-        }
+    for (int fd = -1; io_accept_retrying(task, listener, &fd);) {
         struct visitor *visitor = MEM_NEW(struct visitor);
         *visitor = (struct visitor){.daemon = daemon,
                                     .recorder = &daemon->recorder,

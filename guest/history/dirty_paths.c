@@ -226,7 +226,7 @@ bool dirty_paths_is_temporary(const char *name)
            text_starts_with(name, TIMELINE_UNRECORDED_PREFIX);
 }
 
-static void sight(struct dirty_paths *dirty_paths, const char *path, bool is_deep, int64_t now)
+static void mark_dirty(struct dirty_paths *dirty_paths, const char *path, bool is_deep, int64_t now)
 {
     struct dirty_path *dirty_path = dirty_paths_add(dirty_paths, path, NULL, now, now);
     dirty_path->is_written = true;
@@ -240,7 +240,7 @@ static void take_event(struct dirty_paths *dirty_paths, const struct inotify_eve
     const struct watch *watch = map_get(dirty_paths->watches, &event->wd, sizeof event->wd);
     const bool is_root_gone = watch && !*watch->path && (mask & (IN_IGNORED | IN_MOVE_SELF));
     if ((mask & IN_Q_OVERFLOW) || is_root_gone) {
-        sight(dirty_paths, "", true, now);
+        mark_dirty(dirty_paths, "", true, now);
         dirty_paths->last_event_at = now;
     }
     if (mask & IN_IGNORED)
@@ -251,7 +251,7 @@ static void take_event(struct dirty_paths *dirty_paths, const struct inotify_eve
                                 : path_join(watch->path, event->name);
     const bool is_replaced = (mask & IN_ISDIR) && (mask & (IN_CREATE | IN_MOVE | IN_DELETE));
     if (strlen(path) <= PATH_LENGTH_LIMIT)
-        sight(dirty_paths, path, is_replaced && !watch->omitted, now);
+        mark_dirty(dirty_paths, path, is_replaced && !watch->omitted, now);
     if (!watch->omitted)
         dirty_paths->last_event_at = now;
     else if (is_replaced && (mask & (IN_CREATE | IN_MOVED_TO)))

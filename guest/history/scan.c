@@ -59,7 +59,7 @@ static void report_children_gone(const struct visit *visit)
     }
 }
 
-static struct dirty_path *sight_below(const struct visit *visit, const char *path)
+static struct dirty_path *mark_below(const struct visit *visit, const char *path)
 {
     struct dirty_path *dirty_path =
         dirty_paths_add(visit->scan->dirty_paths, path, visit->queue, visit->dirty_path->first,
@@ -112,7 +112,7 @@ static void follow_rules(const struct visit *visit)
         const bool was_ignored = capture_is_omitted_as(&known->capture, OMISSION_IGNORED);
         if ((was_ignored || known->capture.type == CAPTURE_DIRECTORY) &&
             was_ignored != baseline_ignores(known->parent, known->path))
-            sight_below(visit, known->path);
+            mark_below(visit, known->path);
     }
 }
 
@@ -122,7 +122,7 @@ static void follow_rules(const struct visit *visit)
 static void add_to_baseline(const struct visit *visit, const char *path, struct file_entry entry)
 {
     report(visit, path, capture_omitted(OMISSION_EARLY), 0, false);
-    struct dirty_path *dirty_path = sight_below(visit, path);
+    struct dirty_path *dirty_path = mark_below(visit, path);
     if (entry.type == FILE_DIRECTORY)
         dirty_paths_put_first(dirty_path);
     else if (entry.size <= CAPTURE_SIZE_MAX)
@@ -138,7 +138,7 @@ static void list_directory(const struct visit *visit, struct known *known, bool 
                      "allows; raise that, or put large directories into .gitignore");
     load_rules(scan, known);
     LIST_EACH (child, &known->children, struct known, sibling)
-        sight_below(visit, child->path);
+        mark_below(visit, child->path);
     const int fd =
         openat(scan->root, call_at(known->path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *listing = fd < 0 ? NULL : fdopendir(fd);
@@ -153,9 +153,9 @@ static void list_directory(const struct visit *visit, struct known *known, bool 
         if (counts && is_new_to_baseline)
             add_to_baseline(visit, path, look_at_place((struct place){fd, entry->d_name}));
         else if (counts && entry->d_type == DT_DIR)
-            dirty_paths_put_first(sight_below(visit, path));
+            dirty_paths_put_first(mark_below(visit, path));
         else if (counts)
-            sight_below(visit, path);
+            mark_below(visit, path);
         free(path);
     }
     closedir(listing);
@@ -375,7 +375,7 @@ static bool visit_next(struct scan *scan, struct list *queue)
 }
 
 /* A write through one name of a file is no event for its others. */
-static bool sight_other_names(struct scan *scan)
+static bool mark_other_names(struct scan *scan)
 {
     if (!scan->linked)
         return false;
@@ -392,7 +392,7 @@ static bool sight_other_names(struct scan *scan)
 
 bool scan_advance(struct scan *scan)
 {
-    if (visit_next(scan, &scan->dirty_paths->running) || sight_other_names(scan) ||
+    if (visit_next(scan, &scan->dirty_paths->running) || mark_other_names(scan) ||
         dirty_paths_watch_more(scan->dirty_paths))
         return true;
     scan->baseline_since = 0;
@@ -400,7 +400,7 @@ bool scan_advance(struct scan *scan)
     return false;
 }
 
-static void sight_root(struct scan *scan)
+static void mark_root(struct scan *scan)
 {
     const int64_t now = clock_ms();
     dirty_paths_add(scan->dirty_paths, "", &scan->dirty_paths->running, now, now)->is_deep = true;
@@ -412,7 +412,7 @@ void scan_start(struct scan *scan)
     scan->problem = (struct error){0};
     scan->baseline_since = is_first ? (clock_wall_ms() + 1) * MS : 0;
     scan->bytes_seen = 0;
-    sight_root(scan);
+    mark_root(scan);
 }
 
 void scan_check_root(struct scan *scan)
@@ -420,7 +420,7 @@ void scan_check_root(struct scan *scan)
     struct stat now, then;
     if (stat(scan->dirty_paths->root, &now) == 0 &&
         (fstat(scan->root, &then) < 0 || now.st_ino != then.st_ino || now.st_dev != then.st_dev))
-        sight_root(scan);
+        mark_root(scan);
 }
 
 void scan_path(struct scan *scan, const char *path, bool is_deep)

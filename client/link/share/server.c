@@ -12,7 +12,7 @@
 
 /* Longer than the pauses of a link that is offline, which would else start a process for each try.
  */
-enum { IDLE_MS = 3000, ACCEPT_AGAIN_MS = 100 };
+enum { IDLE_MS = 3000 };
 
 struct share_server {
     struct provider *provider;
@@ -162,12 +162,7 @@ static void serve(struct task *task, void *argument)
 static void accept_askers(struct task *task, void *argument)
 {
     struct share_server *server = argument;
-    while (!task_is_cancelled(task)) {
-        int fd = -1;
-        if (io_accept(task, server->listener, &fd, NULL) < 0) {
-            task_sleep(task, ACCEPT_AGAIN_MS);
-            continue;
-        }
+    for (int fd = -1; io_accept_retrying(task, server->listener, &fd);) {
         struct asker *asker = MEM_NEW(struct asker);
         *asker = (struct asker){.server = server, .fd = fd};
         list_append(&server->askers, &asker->link);

@@ -36,6 +36,7 @@ struct detector {
     enum term_state titled; /* by the title, if `has_titled` */
     int64_t title_allowed_at;
     const struct rule *screen_rule;
+    enum term_state screened;       /* by the screen, if `screen_rule` */
     const struct rule *lapsed_rule; /* it matches only what a program has left behind */
     struct buf question;            /* from the screen, while blocked */
     int64_t screen_due;
@@ -96,7 +97,7 @@ static struct verdict reach_verdict(struct detector *detector, int64_t now)
     const bool is_title_sure = detector->has_titled && detector->titled != TERM_STATE_IDLE &&
                                detector->titled != TERM_STATE_DONE;
     if (detector->screen_rule && !is_title_sure) {
-        verdict.state = detector->screen_rule->state;
+        verdict.state = detector->screened;
     } else if (detector->has_titled &&
                (detector->titled != TERM_STATE_IDLE || !detector->has_rung)) {
         verdict.state = detector->titled;
@@ -110,7 +111,12 @@ static struct verdict reach_verdict(struct detector *detector, int64_t now)
     return verdict;
 }
 
-/* A title has no word for the end of a turn, but it goes from busy to ready. */
+/* A title or a screen has no word for the end of a turn, but it goes from busy to ready. */
+static enum term_state state_by(const struct rule *rule, bool was_busy)
+{
+    return rule->state == TERM_STATE_IDLE && was_busy ? TERM_STATE_DONE : rule->state;
+}
+
 static void read_title(struct detector *detector)
 {
     const struct buf *text = &vt_screen(detector->vt)->title.text;
@@ -119,8 +125,7 @@ static void read_title(struct detector *detector)
     const bool was_busy = detector->has_titled && detector->titled != TERM_STATE_IDLE;
     detector->has_titled = rule != NULL;
     if (rule)
-        detector->titled =
-            rule->state == TERM_STATE_IDLE && was_busy ? TERM_STATE_DONE : rule->state;
+        detector->titled = state_by(rule, was_busy);
     /* It may have drawn a question just before, which must not pass for an end. */
     if (rule && detector->titled == TERM_STATE_DONE)
         detector->screen_due = 0;
@@ -136,8 +141,11 @@ static void read_screen(struct detector *detector)
         buf_append_text(&text, screen->lines[y]->wrapped ? "" : "\n");
     }
     const struct rule *rule = rules_match(&detector->rules, RULE_SCREEN, buf_text(&text));
+    const bool was_busy = detector->screen_rule && detector->screened != TERM_STATE_IDLE;
     detector->lapsed_rule = rule == detector->lapsed_rule ? rule : NULL;
     detector->screen_rule = detector->lapsed_rule ? NULL : rule;
+    if (detector->screen_rule)
+        detector->screened = state_by(rule, was_busy);
     detector->screen_due = CLOCK_NEVER;
     buf_truncate(&detector->question, 0);
     if (reach_verdict(detector, 0).state == TERM_STATE_BLOCKED)

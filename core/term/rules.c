@@ -24,8 +24,10 @@ static const struct rule built_in[] = {
     {RULE_TITLE, TERM_STATE_WORKING, "^◓"},
     {RULE_TITLE, TERM_STATE_IDLE, "^✳"},
     {RULE_SCREEN, TERM_STATE_BLOCKED, "Do you want to *❯ *. No*Esc to cancel"},
-    /* opencode 1 */
+    /* opencode 1. The hints stand under the border of its prompt. */
     {RULE_SCREEN, TERM_STATE_BLOCKED, "Permission required*Allow once*Reject"},
+    {RULE_SCREEN, TERM_STATE_WORKING, "╹▀▀▀* esc *interrupt*ctrl+p"},
+    {RULE_SCREEN, TERM_STATE_IDLE, "╹▀▀▀*ctrl+p"},
 };
 
 static void add(struct rules *rules, struct rule rule)

@@ -20,8 +20,11 @@ void turns_follow(struct turns *turns, struct task_group *group, const struct te
     const bool is_in_turn = status->activity != TERM_EXITED && term_status_in_turn(status);
     /* A quick turn arrives in one piece of output, and shows only as its end. */
     const bool has_finished = status->alerts != turns->alerts && status->source >= TERM_SOURCE_RULE;
+    /* Where rules know a program's questions alone, each would make a turn of a sliver of work. */
+    const bool only_asks =
+        status->source == TERM_SOURCE_RULE && status->state == TERM_STATE_BLOCKED;
     turns->alerts = status->alerts;
-    if (!turns->present && (is_in_turn || has_finished)) {
+    if (!turns->present && !only_asks && (is_in_turn || has_finished)) {
         const int64_t lag = LAG_MS + (status->source == TERM_SOURCE_RULE ? DETECTOR_SCREEN_MS : 0);
         turns->present = attribution_begin_turn(group, turns->root, status->name,
                                                 LARGER(turns->not_before, clock_ms() - lag));

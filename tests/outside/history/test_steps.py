@@ -31,6 +31,15 @@ def test_a_turn_lasts_through_questions_and_quiet_and_a_burst_does_not(box):
     assert box.outline() == [("sandbox", ["e"]), ("sandbox", ["c", "d"]), ("agent", ["a", "b"])]
 
 
+def test_a_rule_for_questions_alone_makes_no_turns(box):
+    box.world.write_settings(box.service.section() + "[status]\nscreen blocked = May I?\n")
+    box.begin()
+    box.act(r"printf 'May I\077\n'")
+    box.world.easel("term", "wait", "box:t", "--status", "blocked", "--timeout", "60")
+    box.act(r"echo 1 >a; printf '\033[2J'")
+    assert box.outline() == [("sandbox", ["a"])]
+
+
 def test_what_two_agents_change_at_once_is_said_to_be_shared(box):
     box.begin()
     box.act("say working; echo 1 >first", "one")

@@ -161,6 +161,16 @@ static void the_best_source_decides(void **state)
                  "Permission required");
 }
 
+static void a_screen_that_goes_from_busy_to_ready_is_done(void **state)
+{
+    struct rig *rig = *state;
+    expect_after(rig, "\033[2J╹▀▀▀▀\r\nctrl+p commands\r\nTip: esc to interrupt", "idle", "");
+    expect_after(rig, "\033[2J╹▀▀▀▀\r\n■■⬝⬝  esc interrupt  ctrl+p commands", "working", "");
+    assert_true(term_status_in_turn(rig->status));
+    expect_after(rig, "\033[2J esc interrupt\r\n╹▀▀▀▀\r\nctrl+p commands", "done", "");
+    expect_after(rig, "\r\nredrawn", "done", "");
+}
+
 static void only_some_output_is_work(void **state)
 {
     struct rig *rig = *state;
@@ -249,6 +259,7 @@ int main(void)
         RIGGED(a_report_that_breaks_a_rule_is_dropped),
         RIGGED(the_stalest_record_goes),
         RIGGED(the_best_source_decides),
+        RIGGED(a_screen_that_goes_from_busy_to_ready_is_done),
         RIGGED(only_some_output_is_work),
         RIGGED(a_bell_that_answers_a_key_is_no_wait),
         RIGGED(each_wait_is_counted_once),

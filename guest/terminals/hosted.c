@@ -17,7 +17,7 @@ enum {
     WRITE_MAX = 16 * 1024,
     THINKING_MS = 500, /* how often a program that says it works is noted as work */
     DRAIN_MS = 300,    /* for output of a program that has exited and left children behind */
-    UNREAD_MS = 3000,  /* how long a pause waits for the program to read */
+    UNREAD_MS = 3000,  /* how long a pause waits for the program to take its input in */
     HANGUP_MS = 1000,  /* before a program that ignores the hangup is killed */
     LOOK_MS = 10,
     TTY_LOOK_MS = 50,
@@ -92,6 +92,7 @@ static void read_output(struct task *task, void *argument)
     struct hosted *hosted = argument;
     struct buf output = {0};
     while (io_read(task, hosted->pty, &output, READ_MAX, CLOCK_NEVER, NULL) == 0) {
+        hosted->has_answered = true;
         if (console_awaits_echo(hosted->console) && !program_has_unread(&hosted->program))
             console_input_was_read(hosted->console);
         if (foreground_output(&hosted->foreground, &hosted->program, hosted->console, &output))
@@ -104,12 +105,19 @@ static void read_output(struct task *task, void *argument)
     condition_signal(&hosted->attention);
 }
 
+/* A program that asks for pastes shows them, and until then may take Enter for a part of one. */
+static bool is_taking_input(const struct hosted *hosted)
+{
+    const bool shows_pastes =
+        console_screen(hosted->console)->modes.flags & VT_MODE_BRACKETED_PASTE;
+    return program_has_unread(&hosted->program) || (shows_pastes && !hosted->has_answered);
+}
+
 /* A busy program would otherwise read both sides of the pause at once. */
 static void pause_input(struct task *task, const struct hosted *hosted)
 {
     int64_t deadline = clock_ms() + UNREAD_MS;
-    while (task_sleep(task, LOOK_MS) == 0 && program_has_unread(&hosted->program) &&
-           clock_ms() < deadline)
+    while (task_sleep(task, LOOK_MS) == 0 && is_taking_input(hosted) && clock_ms() < deadline)
         continue;
     task_sleep(task, CONSOLE_PAUSE_MS);
 }
@@ -117,6 +125,7 @@ static void pause_input(struct task *task, const struct hosted *hosted)
 static void note_input(struct hosted *hosted, const struct buf *bytes)
 {
     const uint8_t last = bytes->data[bytes->length - 1];
+    hosted->has_answered = false;
     hosted->typed_at = last >= ' ' ? clock_ms() : 0;
     if (memchr(bytes->data, '\r', bytes->length)) {
         foreground_expect_change(&hosted->foreground);

@@ -25,6 +25,7 @@ struct hosted {
     struct turns turns;
     pid_t excused; /* see processes_excuse; or 0 */
     int64_t typed_at;
+    bool has_answered; /* there has been output since the last input */
     uint64_t listed_version;
     bool killed;
 

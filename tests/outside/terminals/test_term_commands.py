@@ -101,6 +101,15 @@ def test_enter_comes_apart_from_its_paste_even_for_a_slow_reader(box):
     assert (box.read("first"), box.read("second")) == (b"prompt", b"\r")
 
 
+def test_enter_waits_until_a_slow_program_has_shown_the_paste(box):
+    box.start(r"stty raw -echo; printf '\033[?2004hready'; dd bs=100 count=1 of=first 2>/dev/null;"
+              "timeout --foreground 0.7 cat >early; printf shown; dd bs=100 count=1 of=second")
+    box.wait_for("ready")
+    box.term("send", "--enter", "prompt")
+    box.term("wait", "--timeout", "20")
+    assert (box.read("early"), box.read("second")) == (b"", b"\r")
+
+
 def test_queries_are_answered_with_nobody_attached(box):
     box.start(r"stty raw -echo; printf '\033]52;c;?\a\033[?2026$p\033[6n'; exec cat >got")
     box.expect(b"\033[?2026;2$y\033[1;1R")

@@ -1,6 +1,7 @@
-"""Takes each agent through a turn, detached and attached, and says what easel made of it."""
+"""Takes each agent through some turns, and says what easel made of them."""
 import contextlib
 import json
+import re
 import subprocess
 import sys
 import time
@@ -15,9 +16,11 @@ from support.wait import wait_for
 from support.world import World
 
 from .cast import AGENTS, INSIDE
+from .model import PLAN
 
 PATIENCE = 120
 IDLE_SECONDS = 10
+NOTES = "/workspace/notes.txt"
 
 
 class Trial:
@@ -68,11 +71,14 @@ class Trial:
         self.await_("--idle")
         self.check(self.entry()["activity"] != "waiting", "not waiting at its start")
 
-    def ask(self):
+    def write_prompt(self, text):
         """On a busy machine an agent may take an Enter right behind a paste for a part of it."""
-        self.term("send", "RUNIT please")
-        self.await_("--for", "RUNIT please")
+        self.term("send", text)
+        self.await_("--for", text)
         self.await_("--idle")
+
+    def ask(self):
+        self.write_prompt("RUNIT please")
         with ThreadPoolExecutor() as pool:
             shown = pool.submit(self.await_, "--for", self.agent.question)
             judged = pool.submit(self.await_, "--status", "blocked,done,error")
@@ -90,7 +96,7 @@ class Trial:
         self.await_("--for", "ANSWERED")
         self.await_("--status", "done,idle")
         status = self.entry()["status"]
-        self.check(status == ("done" if self.agent.says_done else "idle"), f"then {status}")
+        self.check(status == "done", f"then {status}")
 
     def sleep(self):
         """A mount watches, as the service alone would freeze a working agent too."""
@@ -120,12 +126,49 @@ class Trial:
         seen = self.shell("test -e /tmp/model-saw-image", status=None).returncode == 0
         self.check(seen, "a dropped screenshot reached the model as an image")
 
+    def play(self, *plan, meanwhile):
+        """One turn, in which all is allowed. `meanwhile` is called at each question."""
+        self.shell(f"cat >{PLAN}", input=json.dumps(plan))
+        self.write_prompt("Follow the plan")
+        self.term("send", "--key", "Enter")
+        self.await_("--status", "working")
+        while self.await_("--status", "blocked,done") and self.entry()["status"] == "blocked":
+            meanwhile()
+            self.await_("--idle")
+            self.term("send", "--key", "Enter")
+            self.await_("--status", "working,done")
+
+    def review(self):
+        self.shell(f"seq -f 'line %g' 9 >{NOTES}; touch old.txt")
+        self.world.easel("mount")
+        notes = self.world.home / "easel" / self.name / "notes.txt"
+
+        def save():
+            notes.write_text(notes.read_text().replace("line 9", "mine"))
+            self.world.easel("sync")
+
+        self.play(["run", "touch first.txt"], ["read", NOTES], ["edit", NOTES, "line 1", "theirs"],
+                  ["run", "sleep 4; mv old.txt new.txt"], meanwhile=save)
+        turns = [step["files"] for step in self.world.easel_json("log", self.name)
+                 if step["by"] == "agent"]
+        self.check(turns == [["first.txt", "new.txt", "notes.txt", "old.txt"]], f"log: {turns}")
+        patch = self.world.easel("diff", self.name, "--", "notes.txt").stdout
+        changed = re.findall(r"^[-+]\w.*", patch, re.MULTILINE)
+        self.check(changed == ["-line 1", "+theirs"], f"diff: {changed}")
+        self.world.easel("undo", self.name)
+        left = self.shell(f"ls; sed -n '1p;$p' {NOTES}").stdout.splitlines()
+        self.check(left == ["notes.txt", "old.txt", "line 1", "mine"], f"after undo: {left}")
+        self.world.easel("unmount")
+
     def type(self):
         self.start()
         for figure in typist.compare(self.world, self.host, f"{self.name}:t", self.name):
             self.check(figure.met, figure.row())
 
     def run(self):
+        print(" review")
+        self.start()
+        self.review()
         print(" detached")
         self.start()
         self.ask()

@@ -18,7 +18,6 @@ class Agent:
     ready: str
     question: str
     files: dict[str, str] = field(default_factory=dict)  # The answers to its first-run questions.
-    says_done: bool = True
     takes_images: bool = False
 
 
@@ -59,5 +58,5 @@ AGENTS = {
         {"ANTHROPIC_API_KEY": "dummy", "OPENCODE_CONFIG_CONTENT": json.dumps({
             "provider": {"anthropic": {"options": {"baseURL": f"{MODEL}/v1"}}},
             "permission": {"bash": "ask"}})},
-        ready="Ask anything", question="Permission required", says_done=False),
+        ready="Ask anything", question="Permission required"),
 }

@@ -1,6 +1,8 @@
 """A mock model on the sandbox's loopback, with the streaming APIs of Anthropic, OpenAI and Google.
 
 To a prompt with RUNIT in it, it says a few words, thinks in silence, and asks for a shell command.
+Otherwise each request takes one action from the list in /tmp/model-plan, for the agent's own tools:
+["run", LINE], ["read", PATH] or ["edit", PATH, OLD LINE, NEW LINE].
 It makes the file /tmp/model-saw-image when a request holds an image.
 """
 import json
@@ -12,7 +14,8 @@ from pathlib import Path
 
 PORT = 8099
 SILENCE = 4
-COMMAND = {"command": "python3 -c 'print(42)' > /workspace/made.txt", "description": "Make a file"}
+COMMAND = "python3 -c 'print(42)' > /workspace/made.txt"
+PLAN = Path("/tmp/model-plan")
 IMAGE = re.compile(rb'"type":\s*"(input_)?image"|"inlineData"')
 
 
@@ -20,19 +23,46 @@ def fresh(prefix):
     return f"{prefix}_{uuid.uuid4().hex}"
 
 
+def take_action():
+    actions = json.loads(PLAN.read_text()) if PLAN.exists() else []
+    PLAN.write_text(json.dumps(actions[1:]))
+    return actions[0] if actions else None
+
+
 class Turn:
-    """What to say, and whether to ask for the command afterwards."""
+    """What to say, and which action to ask for afterwards."""
 
     def __init__(self, prompt, has_result, is_aside):
-        self.asks = "RUNIT" in prompt and not has_result and not is_aside
+        self.is_slow = "RUNIT" in prompt and not has_result and not is_aside
+        self.action = ["run", COMMAND] if self.is_slow else None if is_aside else take_action()
         self.text = "ANSWERED"
         if is_aside:
             self.text = '{"title":"Mock task"}'
-        elif self.asks:
-            self.text = "I will run a command."
+        elif self.action:
+            self.text = "I will use a tool."
 
     def think(self):
-        time.sleep(SILENCE if self.asks else 0.5)
+        time.sleep(SILENCE if self.is_slow else 0.5)
+
+
+def tool_call(action, tools, keys=("file_path", "old_string", "new_string")):
+    """`tools` names those that run, read and edit, and `keys` the arguments of the last."""
+    kind, *values = action
+    name = tools[["run", "read", "edit"].index(kind)]
+    if kind == "run":
+        return name, {"command": values[0], "description": "Make a file"}
+    return name, dict(zip(keys, values))
+
+
+def shell_line(action):
+    """Codex does everything in a shell."""
+    match action:
+        case ["read", path]:
+            return f"cat {path}"
+        case ["edit", path, old, new]:
+            return (f"apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: {path}\n@@\n"
+                    f"-{old}\n+{new}\n*** End Patch\nEOF")
+    return action[1]
 
 
 def anthropic_events(request):
@@ -50,12 +80,14 @@ def anthropic_events(request):
     yield {"type": "message_start", "message": anthropic_message(request)}
     yield from block(0, {"type": "text", "text": ""}, {"type": "text_delta", "text": turn.text})
     turn.think()
-    if turn.asks:
-        name = "Bash" if "Bash" in tools else "bash"
+    if turn.action:
+        name, arguments = (
+            tool_call(turn.action, ["Bash", "Read", "Edit"]) if "Bash" in tools else
+            tool_call(turn.action, ["bash", "read", "edit"], ["filePath", "oldString", "newString"]))
         yield from block(1, {"type": "tool_use", "id": fresh("toolu"), "name": name, "input": {}},
-                         {"type": "input_json_delta", "partial_json": json.dumps(COMMAND)})
+                         {"type": "input_json_delta", "partial_json": json.dumps(arguments)})
     yield {"type": "message_delta", "usage": {"output_tokens": 1},
-           "delta": {"stop_reason": "tool_use" if turn.asks else "end_turn"}}
+           "delta": {"stop_reason": "tool_use" if turn.action else "end_turn"}}
     yield {"type": "message_stop"}
 
 
@@ -76,8 +108,8 @@ def openai_events(request):
         "type": "message", "id": fresh("msg"), "role": "assistant",
         "content": [{"type": "output_text", "text": turn.text}]}}
     turn.think()
-    if turn.asks:
-        arguments = {"cmd": COMMAND["command"], "sandbox_permissions": "require_escalated",
+    if turn.action:
+        arguments = {"cmd": shell_line(turn.action), "sandbox_permissions": "require_escalated",
                      "justification": "May I make a file?"}
         yield {"type": "response.output_item.done", "output_index": 1, "item": {
             "type": "function_call", "call_id": fresh("call"), "name": "exec_command",
@@ -96,8 +128,12 @@ def google_events(request):
                 not request.get("tools"))
     yield google_answer({"text": turn.text})
     turn.think()
-    call = {"functionCall": {"name": "run_shell_command", "args": COMMAND}}
-    yield google_answer(call if turn.asks else {"text": " "}, finishReason="STOP")
+    part: dict[str, object] = {"text": " "}
+    if turn.action:
+        name, arguments = tool_call(turn.action, ["run_shell_command", "read_file", "replace"])
+        arguments |= {"instruction": "Change a line"} if name == "replace" else {}
+        part = {"functionCall": {"name": name, "args": arguments}}
+    yield google_answer(part, finishReason="STOP")
 
 
 # Gemini first asks a model which model to use, and afterwards who speaks next.

@@ -45,9 +45,11 @@ int question_prepare(struct task *task, struct invocation *call, char *const *ty
                                      &inquiry->sandbox, error);
     for (; result == 0 && typed && *typed; typed++)
         result = read_path(task, inquiry->sandbox, *typed, &inquiry->request.paths, error);
-    if (result == 0)
-        mounts_await_sent(task, inquiry->sandbox);
-    return result;
+    if (result < 0)
+        return result;
+    mounts_name_outdated(task);
+    mounts_await_sent(task, inquiry->sandbox);
+    return 0;
 }
 
 void question_remark(const struct reply *reply)

@@ -82,6 +82,23 @@ int mounts_sync(struct task *task, const char *address, bool give_up, struct err
     return first;
 }
 
+void mounts_name_outdated(struct task *task)
+{
+    cJSON *entries = control_status(task, NULL);
+    const cJSON *entry = NULL;
+    const char *named = NULL;
+    cJSON_ArrayForEach (entry, entries) {
+        const char *point = json_text(entry, "mount");
+        if (!point || json_get(entry, "pinned") || text_equals(point, named))
+            continue;
+        output_notice("%s is mounted by an older easel, which cannot merge or pin, and whose saves "
+                      "'easel undo' takes for the agent's; unmount it and mount it again",
+                      point);
+        named = point;
+    }
+    cJSON_Delete(entries);
+}
+
 void mounts_name_conflict(const struct conflict *conflict)
 {
     output_notice("conflict %s (%s) on %s:%s; see 'easel conflicts diff %s'", conflict->id,

@@ -14,6 +14,8 @@ int mounts_find(const char *typed, char **point, char **address, struct error *e
 char *mounts_locate(struct task *task, const struct sandbox *sandbox);
 /* `easel sync`, on one mount or, with NULL, on all. */
 int mounts_sync(struct task *task, const char *address, bool give_up, struct error *error);
+/* Says which mounts still run the version from before an upgrade. */
+void mounts_name_outdated(struct task *task);
 /* On standard error. */
 void mounts_name_conflict(const struct conflict *conflict);
 /* Tells the mounts that easel itself is about to rewrite a file, so that this is no stale copy. */

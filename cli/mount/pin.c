@@ -113,6 +113,7 @@ static int pin(struct task *task, const struct pinning *pinning, struct error *e
     if (!pinning->shown_at)
         return error_set(error, ENOENT, "%s is not mounted; run 'easel mount' first",
                          sandbox_title(sandbox));
+    mounts_name_outdated(task);
     cJSON *reply = NULL;
     size_t count = 0;
     int result = store(task, pinning, true, &count, error);

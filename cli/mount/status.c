@@ -1,4 +1,5 @@
 #include "cli/invocation.h"
+#include "cli/mount/mounts.h"
 #include "cli/output.h"
 #include "fs/control/control.h"
 
@@ -72,6 +73,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
             output_notice("no sandbox is mounted; 'easel mount' mounts them");
         cJSON_Delete(entries);
     }
+    if (!error->code)
+        mounts_name_outdated(task);
     return error->code == -ETIMEDOUT ? error->code : 0;
 }
 

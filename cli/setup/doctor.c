@@ -1,5 +1,6 @@
 #include "cli/context.h"
 #include "cli/mount/background.h"
+#include "cli/mount/mounts.h"
 #include "cli/output.h"
 #include "cli/setup/checkup.h"
 #include "client/sandbox/directory.h"
@@ -110,6 +111,7 @@ static int run(struct task *task, struct invocation *call, struct error *error)
         checkup_providers(task, &checkup, client);
     if (result == 0 && call->operands.count > 0)
         check_named(task, &checkup, client, call->operands.items[0]);
+    mounts_name_outdated(task);
     name_logs();
     return checkup.failures > 0 ? STATUS_FAILED : 0;
 }

@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 enum { ADDRESS_VERSION = 1, ADDRESS_LIMIT = 4096 };
+/* It rises when the host learns new calls, so that a client can tell one that needs a restart. */
+enum { HOST_REVISION = 1 };
 
 struct claim {
     char *data_folder;
@@ -113,8 +115,9 @@ static int write_address(const struct claim *claim, struct error *error)
 
 int claim_publish(struct claim *claim, uint16_t port, const char *token, struct error *error)
 {
-    claim->address = mem_format("{\"version\":%d,\"port\":%u,\"token\":\"%s\",\"pid\":%d}\n",
-                                ADDRESS_VERSION, port, token, getpid());
+    claim->address =
+        mem_format("{\"version\":%d,\"revision\":%d,\"port\":%u,\"token\":\"%s\",\"pid\":%d}\n",
+                   ADDRESS_VERSION, HOST_REVISION, port, token, getpid());
     return write_address(claim, error);
 }
 

@@ -12,6 +12,9 @@
 #include "client/providers/local/local_host.h"
 #include "client/providers/local/unpacked.h"
 #include "client/providers/local/uplink.h"
+#include "core/base/text.h"
+
+#include <inttypes.h>
 
 static char *address(const struct provider_settings *settings)
 {
@@ -36,11 +39,32 @@ static int explain_denial(struct provider *provider, const char *token, int stat
                      status);
 }
 
+static struct verdict judge(const struct http_reply *reply, const cJSON *body, bool is_empty)
+{
+    struct verdict verdict = entra_judge(reply, body, is_empty);
+    if ((verdict.kind == ERROR_NO_ROUTE || text_equals(verdict.code, "NotSupported")) &&
+        local_host_outdated())
+        verdict.mend =
+            "an older easel-local is still running: 'easel doctor' says how to restart it";
+    return verdict;
+}
+
+static char *advice(const struct provider *provider)
+{
+    (void)provider;
+    const int64_t pid = local_host_outdated();
+    return pid > 0 ? mem_format("an older easel-local is still running; 'kill %" PRId64
+                                "' restarts it, "
+                                "which ends the programs in local sandboxes and keeps their files",
+                                pid)
+                   : NULL;
+}
+
 static const struct service service = {
     .find_destination = find_destination,
     .finish_url = entra_add_version,
     .is_direct = true,
-    .judge = entra_judge,
+    .judge = judge,
     .explain_denial = explain_denial,
 };
 
@@ -109,5 +133,6 @@ const struct provider_kind local_kind = {
     .secrets = &azure_secrets,
     .images = &unpacked_images,
     .endpoints = &azure_endpoints,
+    .advice = advice,
     .welcome = welcome,
 };

@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-enum { HOST_FILE_VERSION = 1, START_MS = 20000 };
+enum { HOST_FILE_VERSION = 1, HOST_REVISION = 1, START_MS = 20000 };
 
 bool local_host_has_sandboxes(void)
 {
@@ -28,12 +28,21 @@ bool local_host_has_sandboxes(void)
 }
 
 /* Only a live host's file counts: a dead one's port may be another program's by now. */
-static int read_host_file(char **endpoint, char **token, struct error *error)
+static int load_host_file(cJSON **host, struct error *error)
 {
     char *lock = places_path(PLACE_RUNTIME, "local/host.lock");
     char *path = places_path(PLACE_RUNTIME, "local/host.json");
+    const int result =
+        lock_is_held(lock) ? json_load(path, HOST_FILE_VERSION, host, error) : -ENOENT;
+    free(path);
+    free(lock);
+    return result;
+}
+
+static int read_host_file(char **endpoint, char **token, struct error *error)
+{
     cJSON *host = NULL;
-    int result = lock_is_held(lock) ? json_load(path, HOST_FILE_VERSION, &host, error) : -ENOENT;
+    int result = load_host_file(&host, error);
     const int64_t pid = json_integer(host, "pid", 0);
     if (result == 0 && pid > 0 && kill((pid_t)pid, 0) == 0 && json_text(host, "token")) {
         *endpoint = mem_format("http://127.0.0.1:%" PRId64, json_integer(host, "port", 0));
@@ -42,8 +51,6 @@ static int read_host_file(char **endpoint, char **token, struct error *error)
         result = error_set(error, SANDBOX_UNREACHABLE, "easel-local is not running");
     }
     cJSON_Delete(host);
-    free(path);
-    free(lock);
     return result;
 }
 
@@ -67,6 +74,16 @@ int local_host_find(struct task *task, char **endpoint, char **token, struct err
     if (result == SANDBOX_UNREACHABLE && (result = start_host(task, error)) == 0)
         result = read_host_file(endpoint, token, error);
     return result;
+}
+
+int64_t local_host_outdated(void)
+{
+    cJSON *host = NULL;
+    load_host_file(&host, NULL);
+    const int64_t pid =
+        json_integer(host, "revision", 0) < HOST_REVISION ? json_integer(host, "pid", 0) : 0;
+    cJSON_Delete(host);
+    return pid;
 }
 
 char *local_host_notice(const char *id)

@@ -1,5 +1,6 @@
 """Keys, images and forks on the local host, as a user has them."""
 import base64
+import json
 from pathlib import Path
 
 from support import oci
@@ -99,6 +100,22 @@ def test_sandboxes_of_the_first_release_open_unchanged(world):
     assert world.easel("exec", "closed", "--", "sh", "-c", "cat file; grep -c : /proc/net/dev"
                        ).stdout == "kept\n1\n"
     assert records == {path: path.read_bytes() for path in records}
+
+
+def test_a_host_from_before_an_upgrade_is_named_where_it_refuses(world):
+    world.easel("new", "box", "--egress", "deny")
+
+    def said():
+        return (world.easel("new", "large", "--cpu", "2", status=1).stderr,
+                world.easel("doctor", status=None).stdout)
+
+    assert not any("older easel-local" in text for text in said())
+    path = world.runtime / "easel/local/host.json"
+    address = json.loads(path.read_text())
+    del address["revision"]
+    path.write_text(json.dumps(address))
+    refusal, checkup = said()
+    assert "older easel-local" in refusal and f"kill {address['pid']}" in checkup
 
 
 def test_sandboxes_that_a_first_provider_section_hides_are_pointed_out(world):

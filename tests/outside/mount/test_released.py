@@ -1,4 +1,9 @@
 """What release 0.1.0 stored opens whole."""
+import fcntl
+import json
+import socketserver
+import threading
+
 from outside.mount import released
 from support.mounted import snapshot
 
@@ -46,3 +51,27 @@ def test_its_journal_is_salvaged_if_the_sandbox_is_gone(live):
     found = live.conflicts()
     assert [found.get(path) for path in ("d/a", "d/b", "will clash", "replaced")] == [
         [b"two\n"], [b"one\n"], [b"mine\n"], [b"newer\n"]]
+
+
+class ReleasedMount(socketserver.BaseRequestHandler):
+    def handle(self):
+        self.request.recv(4096)
+        entries = [{"mount": "/old", "sandbox": name, "pending": 0} for name in ("box", "other")]
+        self.request.sendall(json.dumps({"mount": "/old", "sandboxes": entries}).encode() + b"\0")
+
+
+def test_a_mount_of_its_that_still_runs_is_pointed_out(live, world):
+    def warnings():
+        return [world.easel(*command, status=None).stderr.count("mounted by an older easel")
+                for command in (["status"], ["doctor"], ["undo", "box"])]
+
+    live.mount()
+    assert warnings() == [0, 0, 0]
+    address = world.runtime / "easel/mounts/old"
+    with (open(f"{address}.lock", "w") as lock,
+          socketserver.UnixStreamServer(f"{address}.socket", ReleasedMount) as server):
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        counts = warnings()
+        server.shutdown()
+    assert counts == [1, 1, 1]

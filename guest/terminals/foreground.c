@@ -6,7 +6,13 @@
 
 #include <unistd.h>
 
-enum { AFTER_OUTPUT_MS = 300, SILENT_JOB_MS = 500, EAGER_LOOKS = 8, NAME_FILE_MAX = 256 };
+enum {
+    AFTER_START_MS = 500,
+    AFTER_OUTPUT_MS = 300,
+    SILENT_JOB_MS = 500,
+    EAGER_LOOKS = 8,
+    NAME_FILE_MAX = 256,
+};
 
 static bool has_spoken(const struct console *console)
 {
@@ -31,6 +37,15 @@ static bool follow(struct foreground *foreground, const struct program *program,
     if (lapses)
         console_lapse(console);
     return lapses;
+}
+
+/* Spawning returns before the kernel has renamed the child, which may never print anything. */
+void foreground_start(struct foreground *foreground, const struct program *program,
+                      struct console *console)
+{
+    *foreground = (struct foreground){.group = program->pid};
+    foreground_look(foreground, program, console);
+    foreground->due = clock_ms() + AFTER_START_MS;
 }
 
 bool foreground_output(struct foreground *foreground, const struct program *program,

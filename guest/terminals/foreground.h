@@ -11,6 +11,8 @@ struct foreground {
     int eager;    /* how many more pieces of output are each followed by a look */
 };
 
+void foreground_start(struct foreground *foreground, const struct program *program,
+                      struct console *console);
 /* console_output, for whichever job wrote it. */
 bool foreground_output(struct foreground *foreground, const struct program *program,
                        struct console *console, const struct buf *output);

@@ -291,10 +291,9 @@ int hosted_create(struct daemon *daemon, const struct term_open *open, const cha
         .columns = screen->columns,
         .rows = screen->rows,
         .drained_by = CLOCK_NEVER,
-        .foreground.group = program.pid,
         .turns = {.root = mem_string(directory), .not_before = started},
     };
-    foreground_look(&(*hosted)->foreground, &program, console);
+    foreground_start(&(*hosted)->foreground, &program, console);
     list_append(&daemon->terminals, &(*hosted)->link);
     task_group_spawn(daemon->tasks, supervise, *hosted);
     work_note(daemon->work);

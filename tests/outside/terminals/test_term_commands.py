@@ -110,6 +110,12 @@ def test_enter_waits_until_a_slow_program_has_shown_the_paste(box):
     assert (box.read("early"), box.read("second")) == (b"", b"\r")
 
 
+def test_a_silent_program_is_listed_by_its_own_name(world, box):
+    for _ in range(6):
+        world.easel("term", "new", "box", "--", "sleep", "1000")
+    wait_for(lambda: {each["program"] for each in world.easel_json("term", "ls")} == {"sleep"})
+
+
 def test_queries_are_answered_with_nobody_attached(box):
     box.start(r"stty raw -echo; printf '\033]52;c;?\a\033[?2026$p\033[6n'; exec cat >got")
     box.expect(b"\033[?2026;2$y\033[1;1R")

@@ -22,6 +22,16 @@ XDG_FOLDERS = {
 }
 
 
+def _is_hosts_bubblewrap(pid):
+    """The local host ends it. Ended alone as it starts, it leaves a child that waits for ever."""
+    try:
+        name, rest = Path(f"/proc/{pid}/stat").read_text().split("(", 1)[1].rsplit(")", 1)
+        parent = Path(f"/proc/{rest.split()[1]}/comm").read_text()
+    except OSError:
+        return False
+    return (name, parent) == ("bwrap", "easel-local\n")
+
+
 class World:
     # Folders under `top`.
     home: Path
@@ -129,6 +139,8 @@ class World:
         def are_gone():
             living = {*self.processes()}
             for pid in sorted(living - told):
+                if number == signal.SIGTERM and _is_hosts_bubblewrap(pid):
+                    continue
                 with contextlib.suppress(ProcessLookupError):
                     # The other way round, it could undo the stop of LeakSanitizer's exit check.
                     os.kill(pid, signal.SIGCONT)

@@ -58,15 +58,18 @@ void authors_end_turn(struct authors *authors, uint64_t number, int64_t ended)
     }
 }
 
-static bool covers(const struct claim *claim, const char *path)
+static bool covers(const struct claim *claim, const struct finding *finding)
 {
-    return path_below(path, claim->path) || (claim->is_deep && path_below(claim->path, path));
+    if (claim->kind == IPC_CLAIM_REMOVAL && finding->after.type != CAPTURE_ABSENT)
+        return false;
+    return path_below(finding->path, claim->path) ||
+           (claim->kind == IPC_CLAIM_DEEP && path_below(claim->path, finding->path));
 }
 
-static bool is_claimed(const struct authors *authors, const char *path)
+static bool is_claimed(const struct authors *authors, const struct finding *finding)
 {
     LIST_EACH (claim, &authors->claims, struct claim, link) {
-        if (covers(claim, path))
+        if (covers(claim, finding))
             return true;
     }
     return false;
@@ -78,7 +81,7 @@ void authors_claim(struct authors *authors, struct claim *claim, bool is_late)
     if (!is_late)
         return;
     LIST_EACH (held, &authors->findings, struct held, link)
-        held->is_yours |= covers(claim, held->finding.path);
+        held->is_yours |= covers(claim, &held->finding);
 }
 
 static bool have_same_edits(const struct recorded *one, const struct recorded *other)
@@ -194,7 +197,7 @@ void authors_take(struct authors *authors, const struct finding *finding)
         return;
     }
     struct held *held = MEM_NEW(struct held);
-    *held = (struct held){.finding = *finding, .is_yours = is_claimed(authors, finding->path)};
+    *held = (struct held){.finding = *finding, .is_yours = is_claimed(authors, finding)};
     held->finding.path = mem_string(finding->path);
     blobs_hold(authors->ledger->blobs, &finding->before, BLOB_IN_STEP);
     blobs_hold(authors->ledger->blobs, &finding->after, BLOB_IN_STEP);

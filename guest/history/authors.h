@@ -5,6 +5,7 @@
 #pragma once
 
 #include "guest/history/ledger.h"
+#include "guest/history_ipc/ipc.h"
 
 enum { AUTHORS_QUIET_MS = 3000 };
 
@@ -22,7 +23,7 @@ struct finding {
 struct claim {
     struct list_link link;
     char *path;
-    bool is_deep;
+    enum ipc_claim kind;
 };
 
 struct authors {

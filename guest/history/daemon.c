@@ -43,7 +43,8 @@ static void scan_claimed(const struct visitor *visitor)
     if (visitor->claim_count == 0 || !recorder_listen(visitor->recorder))
         return;
     for (size_t i = 0; i < visitor->claim_count; i++)
-        scan_path(&visitor->recorder->scan, visitor->claims[i].path, visitor->claims[i].is_deep);
+        scan_path(&visitor->recorder->scan, visitor->claims[i].path,
+                  visitor->claims[i].kind == IPC_CLAIM_DEEP);
 }
 
 static void release(struct visitor *visitor)
@@ -61,12 +62,11 @@ static void claim(struct visitor *visitor, struct unpack *in)
 {
     release(visitor);
     const int64_t deadline = unpack_signed(in);
-    const bool is_deep = unpack_number(in);
+    const enum ipc_claim kind = (enum ipc_claim)unpack_at_most(in, IPC_CLAIM_REMOVAL);
     while (in->left > 0 && !in->failed && visitor->claim_count < IPC_CLAIM_PATHS) {
         char *path = message_unpack_path(in);
         if (*path)
-            visitor->claims[visitor->claim_count++] =
-                (struct claim){.path = path, .is_deep = is_deep};
+            visitor->claims[visitor->claim_count++] = (struct claim){.path = path, .kind = kind};
         else
             free(path);
     }

@@ -62,7 +62,9 @@ void attribution_claim(struct task *task, struct attribution *attribution,
     struct buf *note = &attribution->ipc.draft;
     pack_number(note, IPC_CLAIM);
     pack_signed(note, deadline);
-    pack_number(note, kind == FILE_RENAME);
+    pack_number(note, is_removal(operation) ? IPC_CLAIM_REMOVAL
+                      : kind == FILE_RENAME ? IPC_CLAIM_DEEP
+                                            : IPC_CLAIM_CHANGE);
     pack_text(note, operation->path);
     if (kind == FILE_RENAME)
         pack_text(note, operation->other);

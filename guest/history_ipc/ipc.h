@@ -9,9 +9,15 @@
 
 enum { IPC_CLAIM_PATHS = 128 }; /* at most, in one claim */
 
+enum ipc_claim {
+    IPC_CLAIM_CHANGE,
+    IPC_CLAIM_DEEP,    /* with all that lies below the paths */
+    IPC_CLAIM_REMOVAL, /* so what another puts there meanwhile is not the user's */
+};
+
 /* What a message begins with. Each of the first three is answered by an empty one. */
 enum ipc_message {
-    IPC_CLAIM,   /* {deadline, is deep, path...}: the user is about to change them */
+    IPC_CLAIM,   /* {deadline, enum ipc_claim, path...}: the user is about to change them */
     IPC_RELEASE, /* and has done so */
     IPC_SPACE,   /* {bytes} that are wanted on the disk */
     IPC_TURN,    /* {terminal, when it began}. It ends with the connection */

@@ -209,6 +209,23 @@ static void so_may_word_of_a_save(void **state)
     assert_int_equal(steps_find(&scene->ledger.steps, 1)->about.author, AUTHOR_YOU);
 }
 
+static void what_appears_during_a_run_of_removals_is_not_yours(void **state)
+{
+    struct scene *scene = *state;
+    struct authors authors = {.ledger = &scene->ledger};
+    struct claim claims[] = {{.path = "gone", .kind = IPC_CLAIM_REMOVAL},
+                             {.path = "made", .kind = IPC_CLAIM_REMOVAL}};
+    for (size_t i = 0; i < COUNT_OF(claims); i++)
+        authors_claim(&authors, &claims[i], false);
+    const struct capture content = store(scene, "x");
+    authors_take(&authors, &(struct finding){.path = "gone", .before = content, .is_change = true});
+    authors_take(&authors, &(struct finding){.path = "made", .after = content, .is_change = true});
+    authors_free(&authors);
+    assert_int_equal(scene->ledger.steps.all.count, 2);
+    assert_int_equal(steps_find(&scene->ledger.steps, 1)->about.author, AUTHOR_YOU);
+    assert_int_equal(steps_find(&scene->ledger.steps, 2)->about.author, AUTHOR_SANDBOX);
+}
+
 #define IN_SCENE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -221,6 +238,7 @@ int main(void)
         IN_SCENE(a_restore_stops_at_a_changed_file_and_can_go_back_or_on),
         IN_SCENE(word_of_a_turn_may_come_after_its_first_change),
         IN_SCENE(so_may_word_of_a_save),
+        IN_SCENE(what_appears_during_a_run_of_removals_is_not_yours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

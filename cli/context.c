@@ -46,3 +46,13 @@ int context_sandbox(struct task *task, struct invocation *call, const char *name
 {
     return context_sandbox_for(task, call, CONTEXT_MANAGING, name, sandbox, error);
 }
+
+int context_recall_sandbox(struct task *task, struct invocation *call, const char *name,
+                           struct sandbox **sandbox, struct error *error)
+{
+    struct client *client = NULL;
+    const int result = context_client(task, call, &client, error);
+    if (result < 0 || directory_recall(client, name, sandbox, NULL) == 0)
+        return result;
+    return context_sandbox(task, call, name, sandbox, error);
+}

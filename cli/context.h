@@ -10,6 +10,9 @@ int context_client(struct task *task, struct invocation *call, struct client **c
 /* Finds the sandbox that the user named. */
 int context_sandbox(struct task *task, struct invocation *call, const char *name,
                     struct sandbox **sandbox, struct error *error);
+/* The same by the last listing if that has it, so that it works offline. */
+int context_recall_sandbox(struct task *task, struct invocation *call, const char *name,
+                           struct sandbox **sandbox, struct error *error);
 
 enum context_purpose {
     CONTEXT_MANAGING, /* the provider is asked */

@@ -138,7 +138,8 @@ static int run(struct task *task, struct invocation *call, struct error *error)
     if (typed && !*typed)
         return invocation_misuse(call, error, "the path is empty");
     struct pinning pinning = {0};
-    int result = context_sandbox(task, call, invocation_operand(call, 0), &pinning.sandbox, error);
+    int result = (invocation_has(call, "undo") ? context_recall_sandbox : context_sandbox)(
+        task, call, invocation_operand(call, 0), &pinning.sandbox, error);
     if (result == 0) {
         pinning.shown_at = mounts_locate(task, pinning.sandbox);
         result = resolve(&pinning, typed ? typed : ".", error);

@@ -3,7 +3,6 @@
 #include "cli/context.h"
 #include "cli/output.h"
 #include "cli/run/forwarders.h"
-#include "client/sandbox/directory.h"
 #include "client/terminals/roster.h"
 #include "core/base/units.h"
 #include "core/task/interrupt.h"
@@ -97,13 +96,9 @@ static int stop(struct task *task, struct invocation *call, struct error *error)
     if (call->operands.count > 1 || invocation_has(call, "background"))
         return invocation_misuse(call, error, "--stop ends all of a sandbox's: give only its name");
     const char *name = invocation_operand(call, 0);
-    struct client *client = NULL;
     struct sandbox *sandbox = NULL;
     size_t count = 0;
-    int result = context_client(task, call, &client, error);
-    /* By the last listing, so that it works offline. */
-    if (result == 0 && directory_recall(client, name, &sandbox, NULL) < 0)
-        result = context_sandbox(task, call, name, &sandbox, error);
+    int result = context_recall_sandbox(task, call, name, &sandbox, error);
     if (result == 0)
         result = forwarders_stop(task, sandbox, &count, error);
     if (result == 0 && count == 0)

@@ -24,6 +24,8 @@ static void remark_on(const struct settings *settings)
         output_notice("%s", settings->remark);
     if (settings->hidden)
         output_notice("%s", settings->hidden);
+    if (settings->mount_fault.code)
+        output_notice("%s", settings->mount_fault.text);
     if (mux_check_settings(settings, &fault) < 0)
         output_notice("%s", fault.text);
 }

@@ -148,6 +148,8 @@ static int serve(struct task *task, struct invocation *call, const char *point,
     int result = context_client(task, call, &launch.client, error);
     if (result < 0)
         return result;
+    if (client_settings(launch.client)->mount_fault.code)
+        return error_from(error, &client_settings(launch.client)->mount_fault);
     if (background) {
         client_on_notice(launch.client, background_notice, background);
         client_on_log(launch.client, invocation_has(call, "verbose") ? background_notice : NULL,

@@ -88,6 +88,8 @@ static void check_settings(struct task *task, struct checkup *checkup, const str
 {
     const struct settings *settings = client ? client_settings(client) : NULL;
     int result = settings ? mux_check_settings(settings, error) : error->code;
+    if (settings && settings->mount_fault.code)
+        result = error_from(error, &settings->mount_fault);
     if (settings && settings->remark)
         result = error_set(error, EINVAL, "%s", settings->remark);
     char *path = places_path(PLACE_CONFIG, "config");

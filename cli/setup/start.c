@@ -54,6 +54,8 @@ int start_run(struct task *task, struct invocation *call, struct error *error)
     int result = context_client(task, call, &client, error);
     if (result == 0)
         result = mux_check_settings(client_settings(client), error);
+    if (result == 0 && client_settings(client)->mount_fault.code)
+        result = error_from(error, &client_settings(client)->mount_fault);
     if (result == 0)
         result = mux_check_terminal(error);
     if (result == 0)

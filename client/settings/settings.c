@@ -135,14 +135,20 @@ static int on_section(void *context, char *title, uint32_t line, struct error *e
         "there is no section [%s]: use [provider NAME], [new], [mount], [mux] or [status]", title);
 }
 
+static void keep_first_fault(const struct settings *settings, uint32_t line, struct error *fault,
+                             struct error *kept)
+{
+    if (kept->code)
+        return;
+    settings_blame(settings, line, fault->code, fault);
+    *kept = *fault;
+}
+
 static void add_rule(struct settings *settings, const char *key, const char *value, uint32_t line)
 {
     struct error fault;
-    const int result = rules_parse(&settings->rules, key, value, &fault);
-    if (result < 0 && !settings->rules_fault.code) {
-        settings_blame(settings, line, result, &fault);
-        settings->rules_fault = fault;
-    }
+    if (rules_parse(&settings->rules, key, value, &fault) < 0)
+        keep_first_fault(settings, line, &fault, &settings->rules_fault);
 }
 
 static int set_mount_key(struct settings *settings, const char *key, const char *value,
@@ -182,7 +188,10 @@ static int on_entry(void *context, const char *key, const char *value, uint32_t 
         add_entry(&reader->settings->defaults, &reader->settings->defaults_count, entry);
     else
         add_entry(&reader->entries, &reader->entry_count, entry);
-    return reader->place == IN_MOUNT ? set_mount_key(reader->settings, key, value, error) : 0;
+    struct error fault;
+    if (reader->place == IN_MOUNT && set_mount_key(reader->settings, key, value, &fault) < 0)
+        keep_first_fault(reader->settings, line, &fault, &reader->settings->mount_fault);
+    return 0;
 }
 
 /* A fault in another program's settings must not keep the user from the other providers. */

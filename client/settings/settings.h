@@ -51,6 +51,7 @@ struct settings {
     struct settings_entry *defaults; /* the [new] section, in order */
     size_t defaults_count;
     int64_t cache_bytes;      /* from the [mount] section */
+    struct error mount_fault; /* its first wrong line, which stops only a mount */
     struct rules rules;       /* the [status] section */
     struct error rules_fault; /* its first wrong line, which stops only what needs the rules */
 };

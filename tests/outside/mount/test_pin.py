@@ -75,11 +75,11 @@ def test_a_pinned_tree_outlasts_eviction_and_a_remount_until_that_is_undone(box,
     del contents["rest"]
     assert all(same(box.here / path, content) for path, content in contents.items())
 
-    box.service.online()
-    wait_for(lambda: box.status()["link"] in ("up", "endpoints"))
     assert "a part of /src" in world.easel("pin", "box", "src/deep", "--undo", status=1).stderr
     world.easel("pin", "box", "--undo")
     assert box.status()["pinned"] == []
+    box.service.online()
+    wait_for(lambda: box.status()["link"] in ("up", "endpoints"))
     for path in cached(box):
         os.utime(path, (1, 1))
     fill(box, {"more": 7 * MIB})
@@ -150,3 +150,4 @@ def test_a_wrong_size_is_named(world, line, said):
     world.write_settings(f"[mount]\n{line}\n")
     error = world.easel("mount", status=None).stderr
     assert said in error and "line 2" in error
+    assert said in world.easel("ls").stderr

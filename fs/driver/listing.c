@@ -90,6 +90,14 @@ static int need_fresh(struct node *node, const struct demand *demand, enum listi
     return insists || clock_ms() - freshness->asked_ms < TIMEOUT_MS ? DEMAND_WAIT : 0;
 }
 
+/* Its old listing would pass for the whole of it, with no outage to explain that. */
+static bool has_outgrown_limit(const struct node *node)
+{
+    const struct freshness *freshness = freshness_of(node);
+    return freshness->failure == EOVERFLOW && freshness->failed > freshness->answered &&
+           !freshness_is_watched(node);
+}
+
 int listing_need(struct node *directory, const struct demand *demand, enum listing_purpose purpose)
 {
     struct volume *volume = volume_of(directory);
@@ -102,7 +110,10 @@ int listing_need(struct node *directory, const struct demand *demand, enum listi
             list_ahead_note_readdir(directory, demand);
             prefetch_note_readdir(directory, demand);
         }
-        return need_fresh(directory, demand, purpose);
+        const int result = need_fresh(directory, demand, purpose);
+        return result == 0 && purpose == LISTING_TO_READ && has_outgrown_limit(directory)
+                   ? -EOVERFLOW
+                   : result;
     }
     if (freshness_of(directory)->failed > demand->since)
         return -freshness_of(directory)->failure;

@@ -111,6 +111,18 @@ def test_a_service_that_lies_about_one_sandbox_harms_nothing_else(plain, world):
     assert list(world.top.glob("*/escaped")) == []
 
 
+def test_a_directory_that_outgrows_the_limit_does_not_show_its_old_names(plain):
+    plain.put({"d/f": "old"})
+    assert plain.mount().sh("ls d") == "f\n"
+    plain.service.inject("listdir", faults.endless(), times=None,
+                         when=lambda request: request.query["path"] == "/workspace/d")
+    plain.sync()
+    wait_for(lambda: "too many names" in plain.sh("ls d || :") + plain.log())
+    fails_with(errno.EIO, os.listdir, plain.here / "d")
+    plain.service.heal()
+    assert plain.sh("ls d") == "f\n"
+
+
 def test_status_names_the_guard_that_a_program_ran_into(live, world):
     live.service.configure(trust="no")
     live.mount()

@@ -6,6 +6,7 @@ Every write is a chunk that occurs nowhere else. At the end each chunk must be i
 import collections
 import contextlib
 import ctypes
+import fcntl
 import mmap
 import os
 import random
@@ -62,6 +63,12 @@ def chunks_in(content, where):
         found.add(int(header[1]))
         at += int(header[2])
     return found
+
+
+def write_at_end(file, chunk):
+    """Wherever that is by now: a write at an offset would tear an append that has just arrived."""
+    fcntl.fcntl(file, fcntl.F_SETFL, os.O_APPEND)
+    file.write(chunk)
 
 
 def rename_with(flag, old, new):
@@ -279,7 +286,7 @@ class Run:
             if size or not 16 <= len(old) <= 4096:
                 self.cut_short.append(old[:-1])
                 file.truncate(0)
-                os.pwrite(file.fileno(), self._chunk(size or 100), 0)
+                write_at_end(file, self._chunk(size or 100))
             else:
                 os.pwrite(file.fileno(), self._chunk(len(old)), 0)
                 if not self.rig.guest:
@@ -288,7 +295,7 @@ class Run:
 
     def far_append(self, path, size):
         def write(file, old, _):
-            file.write(self._chunk(size))
+            write_at_end(file, self._chunk(size))
             self._note(old + self._chunk(size), path)
         self._far_write(path, write)
 

@@ -155,6 +155,8 @@ def test_a_reconnect_wakes_nothing_even_with_auto_resume(world, e2b):
     e2b.create("box", autoPause=True, autoResume={"enabled": True})
     world.easel("mount")
     assert list((world.home / "easel/box").iterdir()) == []
+    # Until then input goes in calls, and one that crosses the pause would undo it.
+    wait_for(lambda: e2b.count("feed") == 2, "the trial of streamed input, and the stream")
     e2b.pause("box")
     wait_for(lambda: world.easel_json("status")[0]["link"] == "asleep")
     assert e2b.box("box").state == "paused"

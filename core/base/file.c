@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -147,4 +148,18 @@ int file_make_open_directories(const char *path)
     }
     free(partial);
     return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+void file_remove_abandoned(const char *folder)
+{
+    struct strings names = {0};
+    file_list(folder, &names, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        const pid_t owner = (pid_t)strtol(names.items[i], NULL, 10);
+        char *path = path_join(folder, names.items[i]);
+        if (owner > 0 && kill(owner, 0) < 0 && errno == ESRCH)
+            file_remove_tree(path, NULL);
+        free(path);
+    }
+    strings_free(&names);
 }

@@ -1,13 +1,11 @@
-/* Removing trees. One directory is open at a time, so depth costs no stack and no descriptors. */
+/* file_remove_tree. One directory is open at a time, so depth costs no stack and no descriptors. */
 #include "core/base/file.h"
 
-#include "core/base/path.h"
 #include "core/base/strings.h"
 #include "core/base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -133,18 +131,4 @@ int file_remove_tree(const char *path, struct error *error)
         result = remove_entry(AT_FDCWD, path);
     errno = -result;
     return result < 0 ? error_errno(error, "cannot remove %s", path) : 0;
-}
-
-void file_remove_abandoned(const char *folder)
-{
-    struct strings names = {0};
-    file_list(folder, &names, NULL);
-    for (size_t i = 0; i < names.count; i++) {
-        const pid_t owner = (pid_t)strtol(names.items[i], NULL, 10);
-        char *path = path_join(folder, names.items[i]);
-        if (owner > 0 && kill(owner, 0) < 0 && errno == ESRCH)
-            file_remove_tree(path, NULL);
-        free(path);
-    }
-    strings_free(&names);
 }

@@ -152,7 +152,8 @@ static void read_screen(struct detector *detector)
         question_find(buf_text(&text), &detector->question);
     /* A prompt that is not put as a question is named by the words that gave it away. */
     if (detector->question.length == 0 && detector->screen_rule) {
-        const char *words = rule->pattern + strspn(rule->pattern, "^*");
+        const char *pattern = detector->screen_rule->pattern;
+        const char *words = pattern + strspn(pattern, "^*");
         vt_append_shown(&detector->question, words, strcspn(words, "*"), RULES_PATTERN_MAX);
     }
     buf_free(&text);

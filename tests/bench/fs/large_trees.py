@@ -53,14 +53,12 @@ def easel_with(repository: Path) -> Iterator[Easel]:
             shutil.move(easel.there / "linux", repository)
 
 
-def cold(easel: Easel, *argv: str | Path, lines: int, first: str = ":") -> Cost:
-    """The shell line `first` is not counted."""
+def cold(easel: Easel, *argv: str | Path, lines: int) -> Cost:
     def once() -> Cost:
         def work() -> None:
             assert easel.world.run(*argv, timeout=600).stdout.count("\n") == lines
         easel.make_cold()
         easel.mount()
-        easel.world.run("sh", "-c", first)
         before = easel.link.counts()["down"]
         return Cost(seconds(work), easel.link.counts()["down"] - before, easel.peak_megabytes())
     return min((once() for _ in range(3)), key=lambda cost: cost.seconds)
@@ -77,8 +75,8 @@ def kernel() -> Iterator[Verdict]:
         whole = status(easel)
         count = easel.world.run("find", easel.there, "-name", "*.c").stdout.count("\n")
         found = cold(easel, "find", easel.here, "-name", "*.c", lines=count)
-        listings = cold(easel, "git", "-C", easel.here / "linux", "status", "-s", lines=0,
-                        first=f"cd {easel.here}/linux/.git; cat index objects/pack/*.idx | wc -c")
+        indexes = cold(easel, "sh", "-c", 'cd "$0"; cat index objects/pack/*.idx | wc -c',
+                       easel.here / "linux/.git", lines=1)
     yield Verdict("cold git status in Linux's source", f"{whole}; a tenth: {tenth}",
                   f"{MOST_GROWTH} times a tenth",
                   max(whole.seconds / tenth.seconds, whole.bytes_down / tenth.bytes_down,
@@ -86,7 +84,7 @@ def kernel() -> Iterator[Verdict]:
     yield Verdict("cold find there", str(found), f"{MOST_FIND_BYTES / 1e6:.0f} MB down",
                   found.bytes_down <= MOST_FIND_BYTES)
     # The .gitignore files, git's small files and what is fetched in case are in this too.
-    share = listings.bytes_down / found.bytes_down
+    share = (whole.bytes_down - indexes.bytes_down) / found.bytes_down
     yield Verdict("what git status fetches besides git's indexes", f"{share:.2f} of find's",
                   "no listing twice: 1.5", share <= 1.5)
 

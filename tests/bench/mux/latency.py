@@ -130,6 +130,7 @@ def reattach() -> Iterator[Figure]:
         peer.world.write_settings(peer.host.section("work", port=clock.port))
         waits = []
         for _ in range(7):
+            peer.world.hang_up()  # Or it would find the last connection, and not dial.
             with contextlib.closing(peer.attach()) as tty:
                 tty.await_text("struct")
                 waits.append((time.monotonic() - clock.dialled) * 1000)

@@ -20,13 +20,14 @@ from ..mux.peers import PROMPT, SHELL, Tty
 
 ROUND_TRIP_MS = 40
 TARGET = 1.5
+UNPREDICTED = "[mux]\npredict = off\n"
 LETTERS = "αβγδεζηθικλμνξοπρστυφχψω"  # They are in no escape sequence.
 
 
 def start_local(world: World, link: Shaper, stack: contextlib.ExitStack) -> Path:
     host = LocalHost([world.build / "easel-local"], world.env)
     host.create("box")
-    world.write_settings(host.section("work", link.tcp(host.port)))
+    world.write_settings(host.section("work", link.tcp(host.port)) + UNPREDICTED)
     return host.path("box")
 
 
@@ -36,7 +37,7 @@ def start_e2b(world: World, link: Shaper, stack: contextlib.ExitStack,
     server.behave(holds_bodies_back=holds_bodies_back)
     world.write_settings(server.section(
         endpoint=f"http://127.0.0.1:{link.tcp(server.port)}",
-        sandbox_endpoint=f"http://127.0.0.1:{link.tcp(server.envd_port)}"))
+        sandbox_endpoint=f"http://127.0.0.1:{link.tcp(server.envd_port)}") + UNPREDICTED)
     world.easel("new", "box")
     return Path(server.box("box").path())
 
@@ -45,7 +46,7 @@ def cold_greps(world: World) -> Iterator[float]:
     """With mounting, and with the guest installed."""
     def grep() -> None:
         world.easel("mount")
-        world.run("grep", "-r", "absent", world.home / "easel/box", status=1)
+        world.run("grep", "-r", "no such text", world.home / "easel/box", status=1)
 
     while True:
         shutil.rmtree(world.cache)

@@ -83,7 +83,8 @@ def anthropic_events(request):
     if turn.action:
         name, arguments = (
             tool_call(turn.action, ["Bash", "Read", "Edit"]) if "Bash" in tools else
-            tool_call(turn.action, ["bash", "read", "edit"], ["filePath", "oldString", "newString"]))
+            tool_call(turn.action, ["bash", "read", "edit"],
+                      ["filePath", "oldString", "newString"]))
         yield from block(1, {"type": "tool_use", "id": fresh("toolu"), "name": name, "input": {}},
                          {"type": "input_json_delta", "partial_json": json.dumps(arguments)})
     yield {"type": "message_delta", "usage": {"output_tokens": 1},

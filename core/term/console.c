@@ -3,6 +3,7 @@
 
 enum {
     REPLIES_UNREAD_MAX = 1024 * 1024,
+    FOCUS_RETRY_MS = 250, /* while the program has that much to read */
     SIZER_SILENCE_MS = 2000,
     VIEWER_SILENCE_MS = 900, /* under DETECTOR_SEEN_MS, so that a closed laptop sees nothing */
     VIEWER_GONE_MS = 5000,
@@ -145,8 +146,10 @@ static int64_t settle_focus(struct console *console, int64_t now)
     const int64_t until = looked_at_until(console, VIEWER_GONE_MS);
     const struct vt_input focus = {.kind = VT_INPUT_FOCUS, .focused = now < until};
     const bool asks = modes->flags & VT_MODE_FOCUS && console->status.activity != TERM_EXITED;
-    if (asks && focus.focused == console->told_unfocused &&
-        console->unread.length < REPLIES_UNREAD_MAX)
+    const bool is_news = asks && focus.focused == console->told_unfocused;
+    if (is_news && console->unread.length >= REPLIES_UNREAD_MAX)
+        return now + FOCUS_RETRY_MS;
+    if (is_news)
         vt_input_encode(&focus, modes, &console->unread);
     console->told_unfocused = asks && !focus.focused;
     return asks && focus.focused ? until : CLOCK_NEVER;

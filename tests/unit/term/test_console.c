@@ -301,6 +301,31 @@ static void activity_follows_output_alerts_and_input(void **state)
     console_free(console);
 }
 
+static void a_change_of_focus_waits_behind_a_long_paste(void **state)
+{
+    enum { PASTE = 2 << 20 };
+    struct console *console = start();
+    struct client client;
+    struct buf bytes = {0};
+    attach(&client, console, request(1, 0, 0));
+    give(&client, 1, (struct vt_input){.kind = VT_INPUT_FOCUS, .focused = true});
+    print(console, "\033[?1004h", START);
+    catch_up(&client, console, START);
+    char *paste = memset(mem_alloc(PASTE, 1), 'x', PASTE);
+    give(&client, 2, (struct vt_input){.kind = VT_INPUT_PASTE, .text = paste, .size = PASTE});
+    give(&client, 3, (struct vt_input){.kind = VT_INPUT_FOCUS});
+    const int64_t due = console_settle(console, START);
+    assert_true(due != CLOCK_NEVER);
+    assert_int_equal(console_take_write(console, &bytes, SIZE_MAX), CONSOLE_BYTES);
+    assert_int_equal(bytes.length, PASTE);
+    console_settle(console, due);
+    expect_write(console, CONSOLE_BYTES, "\033[O");
+    free(paste);
+    buf_free(&bytes);
+    detach(&client);
+    console_free(console);
+}
+
 static void size_follows_the_last_typist_that_still_answers(void **state)
 {
     struct console *console = start();
@@ -354,6 +379,7 @@ int main(void)
         cmocka_unit_test(synchronized_output_shows_whole_updates_only),
         cmocka_unit_test(repeated_input_is_taken_once),
         cmocka_unit_test(activity_follows_output_alerts_and_input),
+        cmocka_unit_test(a_change_of_focus_waits_behind_a_long_paste),
         cmocka_unit_test(size_follows_the_last_typist_that_still_answers),
         cmocka_unit_test(a_mirror_takes_no_control_text),
     };

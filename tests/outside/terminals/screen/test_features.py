@@ -95,17 +95,31 @@ def test_shift_enter_reaches_only_a_program_that_asked(box, attach, modes, expec
     box.expect(expected)
 
 
-def test_pastes_arrive_untouched_and_focus_is_reported(box, attach):
-    box.record(r"\033[?2004;1004h")
+def test_pastes_arrive_untouched(box, attach):
+    box.record(r"\033[?2004h")
     user = attach("box:t")
     user.wait_for("ready")
     pieces = [b"line\n", b"\r\n", b"\t", b"\x02d", b"\033[A", "é".encode(), b"\xff", b"x" * 50]
     paste = b"\033[200~" + b"".join(random.Random(1).choices(pieces, k=130000)) + b"\033[201~"
     unmarked = b"typed very quickly\r" * 20000
     assert len(paste) > 1000000
-    user.type(paste + unmarked + b"\033[O\033[I")
-    user.press("c", "l")
-    box.expect(b"\033[O\033[I" + paste + unmarked + b"\033[O\033[I" * 2)
+    user.type(paste + unmarked)
+    box.expect(paste + unmarked)
+
+
+def test_focus_is_reported(box, attach):
+    box.record(r"\033[?1004h")
+    user = attach("box:t")
+    lost, gained = b"\033[O", b"\033[I"
+    box.expect(lost + gained)
+    user.type(lost)
+    box.expect(lost + gained + lost)
+    user.type(gained)
+    box.expect((lost + gained) * 2)
+    user.press("c")
+    box.expect((lost + gained) * 2 + lost)
+    user.press("l")
+    box.expect((lost + gained) * 3)
 
 
 def test_emoji_do_not_shift_a_border(world, box):

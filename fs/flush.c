@@ -1,5 +1,6 @@
 #include "fs/flush.h"
 
+#include "fs/driver/grace.h"
 #include "fs/driver/lifecycle.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/writer.h"
@@ -129,5 +130,6 @@ void flush_await_catching_up(struct task *task, const struct top *top)
                condition_wait(task, &volume->progress, deadline) == 0)
             continue;
         volume->audits_awaited--;
+        grace_end_all(volume);
     }
 }

@@ -136,7 +136,7 @@ struct files_content {
     int refusal;
     /*
      * The guest takes this from the open file, and reads again (a few times) if the stamp differs
-     * afterwards; entry.size is always `size`. From the endpoints it is FILE_ABSENT.
+     * afterwards; entry.size is `size`, except with EFBIG. From the endpoints it is FILE_ABSENT.
      */
     struct file_entry entry;
     const void *data;

@@ -1,6 +1,7 @@
 #include "fs/driver/barrier.h"
 
 #include "fs/driver/freshness.h"
+#include "fs/driver/grace.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/relister.h"
 #include "fs/model/barrier.h"
@@ -77,6 +78,7 @@ int barrier_need(struct barrier **barrier, struct dentry *name, uint32_t mode,
     if (tree_is_removed((*barrier)->node))
         return -EAGAIN;
     *node = (*barrier)->node;
+    grace_end_all(volume);
     barrier_end(&volume->model, *barrier, true);
     free(*barrier);
     *barrier = NULL;

@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/random.h"
 #include "fs/driver/blob_index.h"
+#include "fs/driver/grace.h"
 #include "fs/driver/layers.h"
 #include "fs/driver/outbox.h"
 #include "fs/model/revision.h"
@@ -41,6 +42,7 @@ void content_close(struct node *node)
 {
     struct content *content = content_of(node);
     file_close(&content->body_fd);
+    grace_end(node);
     drop_spare(node);
     if (content->blob)
         blob_rest(content->blob);
@@ -268,8 +270,12 @@ void content_outdate(struct node *node, bool seen)
         return;
     if (content->ranges)
         content->overtaken_ms = clock_ms();
-    if (!seen && node->file->opens)
+    if (!seen && node->file->opens) {
         content->size_told = LARGER(content->size_told, node->size);
+        content->size_retold = 0;
+        content->changed_ms = clock_ms();
+        grace_begin(node);
+    }
     content->pages_valid &= seen;
     /* Most of a large file tends to outlast a change in the sandbox. */
     const bool stays = !seen && is_large(content->blob) && volume_of(node)->traits.guest;

@@ -20,8 +20,13 @@ struct content {
     uint64_t spare_body; /* a copy of the base that is ready to become a revision */
     bool is_copying;     /* to make that */
 
-    bool pages_valid;   /* what the kernel has cached is this content */
-    uint64_t size_told; /* to the kernel, before the sandbox last changed it under a handle */
+    bool pages_valid;  /* what the kernel has cached is this content */
+    int64_t opened_ms; /* since when it has had handles */
+    struct grace *grace;
+    int64_t changed_ms;   /* when the sandbox last changed it under a handle */
+    uint64_t size_told;   /* to the kernel before that */
+    uint64_t size_retold; /* the order at which the kernel was first told the new size, or 0 */
+    int64_t shrunk_ms;    /* when such a change last shortened a large file, or 0 */
 
     bool is_fetching;
     uint32_t range_jobs; /* also those for content that has been dropped since */

@@ -44,6 +44,11 @@ void fetch_note_failure(const struct read_query *query, int failure)
 static void take_content(struct read_query *query, const struct files_content *content)
 {
     struct node *node = query->node;
+    /* It has grown since it was listed, and goes by range from now on. */
+    if (content->refusal == EFBIG && content->entry.type == FILE_REGULAR) {
+        remote_take_read(query, &content->entry, content->entry.size);
+        return;
+    }
     if (content->refusal && query->awaited)
         fetch_note_failure(query, content->refusal);
     if (content->refusal || !remote_take_read(query, &content->entry, content->size))

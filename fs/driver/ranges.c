@@ -104,8 +104,8 @@ static int take_range(struct job *job, const struct files_range *range)
     const uint64_t generation = node->file->generation;
     if (!is_accepted(job, range))
         return 0;
-    const bool is_same =
-        generation == node->file->generation && generation == job->query.generation;
+    const bool is_same = !range->is_torn && generation == node->file->generation &&
+                         generation == job->query.generation;
     const uint64_t end = SMALLER(range->offset + range->received, layers_base_size(node));
     if (end <= range->offset)
         return is_same ? EIO : 0;

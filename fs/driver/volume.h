@@ -78,8 +78,9 @@ struct volume {
     struct condition unstored; /* something may be worth storing */
     struct condition auditing;
     size_t handles;
-    size_t copies;    /* jobs that are making a body */
-    uint64_t expired; /* no listing from before this order is believed, unless it is watched */
+    size_t copies;         /* jobs that are making a body */
+    uint64_t expired;      /* no listing from before this order is believed, unless it is watched */
+    uint64_t graces_ended; /* nor does a grace period from before this one hold */
 
     struct files_traits traits; /* size_max is 0 until the first contact */
     enum files_state state;

@@ -2,6 +2,7 @@
 #include "core/base/path.h"
 #include "core/base/places.h"
 #include "fs/driver/content.h"
+#include "fs/driver/grace.h"
 #include "fs/driver/writer.h"
 #include "fs/kernel/trash.h"
 #include "fs/kernel/view.h"
@@ -78,6 +79,8 @@ static int set_attributes(struct call *call)
 
 static int run_setattr(struct call *call)
 {
+    if (call->node && grace_of(call->node))
+        return DEMAND_WAIT;
     if (call->replay)
         return view_reply_attributes(call);
     int result = call->node ? view_need_node(call) : -EPERM;

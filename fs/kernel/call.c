@@ -47,6 +47,14 @@ int call_done(struct call *call)
     return 0;
 }
 
+int call_reply_from(struct call *call, const struct buf *content)
+{
+    const size_t start = SMALLER(call->offset, content->length);
+    const size_t size = SMALLER(call->size, content->length - start);
+    fuse_reply_buf(call->request, size > 0 ? (const char *)content->data + start : NULL, size);
+    return 0;
+}
+
 static uint64_t signal_set(const char *status, const char *field)
 {
     const char *found = strstr(status, field);

@@ -72,6 +72,7 @@ struct call {
 struct handle {
     struct list_link link;
     bool writes;
+    bool is_direct;       /* its reads go past the kernel's cache */
     struct author author; /* who opened it */
     uint64_t generation;  /* of the content that it has read */
 };
@@ -87,6 +88,8 @@ struct handle *call_handle(const struct call *call);
 struct author call_author(const struct call *call);
 /* Replies that it succeeded. */
 int call_done(struct call *call);
+/* Answers a read of a file that has this content. */
+int call_reply_from(struct call *call, const struct buf *content);
 
 /* A process that closes any descriptor of a file loses its fcntl locks on it. */
 void locks_note_flush(const struct call *call);

@@ -2,12 +2,14 @@
 #include "fs/driver/barrier.h"
 #include "fs/driver/connectivity.h"
 #include "fs/driver/content.h"
+#include "fs/driver/grace.h"
 #include "fs/driver/locks.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/persist.h"
 #include "fs/driver/reader.h"
 #include "fs/driver/sender.h"
 #include "fs/driver/writer.h"
+#include "fs/kernel/shrinking.h"
 #include "fs/kernel/view.h"
 #include "fs/kernel/worktrees.h"
 #include "fs/model/barrier.h"
@@ -62,10 +64,13 @@ static void begin_handle(struct call *call, struct node *node)
     call->file.noflush = !handle->writes && !locks_table(node);
     /* Only a request shows that a handle for both is read from. */
     call->file.keep_cache = content->pages_valid && !may_read;
-    call->file.direct_io = worktrees_is_link(node);
+    call->file.direct_io = handle->is_direct =
+        worktrees_is_link(node) || (!handle->writes && shrinking_needs_direct(node));
     content->pages_valid = !call->file.direct_io;
-    if (file->opens++ == 0)
+    if (file->opens++ == 0) {
         content->size_told = 0;
+        content->opened_ms = clock_ms();
+    }
     volume_of(node)->handles++;
     file->writers += handle->writes;
     if (!handle->writes || (may_read && node->size == 0))
@@ -109,7 +114,7 @@ static int check_open(const struct call *call, const struct node *node)
 
 static int prepare_content(struct call *call, struct node *node)
 {
-    int result = check_open(call, node);
+    int result = grace_of(node) ? DEMAND_WAIT : check_open(call, node);
     if (result == 0 && call->file.flags & O_TRUNC) {
         const struct author author = call_author(call);
         result = writer_need(node, &call->demand, &author, 0);
@@ -121,6 +126,9 @@ static int prepare_content(struct call *call, struct node *node)
 static int run_open(struct call *call)
 {
     struct node *node = call->node;
+    /* A watcher that is told of a change must find it. */
+    if (call->replay && grace_of(node))
+        return DEMAND_WAIT;
     if (call->replay) {
         /* It has no handle. Without keep_cache, this drops the pages of whoever has it open. */
         call->file.fh = 0;
@@ -191,25 +199,13 @@ static void on_create(fuse_req_t request, fuse_ino_t id, const char *name, mode_
                &(struct call){.run = run_create, .name = name, .mode = mode, .file = *file});
 }
 
-/*
- * The kernel takes a short answer for the file's end only if it has heard nothing about the file
- * since it asked; else it pads with zeros up to the size that it knew. So that read fails. It is a
- * read-ahead, which the kernel repeats without telling the program.
- */
-static bool would_be_padded(const struct call *call, size_t size)
-{
-    struct content *content = content_of(call->node);
-    if (content->size_told <= call->node->size || size == call->size || call->file.flags & O_DIRECT)
-        return false;
-    content->size_told = 0;
-    return true;
-}
-
 static int run_read(struct call *call)
 {
     struct node *node = call->node;
     if (worktrees_is_link(node))
         return worktrees_read(call);
+    if (grace_of(node))
+        return call_reply_from(call, &grace_of(node)->bytes);
     const size_t size =
         call->offset < node->size ? SMALLER(call->size, node->size - call->offset) : 0;
     const int result = size > 0 ? reader_need_range(node, &call->demand, call->offset, size) : 0;
@@ -217,7 +213,7 @@ static int run_read(struct call *call)
         return result;
     if (size > 0 && call_handle(call) && !tree_revision(node))
         note_read(node, call_handle(call));
-    if (would_be_padded(call, size))
+    if (shrinking_refuses(call, size))
         return -EIO;
     buf_truncate(&call->kernel->reply, 0);
     uint8_t *bytes = buf_reserve(&call->kernel->reply, size);

@@ -1,6 +1,7 @@
 /* fcntl and flock locks. The kernel leaves all of their rules to whoever takes them on. */
 #include "fs/driver/locks.h"
 
+#include "fs/driver/grace.h"
 #include "fs/kernel/call.h"
 
 #include <fcntl.h>
@@ -86,6 +87,8 @@ static int run_set(struct call *call)
         return wait_for_turn(call);
     if (result != 0)
         return result;
+    if (wanted->type != LOCK_NONE)
+        grace_end_all(call->volume);
     locks_set(call->node, wanted);
     return call_done(call);
 }

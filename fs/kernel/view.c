@@ -3,7 +3,9 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "fs/driver/connectivity.h"
+#include "fs/driver/content.h"
 #include "fs/driver/freshness.h"
+#include "fs/driver/grace.h"
 #include "fs/driver/lifecycle.h"
 #include "fs/driver/listing.h"
 #include "fs/kernel/worktrees.h"
@@ -103,6 +105,15 @@ struct fuse_entry_param view_entry(const struct kernel *kernel, struct node *nod
     if (worktrees_is_link(node)) {
         entry.attr.st_size = (off_t)worktrees_size(node);
         entry.attr_timeout = 0;
+    }
+    const struct grace *grace = grace_of(node);
+    if (grace) {
+        entry.attr.st_size = (off_t)grace->bytes.length;
+        entry.attr.st_atim = entry.attr.st_mtim = file_timespec(grace->mtime);
+        entry.attr.st_ctim = file_timespec(grace->ctime);
+        entry.attr_timeout = 0;
+    } else if (node->file && node->file->opens && !content_of(node)->size_retold) {
+        content_of(node)->size_retold = volume_tick(volume_of(node));
     }
     /* Whatever is done in a sandbox that has gone fails with ESTALE, and the kernel looks again. */
     if (node->directory && !parent)

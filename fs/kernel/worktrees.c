@@ -114,9 +114,7 @@ int worktrees_read(struct call *call)
     const int result = need_line(call, call->node, &line);
     if (result == 0) {
         translate(call->node, &line);
-        const size_t start = SMALLER(call->offset, line.length);
-        fuse_reply_buf(call->request, buf_text(&line) + start,
-                       SMALLER(call->size, line.length - start));
+        call_reply_from(call, &line);
     }
     buf_free(&line);
     return result;

@@ -109,7 +109,7 @@ static char *stage_range(struct task *task, struct call *call, struct range *ran
         return NULL;
     range->staged_path = path_join(folder, "range");
     task_offload(task, copy_to_stage, range);
-    if (range->stage_result < 0) {
+    if (range->stage_result < 0 || range->staged_size == 0) {
         stage_remove(folder);
         return NULL;
     }

@@ -17,11 +17,11 @@ static int take_content(struct fetching *fetching, struct unpack *in, struct err
     content.entry = message_unpack_entry(in);
     message_free_entry(&content.entry);
     content.data = unpack_bytes(in, &content.size);
-    if (content.refusal != 0)
-        content = (struct files_content){.index = content.index, .refusal = content.refusal};
-    else
+    if (content.refusal == 0)
         in->failed |= content.entry.type != FILE_REGULAR || content.entry.size != content.size ||
                       content.size >= FILES_SMALL_MAX;
+    else if (content.refusal != EFBIG || content.entry.size < FILES_SMALL_MAX)
+        content = (struct files_content){.index = content.index, .refusal = content.refusal};
     const int result = exchange_check(in, error);
     if (result == 0) {
         fetching->fetched(fetching->context, &content);

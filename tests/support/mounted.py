@@ -11,7 +11,7 @@ from support.wait import wait_for
 
 PATIENCE = 150  # Seconds. Without the guest each file costs several processes in the sandbox.
 KILL_GUEST = ("for p in /proc/[0-9]*; do case $(readlink $p/exe || :) in "
-              "*guest*) kill -9 ${p#/proc/};; esac; done")
+              "*guest*) kill -9 ${p#/proc/} || [ ! -e $p ];; esac; done")
 
 
 class Mounted:

@@ -69,6 +69,6 @@ class Recorded(Mounted):
         return self.remote(EACH_RECORDER % "echo ${p#/proc/}").split()
 
     def signal_recorder(self, name):
-        self.remote(EACH_RECORDER % f"kill -s {name} ${{p#/proc/}}")
+        self.remote(EACH_RECORDER % f"kill -s {name} ${{p#/proc/}} || [ ! -e $p ]")
         if name == "KILL":
             wait_for(lambda: not self.recorders(), "the recorder to end")

@@ -146,7 +146,8 @@ def test_a_screen_that_stops_reading_neither_blocks_a_program_nor_grows_the_gues
     for n in (1, 2):
         (box.files / f"go{n}").touch()
         box.expect(b"done\n", f"done{n}")
-        status = box.service.host.shell("box", "cat $(grep -ls Name:.easel-guest /proc/*/status)")
+        status = box.service.host.shell(
+            "box", "cat $(grep -ls Name:.easel-guest /proc/*/status); :")
         used.append(sum(map(int, re.findall(r"RssAnon:\s*(\d+)", status))))
     assert used[0] > 0 and used[1] - used[0] < 4096, "KiB, after 20 MB more"
     screen.process.send_signal(signal.SIGCONT)

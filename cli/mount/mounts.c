@@ -82,9 +82,8 @@ int mounts_sync(struct task *task, const char *address, bool give_up, struct err
     return first;
 }
 
-void mounts_name_outdated(struct task *task)
+void mounts_name_outdated_among(const cJSON *entries)
 {
-    cJSON *entries = control_status(task, NULL);
     const cJSON *entry = NULL;
     const char *named = NULL;
     cJSON_ArrayForEach (entry, entries) {
@@ -96,6 +95,12 @@ void mounts_name_outdated(struct task *task)
                       point);
         named = point;
     }
+}
+
+void mounts_name_outdated(struct task *task)
+{
+    cJSON *entries = control_status(task, NULL);
+    mounts_name_outdated_among(entries);
     cJSON_Delete(entries);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/invocation.h"
+#include "client/base/json.h"
 #include "fs/store/conflicts.h"
 
 /* ~/easel, resolved. */
@@ -16,6 +17,8 @@ char *mounts_locate(struct task *task, const struct sandbox *sandbox);
 int mounts_sync(struct task *task, const char *address, bool give_up, struct error *error);
 /* Says which mounts still run the version from before an upgrade. */
 void mounts_name_outdated(struct task *task);
+/* The same, from what control_status has given. */
+void mounts_name_outdated_among(const cJSON *entries);
 /* On standard error. */
 void mounts_name_conflict(const struct conflict *conflict);
 /* Tells the mounts that easel itself is about to rewrite a file, so that this is no stale copy. */

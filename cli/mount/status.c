@@ -58,6 +58,8 @@ static void print_table(const cJSON *entries)
 static int run(struct task *task, struct invocation *call, struct error *error)
 {
     cJSON *entries = control_status_afresh(task, error);
+    if (!error->code)
+        mounts_name_outdated_among(entries);
     if (invocation_has(call, "json")) {
         cJSON *entry = NULL;
         cJSON_ArrayForEach (entry, entries) {
@@ -73,8 +75,6 @@ static int run(struct task *task, struct invocation *call, struct error *error)
             output_notice("no sandbox is mounted; 'easel mount' mounts them");
         cJSON_Delete(entries);
     }
-    if (!error->code)
-        mounts_name_outdated(task);
     return error->code == -ETIMEDOUT ? error->code : 0;
 }
 

@@ -12,26 +12,9 @@
 
 enum { BILLION = 1000000000 };
 
-/* Returns a descriptor or a negative errno. */
-static int open_parent(int top, const char *path)
-{
-    int fd = openat(top, ".", O_PATH | O_CLOEXEC);
-    int failure = errno;
-    for (const char *slash = strchr(path, '/'); fd >= 0 && slash; slash = strchr(path, '/')) {
-        char *name = mem_copy(path, (size_t)(slash - path));
-        const int below = openat(fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        failure = errno;
-        free(name);
-        close(fd);
-        fd = below;
-        path = slash + 1;
-    }
-    return fd < 0 ? -failure : fd;
-}
-
 int local_tree_make_directory(int top, const char *path, uint32_t mode)
 {
-    const int parent = open_parent(top, path);
+    const int parent = file_open_parent(top, path);
     if (parent < 0)
         return parent;
     int result = mkdirat(parent, path_name(path), (mode & ACCESSPERMS) | S_IRWXU) < 0 ? -errno : 0;
@@ -44,7 +27,7 @@ int local_tree_make_directory(int top, const char *path, uint32_t mode)
 
 int local_tree_make_link(int top, const char *path, const char *target)
 {
-    const int parent = open_parent(top, path);
+    const int parent = file_open_parent(top, path);
     if (parent < 0)
         return parent;
     char *temporary = draft_temporary_path("");
@@ -61,7 +44,7 @@ int local_tree_make_link(int top, const char *path, const char *target)
 
 int local_tree_open(int top, const char *path, uint64_t size, struct local_tree_file *file)
 {
-    const int parent = open_parent(top, path);
+    const int parent = file_open_parent(top, path);
     *file = (struct local_tree_file){.parent = LARGER(parent, -1), .draft.fd = -1};
     const int result = parent < 0 ? parent : draft_create(&file->draft, parent, "");
     struct statvfs disk;

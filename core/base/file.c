@@ -85,6 +85,22 @@ int file_open_private(const char *path, int flags, int *fd, struct error *error)
     return result;
 }
 
+int file_open_parent(int top, const char *path)
+{
+    int folder = openat(top, ".", O_PATH | O_CLOEXEC);
+    if (folder < 0)
+        return -errno;
+    for (const char *slash = NULL; folder >= 0 && (slash = strchr(path, '/')); path = slash + 1) {
+        char *name = mem_copy(path, (size_t)(slash - path));
+        const int next = openat(folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        const int code = -errno;
+        close(folder);
+        free(name);
+        folder = next < 0 ? code : next;
+    }
+    return folder;
+}
+
 void file_touch(const char *path)
 {
     int fd = -1;

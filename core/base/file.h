@@ -16,6 +16,11 @@ int file_write_at(int fd, const void *bytes, size_t length, int64_t offset, stru
 int file_replace(const char *path, const void *bytes, size_t length, struct error *error);
 /* Opens for reading and writing, creating it if missing. `flags` adds to open's. */
 int file_open_private(const char *path, int flags, int *fd, struct error *error);
+/*
+ * The folder that holds `path`, which is relative to `top`, as an O_PATH descriptor; or a negative
+ * errno. No link on the way is followed.
+ */
+int file_open_parent(int top, const char *path);
 /* Sets its times to now, creating it if missing. A failure is not reported. */
 void file_touch(const char *path);
 /* Adds the names in a directory, in no order and without "." and "..". */

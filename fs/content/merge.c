@@ -7,7 +7,7 @@
 
 bool merge_is_text(const struct buf *content)
 {
-    return content->length <= MERGE_SIZE_MAX && !memchr(texts_bytes(content), 0, content->length);
+    return content->length <= MERGE_SIZE_MAX && !texts_is_binary(content);
 }
 
 bool merge_are_same(const struct buf *a, const struct buf *b)

@@ -163,10 +163,8 @@ static void clear(void *argument)
     }
     expiry_list_free(&list);
     char *mark = path_join(call_store(guest), FULL_MARK);
-    int fd = -1;
-    if (is_full && file_open_private(mark, 0, &fd, NULL) == 0)
-        futimens(fd, NULL);
-    file_close(&fd);
+    if (is_full)
+        file_touch(mark);
     free(mark);
 }
 

@@ -34,21 +34,6 @@ static int checked(int status)
     return status < 0 ? -errno : 0;
 }
 
-/* No link on the way is followed. */
-static int open_folder(int root, const char *path)
-{
-    int folder = fcntl(root, F_DUPFD_CLOEXEC, 0);
-    for (const char *slash = NULL; folder >= 0 && (slash = strchr(path, '/')); path = slash + 1) {
-        char *name = mem_copy(path, (size_t)(slash - path));
-        const int next = openat(folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        const int code = -errno;
-        close(folder);
-        free(name);
-        folder = next < 0 ? code : next;
-    }
-    return folder;
-}
-
 static struct capture read_site(struct restoring *restoring, struct site *site)
 {
     struct buf *content = &restoring->content;
@@ -193,7 +178,7 @@ static int run_on_target(struct restoring *restoring, const struct pass *pass,
     struct site site = {.target = target,
                         .from = is_backwards ? &target->wanted : &target->expected,
                         .to = is_backwards ? &target->expected : &target->wanted};
-    const int folder = open_folder(restoring->root, target->path);
+    const int folder = file_open_parent(restoring->root, target->path);
     if (folder < 0 && (!pass->needs_folder || site.to->type == CAPTURE_ABSENT))
         return 0;
     if (folder < 0)

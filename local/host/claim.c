@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/places.h"
+#include "core/net/host_file.h"
 #include "core/task/lock.h"
 #include "local/common/json.h"
 
@@ -11,9 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { ADDRESS_VERSION = 1, ADDRESS_LIMIT = 4096 };
-/* It rises when the host learns new calls, so that a client can tell one that needs a restart. */
-enum { HOST_REVISION = 1 };
+enum { ADDRESS_LIMIT = 4096 };
 
 struct claim {
     char *data_folder;
@@ -117,7 +116,7 @@ int claim_publish(struct claim *claim, uint16_t port, const char *token, struct 
 {
     claim->address =
         mem_format("{\"version\":%d,\"revision\":%d,\"port\":%u,\"token\":\"%s\",\"pid\":%d}\n",
-                   ADDRESS_VERSION, HOST_REVISION, port, token, getpid());
+                   HOST_FILE_VERSION, HOST_REVISION, port, token, getpid());
     return write_address(claim, error);
 }
 

@@ -4,6 +4,7 @@
 #include "client/sandbox/sandbox.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/net/host_file.h"
 #include "core/task/lock.h"
 #include "core/task/process.h"
 
@@ -11,7 +12,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-enum { HOST_FILE_VERSION = 1, HOST_REVISION = 1, START_MS = 20000 };
+enum { START_MS = 20000 };
 
 bool local_host_has_sandboxes(void)
 {

@@ -13,6 +13,7 @@ enum {
     LABEL_COLUMNS = 12,
     LABEL_COLUMNS_LEAST = 5,
     LABELLED_WINDOWS_MAX = 64,
+    LABELLED_COLUMNS_LEAST = 4, /* of a window, as in " 1:a" */
     NUMBER_COLUMNS = 6,
     WAITING_COLUMNS_LEAST = 11,
 };
@@ -104,19 +105,26 @@ static int list_windows(const struct layout *layout, const struct list_link *fir
     return end;
 }
 
+static bool try_labels(const struct layout *layout, int width, int room, struct line *line)
+{
+    struct strings labels = {0};
+    labels_list(layout, width, &labels);
+    list_windows(layout, layout->windows.first, DETAIL_LABELS, labels.items, room, line);
+    strings_free(&labels);
+    return line->width <= room;
+}
+
+/* The narrowest are tried first, since with many windows none fits. */
 static bool fit_labels(const struct layout *layout, int room, struct line *line)
 {
-    if (layout->windows.count > LABELLED_WINDOWS_MAX)
+    const size_t count = layout->windows.count;
+    if (count > LABELLED_WINDOWS_MAX || (int)count * LABELLED_COLUMNS_LEAST > room ||
+        !try_labels(layout, LABEL_COLUMNS_LEAST, room, line))
         return false;
-    for (int width = LABEL_COLUMNS; width >= LABEL_COLUMNS_LEAST; width--) {
-        struct strings labels = {0};
-        labels_list(layout, width, &labels);
-        list_windows(layout, layout->windows.first, DETAIL_LABELS, labels.items, room, line);
-        strings_free(&labels);
-        if (line->width <= room)
-            return true;
-    }
-    return false;
+    int width = LABEL_COLUMNS;
+    while (!try_labels(layout, width, room, line) && width > LABEL_COLUMNS_LEAST)
+        width--;
+    return true;
 }
 
 static void add_numbers(const struct layout *layout, int room, struct line *line)

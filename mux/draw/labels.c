@@ -24,8 +24,10 @@ static char *label_of(const struct window *window)
     bool shares_name = false;
     bool shares_sandbox = false;
     LIST_EACH (other, &window->layout->windows, struct window, link) {
-        shares_name |= other != window && text_equals(own_name(other), name);
+        shares_name |= name && other != window && text_equals(own_name(other), name);
         shares_sandbox |= other != window && other->focused->sandbox == sandbox;
+        if (shares_sandbox && (shares_name || !name))
+            break;
     }
     if (window->name || (name && !shares_name && shares_sandbox))
         return mem_string(name);

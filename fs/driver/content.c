@@ -271,7 +271,7 @@ void content_outdate(struct node *node, bool seen)
     if (content->ranges)
         content->overtaken_ms = clock_ms();
     if (!seen && node->file->opens) {
-        content->size_told = LARGER(content->size_told, node->size);
+        content->size_told = content->size_retold ? node->size : content->size_told;
         content->size_retold = 0;
         content->changed_ms = clock_ms();
         grace_begin(node);

@@ -24,9 +24,10 @@ struct content {
     int64_t opened_ms; /* since when it has had handles */
     struct grace *grace;
     int64_t changed_ms;   /* when the sandbox last changed it under a handle */
-    uint64_t size_told;   /* to the kernel before that */
-    uint64_t size_retold; /* the order at which the kernel was first told the new size, or 0 */
-    int64_t shrunk_ms;    /* when such a change last shortened a large file, or 0 */
+    uint64_t size_told;   /* to the kernel, last before that */
+    uint64_t size_retold; /* the order since which the kernel has the present size, or 0 */
+    uint32_t reads_waiting;
+    int64_t shrunk_ms; /* when such a change last shortened a large file, or 0 */
 
     bool is_fetching;
     uint32_t range_jobs; /* also those for content that has been dropped since */

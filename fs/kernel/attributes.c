@@ -4,6 +4,7 @@
 #include "fs/driver/content.h"
 #include "fs/driver/grace.h"
 #include "fs/driver/writer.h"
+#include "fs/kernel/resizing.h"
 #include "fs/kernel/trash.h"
 #include "fs/kernel/view.h"
 #include "fs/kernel/worktrees.h"
@@ -14,7 +15,7 @@
 
 static int run_getattr(struct call *call)
 {
-    int result = view_need_node(call);
+    int result = resizing_delays(call) ? DEMAND_WAIT : view_need_node(call);
     if (result == 0)
         result = worktrees_need_size(call, call->node);
     return result != 0 ? result : view_reply_attributes(call);
@@ -82,7 +83,7 @@ static int run_setattr(struct call *call)
     if (call->node && grace_of(call->node))
         return DEMAND_WAIT;
     if (call->replay)
-        return view_reply_attributes(call);
+        return resizing_delays(call) ? DEMAND_WAIT : view_reply_attributes(call);
     int result = call->node ? view_need_node(call) : -EPERM;
     if (result == 0)
         result = volume_need_writable(call->volume);

@@ -4,6 +4,7 @@
 #include "fs/driver/barrier.h"
 #include "fs/kernel/authors.h"
 #include "fs/kernel/replay.h"
+#include "fs/kernel/resizing.h"
 #include "fs/kernel/trash.h"
 #include "fs/model/remote.h"
 
@@ -91,6 +92,7 @@ static void finish(struct call *call, int result)
         fuse_reply_err(call->request, -result);
     barrier_abandon(call->volume, call->barrier);
     locks_end_call(call);
+    resizing_end_call(call);
     if (call->volume && volume_is_active(call->volume))
         remote_tidy(&call->volume->model);
 }

@@ -24,6 +24,7 @@ struct kernel {
     struct task_group *calls; /* those that wait */
     bool call_waits;          /* one began to since this was cleared */
     uint32_t vain_lingers;
+    struct buf unheard; /* invalidations to be repeated: see stale.c */
     struct authors *authors;
     struct list handles;
     struct list lock_waiters; /* calls that wait for an fcntl lock */
@@ -62,8 +63,9 @@ struct call {
     struct replay *replay; /* if it comes from a replayer, and must change nothing */
     struct barrier *barrier;
     struct lock_request lock;
-    uint64_t order;     /* of the last change that an fsync waits for */
-    uint64_t sync_mark; /* and its persist_sync */
+    uint64_t order;       /* of the last change that an fsync waits for */
+    uint64_t sync_mark;   /* and its persist_sync */
+    bool is_waiting_read; /* see resizing.h */
     bool again;
     bool interrupted;
 };

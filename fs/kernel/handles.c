@@ -9,7 +9,8 @@
 #include "fs/driver/reader.h"
 #include "fs/driver/sender.h"
 #include "fs/driver/writer.h"
-#include "fs/kernel/shrinking.h"
+#include "fs/kernel/resizing.h"
+#include "fs/kernel/stale.h"
 #include "fs/kernel/view.h"
 #include "fs/kernel/worktrees.h"
 #include "fs/model/barrier.h"
@@ -65,10 +66,11 @@ static void begin_handle(struct call *call, struct node *node)
     /* Only a request shows that a handle for both is read from. */
     call->file.keep_cache = content->pages_valid && !may_read;
     call->file.direct_io = handle->is_direct =
-        worktrees_is_link(node) || (!handle->writes && shrinking_needs_direct(node));
+        worktrees_is_link(node) || (!handle->writes && resizing_needs_direct(node));
     content->pages_valid = !call->file.direct_io;
     if (file->opens++ == 0) {
         content->size_told = 0;
+        content->size_retold = volume_tick(volume_of(node));
         content->opened_ms = clock_ms();
     }
     volume_of(node)->handles++;
@@ -143,6 +145,7 @@ static int run_open(struct call *call)
         result = prepare_content(call, node);
     if (result != 0)
         return result;
+    stale_repeat(call->kernel, node);
     begin_handle(call, node);
     if (fuse_reply_open(call->request, &call->file) != 0)
         end_handle(call, node);
@@ -208,13 +211,15 @@ static int run_read(struct call *call)
         return call_reply_from(call, &grace_of(node)->bytes);
     const size_t size =
         call->offset < node->size ? SMALLER(call->size, node->size - call->offset) : 0;
-    const int result = size > 0 ? reader_need_range(node, &call->demand, call->offset, size) : 0;
+    int result = size > 0 ? reader_need_range(node, &call->demand, call->offset, size) : 0;
+    if (result == 0)
+        result = resizing_check_read(call, size);
+    if (result == DEMAND_WAIT)
+        resizing_note_waiting(call);
     if (result != 0)
         return result;
     if (size > 0 && call_handle(call) && !tree_revision(node))
         note_read(node, call_handle(call));
-    if (shrinking_refuses(call, size))
-        return -EIO;
     buf_truncate(&call->kernel->reply, 0);
     uint8_t *bytes = buf_reserve(&call->kernel->reply, size);
     if (size > 0 && content_read(node, call->offset, size, bytes) < 0)

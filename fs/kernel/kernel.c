@@ -2,6 +2,7 @@
 
 #include "fs/kernel/authors.h"
 #include "fs/kernel/replay.h"
+#include "fs/kernel/stale.h"
 #include "fs/mount_point.h"
 
 #include <fcntl.h>
@@ -28,25 +29,6 @@ static void on_init(void *context, struct fuse_conn_info *connection)
     connection->max_background = connection->congestion_threshold = BACKGROUND_REQUESTS;
 }
 
-/*
- * Neither of these waits for a lock that a request could hold, so they can be sent from the loop
- * and are in force before the next reply. A file's pages go when it is next opened or found
- * changed.
- */
-static void on_stale(void *context, struct node *node)
-{
-    struct kernel *kernel = context;
-    if (!kernel->poll)
-        return;
-    /* Saying it twice would gain nothing, and make the kernel ignore a short read under way. */
-    if (node->file && node->told_stale)
-        return;
-    node->told_stale = true;
-    const fuse_ino_t id = call_node_id(kernel, node);
-    if (node->lookups > 0 || id == FUSE_ROOT_ID)
-        fuse_lowlevel_notify_inval_inode(kernel->session, id, node->directory ? 0 : -1, 0);
-}
-
 struct kernel *kernel_new(uv_loop_t *loop, struct volume_host *host)
 {
     struct kernel *kernel = MEM_NEW(struct kernel);
@@ -56,7 +38,7 @@ struct kernel *kernel_new(uv_loop_t *loop, struct volume_host *host)
     kernel->group = getgid();
     kernel->calls = task_group_new(loop);
     kernel->authors = authors_new();
-    host->stale = on_stale;
+    host->stale = stale_tell;
     host->happened = replay_event;
     host->gone = replay_note_gone;
     host->context = kernel;
@@ -206,6 +188,7 @@ void kernel_free(struct kernel *kernel)
         free(handle);
     authors_free(kernel->authors);
     buf_free(&kernel->reply);
+    buf_free(&kernel->unheard);
     free(kernel->request.mem);
     free(kernel->point);
     free(kernel);

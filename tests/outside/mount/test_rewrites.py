@@ -73,6 +73,22 @@ def test_a_file_that_has_grown_large_unnoticed_is_read(live, service):
         assert file.read() == grown
 
 
+def test_a_file_that_keeps_being_replaced_is_read_whole(live):
+    sizes = random.Random(1)
+    (live.there / "f").write_bytes(b".")
+    here = live.mount().here / "f"
+
+    def shows(content):
+        read = here.read_bytes()
+        assert read == read[:1] * (len(read) - 1) + b"."
+        return read == content
+    for turn in range(100):
+        content = bytes([65 + turn % 26]) * sizes.randrange(1, 30_000) + b"."
+        (live.there / "new").write_bytes(content)
+        (live.there / "new").rename(live.there / "f")
+        wait_for(lambda: shows(content))
+
+
 def is_uncached(path):
     with open(path, "rb", 0) as file:
         try:

@@ -82,5 +82,7 @@ def test_behind_more_events_than_are_queued(live, replayer):
     await_names(live.here, *os.listdir(live.there))
     live.remote("rm -r d")
     await_names(live.here, *os.listdir(live.there))
+    live.remote("seq 9000 | xargs rm")  # Their events then take no time to replay.
+    await_names(live.here, "a")
     os.kill(replayer, signal.SIGCONT)
     await_missing(os.listdir, live.here / "d", timeout=60)

@@ -1,5 +1,6 @@
 #include "fs/flush.h"
 
+#include "fs/driver/freshness.h"
 #include "fs/driver/grace.h"
 #include "fs/driver/lifecycle.h"
 #include "fs/driver/outbox.h"
@@ -47,6 +48,8 @@ static int await_volume(struct task *task, struct volume *volume, int64_t began,
     const int64_t outage =
         SMALLER(sandbox_settings(volume->sandbox)->timeout_ms, (int64_t)OUTAGE_MS);
     uint64_t troubled = volume->troubled;
+    if (!pending_is_sending(&volume->model, order))
+        return 0;
     while (pending_is_sending(&volume->model, order)) {
         if (clock_ms() - LARGER(began, volume->outbox->advanced_ms) < outage)
             troubled = volume->troubled;
@@ -59,6 +62,8 @@ static int await_volume(struct task *task, struct volume *volume, int64_t began,
             condition_wait(task, &volume->progress, clock_ms() + LOOK_MS) == -ECANCELED)
             return fail_pending(volume, sandbox_title(volume->sandbox), error);
     }
+    /* The endpoints do not say what a change has met, such as a mode that a save has kept. */
+    freshness_expire(volume);
     return 0;
 }
 

@@ -1,12 +1,14 @@
 """The base of a save, and what is merged into it."""
 import os
 import re
+import threading
 
 import pytest
 
 from support.editor import TEXT, WAYS, Editor, edited
 from support.mounted import read_or_none
 from support.screen import Screen
+from support.service import faults
 from support.wait import wait_for
 
 MINE, THEIRS, BOTH = edited(mine=3), edited(theirs=30), edited(mine=3, theirs=30)
@@ -185,6 +187,26 @@ def test_merging_can_be_turned_off(live):
     live.sync()
     assert_on_both_sides(live, {"f": MINE})
     assert live.conflicts() == {"f": [THEIRS.encode()]}
+
+
+def test_after_a_sync_the_mount_shows_the_mode_that_a_save_has_kept(plain, service, world):
+    editor = open_in_editor(plain, "f", "g", "h")
+    editor.save("h", MINE)  # A sync looks for stale copies of it.
+    plain.sync()
+    plain.remote("chmod 755 f")
+    release = threading.Event()
+    service.inject("write", faults.hold(release))
+    service.forget()
+    editor.save("g", MINE)
+    wait_for(lambda: service.count("write"), "a save that holds the next one up")
+    editor.save("f", MINE)
+    service.forget()
+    sync = world.start("easel", "sync")
+    wait_for(lambda: service.count("listdir"), "the sync to begin")
+    assert sorted(os.listdir(plain.here)) == ["f", "g", "h"]
+    release.set()
+    assert sync.wait(30) == 0
+    assert (plain.here / "f").stat().st_mode & 0o777 == 0o755
 
 
 def test_a_mode_or_a_link_that_the_sandbox_sets_behind_a_queued_save_is_not_undone(box):

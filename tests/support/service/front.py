@@ -12,7 +12,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from aiohttp import web
+from aiohttp import ClientConnectionError, ClientPayloadError, web
 
 from ..local_host import LocalHost
 from . import faults
@@ -128,7 +128,7 @@ class Front:
             outcome = await (await self._choose(call))(call)
             if call.is_silent:
                 await call.hang()
-        except (Cut, OSError, EOFError):
+        except (Cut, OSError, EOFError, ClientConnectionError, ClientPayloadError):
             reset(incoming.transport)
             return web.Response()
         except Exception as failure:

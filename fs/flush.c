@@ -48,8 +48,6 @@ static int await_volume(struct task *task, struct volume *volume, int64_t began,
     const int64_t outage =
         SMALLER(sandbox_settings(volume->sandbox)->timeout_ms, (int64_t)OUTAGE_MS);
     uint64_t troubled = volume->troubled;
-    if (!pending_is_sending(&volume->model, order))
-        return 0;
     while (pending_is_sending(&volume->model, order)) {
         if (clock_ms() - LARGER(began, volume->outbox->advanced_ms) < outage)
             troubled = volume->troubled;

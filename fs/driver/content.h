@@ -21,7 +21,8 @@ struct content {
     bool is_copying;     /* to make that */
 
     bool pages_valid;  /* what the kernel has cached is this content */
-    int64_t opened_ms; /* since when it has had handles */
+    int64_t opened_ms; /* since when it has had handles, */
+    uint64_t opened;   /* and since which order */
     struct grace *grace;
     int64_t changed_ms;   /* when the sandbox last changed it under a handle */
     uint64_t size_told;   /* to the kernel, last before that */

@@ -4,9 +4,12 @@
 
 enum { GRACE_MS = 250 }; /* from the first open */
 
-static bool was_just_opened(const struct file *file)
+/* And no lock or sync has come since. */
+static bool was_just_opened(const struct node *node)
 {
-    return file->opens > 0 && clock_ms() - file->content->opened_ms < GRACE_MS;
+    const struct content *content = node->file->content;
+    return node->file->opens > 0 && content->opened > volume_of(node)->graces_ended &&
+           clock_ms() - content->opened_ms < GRACE_MS;
 }
 
 /* Not so if it has writes of ours, or has changed since it was opened. */
@@ -19,13 +22,11 @@ static bool shows_cached_version(const struct node *node)
 
 void grace_begin(struct node *node)
 {
-    if (!was_just_opened(node->file) || node->size >= FILES_SMALL_MAX ||
-        !shows_cached_version(node))
+    if (!was_just_opened(node) || node->size >= FILES_SMALL_MAX || !shows_cached_version(node))
         return;
     grace_end(node);
     struct grace *grace = node->file->content->grace = MEM_NEW(struct grace);
-    *grace = (struct grace){
-        .mtime = node->mtime, .ctime = node->ctime, .began = volume_tick(volume_of(node))};
+    *grace = (struct grace){.mtime = node->mtime, .ctime = node->ctime};
     if (node->size > 0 && !content_read_all(node, &grace->bytes))
         grace_end(node);
 }
@@ -34,9 +35,7 @@ const struct grace *grace_of(const struct node *node)
 {
     const struct content *content = node->file ? node->file->content : NULL;
     const struct grace *grace = content ? content->grace : NULL;
-    return grace && grace->began > volume_of(node)->graces_ended && was_just_opened(node->file)
-               ? grace
-               : NULL;
+    return grace && was_just_opened(node) ? grace : NULL;
 }
 
 void grace_end(struct node *node)
@@ -53,4 +52,5 @@ void grace_end(struct node *node)
 void grace_end_all(struct volume *volume)
 {
     volume->graces_ended = volume_tick(volume);
+    volume_advance(volume);
 }

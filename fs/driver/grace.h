@@ -12,7 +12,6 @@ struct grace {
     struct buf bytes;
     int64_t mtime;
     int64_t ctime;
-    uint64_t began; /* an order */
 };
 
 /* The sandbox's change is about to be shown. Does nothing unless the file was just opened. */

@@ -70,7 +70,7 @@ static void begin_handle(struct call *call, struct node *node)
     content->pages_valid = !call->file.direct_io;
     if (file->opens++ == 0) {
         content->size_told = 0;
-        content->size_retold = volume_tick(volume_of(node));
+        content->opened = content->size_retold = volume_tick(volume_of(node));
         content->opened_ms = clock_ms();
     }
     volume_of(node)->handles++;

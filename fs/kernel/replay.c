@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/task/io.h"
 #include "core/task/process.h"
+#include "fs/driver/grace.h"
 #include "fs/kernel/replayer.h"
 #include "fs/kernel/view.h"
 
@@ -15,6 +16,7 @@
 enum {
     QUEUE_LIMIT = 8192,           /* past this, events are dropped */
     QUEUE_BYTES_LIMIT = 32 << 20, /* and past this, an old name lasts until its lease ends */
+    LOOK_MS = 2,                  /* for the end of a grace period */
 };
 
 struct spot {
@@ -81,20 +83,27 @@ static size_t size_of(const struct job *job)
     return sizeof *job + strlen(job->at.path) + (job->from.path ? strlen(job->from.path) : 0);
 }
 
-static struct job *take_job(struct replay *replay)
+static struct job *take_job(struct replay *replay, struct job *job)
 {
-    struct job *job = LIST_ITEM(list_shift(&replay->jobs), struct job, link);
-    if (job) {
-        replay->queued_bytes -= size_of(job);
-        job->node->replaying = false;
-    }
+    list_remove(&replay->jobs, &job->link);
+    replay->queued_bytes -= size_of(job);
+    job->node->replaying = false;
     return job;
+}
+
+/* A change that does not show yet would hold up the helper, and with it the names behind it. */
+static struct job *take_next_job(struct replay *replay)
+{
+    LIST_EACH (job, &replay->jobs, struct job, link)
+        if (!grace_of(job->node) || (job->event != EVENT_WRITTEN && job->event != EVENT_MODE))
+            return take_job(replay, job);
+    return NULL;
 }
 
 static void drop_jobs(struct replay *replay)
 {
-    for (struct job *job; (job = take_job(replay));)
-        free_job(job);
+    LIST_EACH (job, &replay->jobs, struct job, link)
+        free_job(take_job(replay, job));
 }
 
 static enum replayer_action action_of(const struct job *job)
@@ -148,9 +157,10 @@ static int serve(struct task *task, struct replay *replay, struct io *io)
         memcpy(&replay->pid, hello.data, hello.length);
     buf_free(&hello);
     while (result == 0 && replay->pid > 0 && replay->volume->connectivity != CONNECTIVITY_GONE) {
-        struct job *job = replay->current = take_job(replay);
+        struct job *job = replay->current = take_next_job(replay);
         if (!job) {
-            result = condition_wait(task, &replay->queued, CLOCK_NEVER);
+            const int64_t until = replay->jobs.first ? clock_ms() + LOOK_MS : CLOCK_NEVER;
+            result = condition_wait(task, &replay->queued, until) == -ECANCELED ? -ECANCELED : 0;
             continue;
         }
         result = run_job(task, io, job);

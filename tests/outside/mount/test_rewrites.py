@@ -63,6 +63,28 @@ def test_the_new_version_shows_although_the_file_stays_open(live, way):
         assert file.read() == NEW
 
 
+@pytest.mark.parametrize("way", ["sync", "lock file"])
+def test_so_does_one_that_is_noticed_only_afterwards(plain, way):
+    (plain.there / "f").write_bytes(OLD)
+    plain.mount().sh("mkdir warm; sync warm")
+    with open(plain.here / "f", "rb", 0) as file:
+        (plain.there / "f").write_bytes(NEW)
+        if way == "sync":
+            plain.sync()
+        else:
+            open(plain.here / "f.lock", "x").close()
+        assert file.read() == NEW
+
+
+def test_a_name_that_is_vacated_meanwhile_goes_at_once(live):
+    def is_gone_within_grace(file):
+        name = os.path.basename(file.name)
+        (live.there / f"{name}.done").rename(live.there / f"{name}.moved")
+        wait_for(lambda: not (live.here / f"{name}.done").exists())
+        return file.read()
+    assert within_grace(live.mount(), is_gone_within_grace) == OLD
+
+
 def test_a_file_that_has_grown_large_unnoticed_is_read(live, service):
     grown = b"x" * (3 << 20)
     (live.there / "f").write_bytes(b"small")

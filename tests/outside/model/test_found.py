@@ -98,7 +98,8 @@ def test_a_file_that_shrinks_under_a_read_is_not_padded_with_zeros(world, servic
             os.fstat(file.fileno())
             with open(box.there / f"{name}", "r+b", 0) as far:
                 far.truncate(name * 3000)
-            assert file.read(100_000) in (b"old" * name * 1000, b"old" * 30_000)
+            read = file.read(100_000)  # As on a disk, it may end anywhere between the two sizes.
+            assert len(read) >= name * 3000 and (b"old" * 30_000).startswith(read)
 
 
 def test_a_late_listing_does_not_bring_back_the_size_from_before_a_fetch(world, service):

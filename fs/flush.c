@@ -5,6 +5,7 @@
 #include "fs/driver/lifecycle.h"
 #include "fs/driver/outbox.h"
 #include "fs/driver/writer.h"
+#include "fs/kernel/replay.h"
 #include "fs/model/check.h"
 #include "fs/model/settle.h"
 
@@ -134,5 +135,9 @@ void flush_await_catching_up(struct task *task, const struct top *top)
             continue;
         volume->audits_awaited--;
         grace_end_all(volume);
+        const uint64_t caught_up = volume_tick(volume);
+        while (replay_has_old_names(volume, caught_up) &&
+               condition_wait(task, &volume->progress, deadline) == 0)
+            continue;
     }
 }

@@ -8,7 +8,7 @@ enum { GRACE_MS = 250 }; /* from the first open */
 static bool was_just_opened(const struct node *node)
 {
     const struct content *content = node->file->content;
-    return node->file->opens > 0 && content->opened > volume_of(node)->graces_ended &&
+    return node->file->opens > 0 && content->opened > volume_of(node)->last_barrier &&
            clock_ms() - content->opened_ms < GRACE_MS;
 }
 
@@ -51,6 +51,6 @@ void grace_end(struct node *node)
 
 void grace_end_all(struct volume *volume)
 {
-    volume->graces_ended = volume_tick(volume);
+    volume->last_barrier = volume_tick(volume);
     volume_advance(volume);
 }

@@ -80,7 +80,7 @@ struct volume {
     size_t handles;
     size_t copies;         /* jobs that are making a body */
     uint64_t expired;      /* no listing from before this order is believed, unless it is watched */
-    uint64_t graces_ended; /* a file that was opened before this one has no grace period */
+    uint64_t last_barrier; /* the last lock or sync, which promised that earlier changes show */
 
     struct files_traits traits; /* size_max is 0 until the first contact */
     enum files_state state;

@@ -9,6 +9,7 @@
 #include "fs/driver/reader.h"
 #include "fs/driver/sender.h"
 #include "fs/driver/writer.h"
+#include "fs/kernel/replay.h"
 #include "fs/kernel/resizing.h"
 #include "fs/kernel/stale.h"
 #include "fs/kernel/view.h"
@@ -138,7 +139,9 @@ static int run_open(struct call *call)
         fuse_reply_open(call->request, &call->file);
         return 0;
     }
-    int result = connectivity_need_awake(call->volume, &call->demand);
+    int result = call->again ? 0 : replay_check_open(call);
+    if (result == 0)
+        result = connectivity_need_awake(call->volume, &call->demand);
     if (result == 0)
         result = view_need_node(call);
     if (result == 0)

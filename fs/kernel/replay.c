@@ -30,8 +30,10 @@ struct job {
     struct node *node; /* held */
     struct spot at;
     struct spot from;
-    bool made;   /* the helper has been shown the new name */
-    bool silent; /* it only takes the vacated name from the kernel */
+    uint64_t old_name_since; /* a tick; 0 unless the kernel needs this job to lose a name */
+    int32_t refused;         /* the thread that was last kept from opening by that name */
+    bool made;               /* the helper has been shown the new name */
+    bool silent;             /* it only takes the vacated name from the kernel */
 };
 
 struct replay {
@@ -165,6 +167,8 @@ static int serve(struct task *task, struct replay *replay, struct io *io)
         }
         result = run_job(task, io, job);
         replay->current = NULL;
+        if (job->old_name_since)
+            volume_advance(replay->volume);
         free_job(job);
     }
     /* When the kernel finds that the sandbox has gone, it lets go of all its nodes. */
@@ -249,7 +253,8 @@ void replay_event(void *context, enum model_event event, const struct dentry *na
     struct node *node = name->node;
     struct volume *volume = volume_of(node);
     const bool silent = !can_fire_events(kernel, volume);
-    if (!kernel->poll || kernel->replays_off || (silent && !leaves_old_name(event, node)) ||
+    const bool has_old_name = leaves_old_name(event, node);
+    if (!kernel->poll || kernel->replays_off || (silent && !has_old_name) ||
         !(kernel_knows(kernel, name) || kernel_knows(kernel, from)) ||
         (event == EVENT_WRITTEN && node->replaying))
         return;
@@ -261,11 +266,48 @@ void replay_event(void *context, enum model_event event, const struct dentry *na
                         .node = tree_hold(node),
                         .at = spot_of(kernel, name),
                         .from = spot_of(kernel, from),
+                        .old_name_since = has_old_name ? volume_tick(volume) : 0,
                         .silent = silent};
     node->replaying = event == EVENT_WRITTEN;
     list_append(&replay->jobs, &job->link);
     replay->queued_bytes += size_of(job);
     condition_signal(&replay->queued);
+}
+
+static bool owes(const struct job *job, const struct node *node, uint64_t before)
+{
+    return job && job->old_name_since && job->old_name_since < before &&
+           (!node || job->node == node);
+}
+
+/* The first job that is to take an old name from the kernel. A NULL `node` is any. */
+static struct job *find_old_name(const struct replay *replay, const struct node *node,
+                                 uint64_t before)
+{
+    if (!replay || owes(replay->current, node, before))
+        return replay ? replay->current : NULL;
+    LIST_EACH (job, &replay->jobs, struct job, link)
+        if (owes(job, node, before))
+            return job;
+    return NULL;
+}
+
+bool replay_has_old_names(const struct volume *volume, uint64_t before)
+{
+    return find_old_name(volume->replay, NULL, before) != NULL;
+}
+
+/* The kernel tries once more. An open through /proc/PID/fd then comes here again, and passes. */
+int replay_check_open(const struct call *call)
+{
+    const struct volume *volume = call->volume;
+    struct job *job = tree_is_removed(call->node)
+                          ? find_old_name(volume->replay, call->node, volume->last_barrier)
+                          : NULL;
+    if (!job)
+        return 0;
+    job->refused = job->refused == call->demand.pid ? 0 : call->demand.pid;
+    return job->refused ? -ESTALE : 0;
 }
 
 void replay_note_gone(struct volume *volume)

@@ -19,6 +19,11 @@ void replay_prepare(struct kernel *kernel, struct volume *volume);
 void replay_stop_all(struct task *task, struct kernel *kernel);
 struct replay *replay_of_process(const struct kernel *kernel, int32_t pid);
 
+/* Whether the kernel still has names that the sandbox vacated before this tick. */
+bool replay_has_old_names(const struct volume *volume, uint64_t before);
+/* ESTALE for an open that may come by such a name, if a lock or a sync has promised the change. */
+int replay_check_open(const struct call *call);
+
 /* Whether this lookup is of a name that is being replayed. */
 bool replay_stages(const struct call *call);
 /* The handlers for a helper's requests. */

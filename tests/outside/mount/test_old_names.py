@@ -1,11 +1,13 @@
 """The kernel lets go of a name that the sandbox has vacated, also where no event is replayed."""
+import errno
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from support.mounted import KILL_GUEST
+from support.mounted import KILL_GUEST, fails_with
 from support.service import faults
 from support.wait import wait_for
 
@@ -86,3 +88,24 @@ def test_behind_more_events_than_are_queued(live, replayer):
     await_names(live.here, "a")
     os.kill(replayer, signal.SIGCONT)
     await_missing(os.listdir, live.here / "d", timeout=60)
+
+
+def test_a_sync_waits_until_the_old_name_has_gone(live, replayer):
+    live.remote("mv a b")
+    await_names(live.here, "b", "d")
+    sync = live.world.start("easel", "sync")
+    with pytest.raises(subprocess.TimeoutExpired):
+        sync.wait(1)
+    os.kill(replayer, signal.SIGCONT)
+    assert sync.wait(30) == 0
+    fails_with(errno.ENOENT, os.stat, live.here / "a")
+
+
+def test_after_a_lock_a_replaced_file_opens_as_the_new_one_though_the_old_is_open(live, replayer):
+    live.remote("echo old >f")
+    live.await_text("f", "old\n")
+    with open(live.here / "f") as held:
+        live.remote("echo new >f.new; mv f.new f")
+        open(live.here / "d/f.lock", "x").close()
+        assert Path(f"/proc/self/fd/{held.fileno()}").read_text() == "old\n"
+        assert (live.here / "f").read_text() == "new\n"

@@ -37,7 +37,9 @@ static void write_pane(const struct pane *pane, cJSON *object)
     if (terminal_is_temporary(pane->terminal))
         return;
     cJSON_AddStringToObject(object, "terminal", status->name);
-    write_id(object, "id", status->id);
+    /* An id of 0 is to follow. A screen that is leaving will not write it. */
+    if (status->id != 0 || pane->layout->store.saver)
+        write_id(object, "id", status->id);
 }
 
 static cJSON *write_tile(const struct tile *tile)

@@ -10,7 +10,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { SETTLING_MS = 200, LOCK_TRIES = 100, LOCK_PAUSE_US = 1000 };
+enum {
+    SETTLING_MS = 200,
+    STARTING_MS = 3000,
+    LOOK_MS = 10,
+    LOCK_TRIES = 100,
+    LOCK_PAUSE_US = 1000
+};
 
 static void replace(cJSON **kept, cJSON *record)
 {
@@ -218,6 +224,24 @@ void store_restore(struct task *task, struct layout *layout, const char *session
     task_group_spawn(store->saver, keep_saving, layout);
 }
 
+static bool has_starting_pane(const struct layout *layout)
+{
+    LIST_EACH (pane, &layout->panes, struct pane, link) {
+        if (terminal_state(pane->terminal) == TERMINAL_CONNECTING &&
+            !terminal_is_temporary(pane->terminal) && terminal_status(pane->terminal)->id == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A pane can be found again only by the id that its sandbox has yet to give it. */
+static void await_starts(struct task *task, const struct layout *layout)
+{
+    const int64_t deadline = clock_ms() + STARTING_MS;
+    while (has_starting_pane(layout) && clock_ms() < deadline && task_sleep(task, LOOK_MS) == 0)
+        continue;
+}
+
 void store_finish(struct task *task, struct layout *layout)
 {
     struct store *store = &layout->store;
@@ -226,6 +250,7 @@ void store_finish(struct task *task, struct layout *layout)
     task_group_close(task, store->saver);
     uv_close((uv_handle_t *)store->watch, free_watch);
     store->saver = NULL;
+    await_starts(task, layout);
     cJSON_Delete(exchange(layout, true));
     await_disk(task, store);
 }

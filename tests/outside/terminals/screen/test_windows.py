@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.service import faults
 from support.wait import wait_for
 
 UP, DOWN, RIGHT, LEFT = (f"\033[{letter}" for letter in "ABCD")
@@ -81,6 +82,7 @@ def test_panes_are_split_resized_zoomed_swapped_and_arranged(box, attach):
 def test_two_sandboxes_side_by_side_come_back_after_a_detach(world, box, attach):
     box.service.host.create("web")
     user = attach("box")
+    user.wait_for("workspace[#$]")
     user.command("split-window -h -l 30 -s web")
     user.type("x=right; hostname\r")
     user.wait_for(r"^.{49}│web$")
@@ -105,6 +107,30 @@ def test_two_sandboxes_side_by_side_come_back_after_a_detach(world, box, attach)
     user.type("hostname\r")
     user.wait_for("^box$")
     user.wait_for_bar(r"^ 0:pair\*Z \w+  (?!1:)")
+
+
+def test_a_pane_that_has_not_started_by_the_detach_comes_back_as_a_shell(box, attach):
+    box.service.host.create("web")
+    user = attach("box")
+    user.wait_for("workspace[#$]")
+    box.service.inject("stream", faults.silence(), times=None)
+    user.command("split-window -h -l 30 -s web")
+    user.wait_for("│")
+    user.detach()
+
+    box.service.heal()
+    box.world.hang_up()
+    user = attach()
+    user.type("hostname\r")
+    user.wait_for(r"^.{49}│web$")
+
+
+def test_a_window_that_is_made_just_before_the_detach_keeps_its_program(box, attach):
+    user = attach("box")
+    user.wait_for("workspace[#$]")
+    user.press(":new-window 'echo started; cat'\r", "d")
+    assert user.process.wait(30) == 0
+    attach().wait_for("^started$")
 
 
 def test_a_layout_outlasts_an_outage_and_a_refused_token(world, box, attach):

@@ -37,9 +37,7 @@ static void write_pane(const struct pane *pane, cJSON *object)
     if (terminal_is_temporary(pane->terminal))
         return;
     cJSON_AddStringToObject(object, "terminal", status->name);
-    /* An id of 0 is to follow. A screen that is leaving will not write it. */
-    if (status->id != 0 || pane->layout->store.saver)
-        write_id(object, "id", status->id);
+    write_id(object, "id", status->id);
 }
 
 static cJSON *write_tile(const struct tile *tile)
@@ -144,7 +142,8 @@ static struct pane *open_pane(const struct reader *reader, const cJSON *object,
                                    .on_laptop =
                                        cJSON_IsTrue(cJSON_GetObjectItem(object, "laptop"))};
     /* Another screen is still starting that terminal, and will write its id. */
-    if ((wish->is_news || !*name) && request.id == 0 && cJSON_HasObjectItem(object, "id"))
+    if ((wish->is_news || (!*name && !wish->is_alone)) && request.id == 0 &&
+        cJSON_HasObjectItem(object, "id"))
         return NULL;
     if (sandbox == wish->sandbox && text_equals(name, wish->terminal))
         request.id = 0;

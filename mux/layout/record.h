@@ -7,7 +7,8 @@
 struct layout;
 
 struct record_wish {
-    bool is_news; /* from a screen that is open, and will finish making its own terminals */
+    bool is_news;  /* from a screen that is open, and will finish making its own terminals */
+    bool is_alone; /* no other screen is open, so nobody else will */
     /* That terminal is opened by its name, whichever has it now. Both may be NULL. */
     const struct sandbox *sandbox;
     const char *terminal;

@@ -195,10 +195,23 @@ static void open_session(struct task *task, struct layout *layout, const struct 
     if (task)
         record_look_up(task, layout, record);
     record_apply(layout, record, wish);
+    /* What was left out goes from the file, unless another screen may be showing it. */
     if (state != SESSION_NEWER)
-        replace(&store->base, task && record ? cJSON_Duplicate(record, true) : record_of(layout));
+        replace(&store->base,
+                wish->is_alone && record ? cJSON_Duplicate(record, true) : record_of(layout));
     replace(&store->seen, json_text(record, "renamed") ? cJSON_Duplicate(record, true) : NULL);
     cJSON_Delete(record);
+}
+
+/* Each screen holds a shared lock while it is open. Returns whether this one is alone. */
+static bool join_screens(struct store *store)
+{
+    char *path = places_path(PLACE_STATE, "screen/open");
+    file_open_private(path, 0, &store->presence, NULL);
+    free(path);
+    struct flock own = {.l_type = F_RDLCK}, others = {.l_type = F_WRLCK};
+    return fcntl(store->presence, F_OFD_SETLK, &own) < 0 ||
+           fcntl(store->presence, F_OFD_GETLK, &others) < 0 || others.l_type == F_UNLCK;
 }
 
 void store_restore(struct task *task, struct layout *layout, const char *session,
@@ -219,7 +232,9 @@ void store_restore(struct task *task, struct layout *layout, const char *session
         messages_show(layout->display,
                       "other screens' changes will come late: raise fs.inotify.max_user_instances");
     free(directory);
-    open_session(task, layout, wish);
+    struct record_wish own = *wish;
+    own.is_alone = join_screens(store);
+    open_session(task, layout, &own);
     store->saver = task_group_new(task_loop(task));
     task_group_spawn(store->saver, keep_saving, layout);
 }
@@ -252,6 +267,7 @@ void store_finish(struct task *task, struct layout *layout)
     store->saver = NULL;
     await_starts(task, layout);
     cJSON_Delete(exchange(layout, true));
+    file_close(&store->presence);
     await_disk(task, store);
 }
 

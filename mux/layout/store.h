@@ -10,6 +10,7 @@ struct store {
     cJSON *seen;    /* the file's at that time; or NULL */
     bool changed;
     bool has_news;
+    int presence; /* a lock that tells other screens of this one; open while there is a `saver` */
     uv_fs_event_t *watch;
     struct task_group *saver;
     struct condition stirred;

@@ -1,8 +1,10 @@
 """Sessions, screens that share one, panes on the laptop, and where new panes start."""
 import json
+import threading
 
 import pytest
 
+from support.service import faults
 from support.wait import wait_for
 
 PROMPT = r"box:/workspace[#$]"
@@ -29,6 +31,22 @@ def test_two_screens_stay_in_step_whichever_leaves_last(box, attach):
     second.detach()
     attach().wait_for_bar(r"(?=.*uno\*)(?=.*last)")
     assert len(box.activities()) == 4
+
+
+def test_a_screen_that_joins_leaves_alone_a_pane_that_another_is_starting(world, box, attach):
+    box.service.host.create("web")
+    release = threading.Event()
+    box.service.inject("stream", faults.hold(release), times=None)
+    first = attach("box")
+    layout = world.state / "easel/screen/layout.json"
+    wait_for(layout.exists, "the saved layout")
+    second = attach("web")
+    second.command("rename-window joined")
+    wait_for(lambda: "joined" in layout.read_text(), layout.read_text)
+    assert len(json.loads(layout.read_text())["windows"]) == 2
+    release.set()
+    for user in (first, second):
+        user.wait_for_bar(r"(?=.*\d:box:0)(?=.*\d:joined)")
 
 
 def test_sessions_are_made_switched_renamed_and_chosen(world, box, attach):

@@ -3,6 +3,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+# A provider's `timeout` for a test that waits for it to pass. Healthy calls must fit into half of
+# it, also on a busy machine.
+SHORT_TIMEOUT = 4
+
 
 def wait_for(condition: Callable[[], Any], what: str | Callable[[], str] = "the condition",
              timeout: float = 30) -> Any:

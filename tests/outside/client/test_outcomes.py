@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from support.service import faults
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 NOT_YET = {"429": faults.throttle(1, header=False), "empty 403": faults.empty_403()}
 UNKNOWN_BEFORE = {"5xx": faults.server_error(), "cut": faults.cut()}
@@ -22,7 +22,7 @@ ALL = {**NOT_YET, **UNKNOWN_BEFORE, **UNKNOWN_AFTER}
 
 @pytest.mark.parametrize("fault", ALL)
 def test_every_verb_takes_effect_exactly_once(world, service, fault):
-    service.configure(timeout=2)
+    service.configure(timeout=SHORT_TIMEOUT)
     for verb in ["create", "stop", "resume", "delete"]:
         service.inject(verb, ALL[fault])
     sent = 1 if fault in UNKNOWN_AFTER else 2
@@ -39,7 +39,7 @@ def test_every_verb_takes_effect_exactly_once(world, service, fault):
 
 @pytest.mark.parametrize("fault", ["429", "5xx", "cut", "silence after", "garbled"])
 def test_a_read_is_tried_again_and_then_given_up(world, service, fault):
-    service.configure(timeout=2)
+    service.configure(timeout=SHORT_TIMEOUT)
     service.host.create("box")
     service.inject("list", ALL[fault])
     assert len(world.easel_json("ls")) == 1
@@ -65,7 +65,7 @@ def test_a_refusal_is_not_sent_again_and_quotes_no_value(world, service):
 
 
 def test_a_create_that_timed_out_unlisted_is_not_sent_again(world, service):
-    service.configure(timeout=1)
+    service.configure(timeout=SHORT_TIMEOUT)
     service.inject("create", faults.silence())
     world.easel("new", "box", status=1)
     assert service.count("create") == 1
@@ -112,6 +112,6 @@ def test_an_unreachable_service_is_one_line(world, service):
 @pytest.mark.parametrize("fault, mend", [(faults.server_error(), "try again"),
                                          (faults.error(409, "SandboxAdminDisabled"), "enable")])
 def test_a_refusal_in_the_service_s_own_words_gets_a_mend(world, service, fault, mend):
-    service.configure(timeout=1)
+    service.configure(timeout=SHORT_TIMEOUT)
     service.inject("list", fault, times=None)
     assert mend in world.easel("ls", status=1).stderr

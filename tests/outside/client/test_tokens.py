@@ -9,7 +9,7 @@ import urllib.parse
 import pytest
 
 from support.service import faults
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 AUDIENCE = "https://dynamicsessions.io"
 
@@ -67,7 +67,7 @@ def test_a_token_without_the_role_does_not_outlast_a_new_login(world, service, m
     ({"aud": AUDIENCE, "exp": 1}, faults.unauthorized(), "expired"),
 ])
 def test_a_refusal_names_its_likely_cause(world, service, claims, fault, words):
-    service.configure(timeout=1)
+    service.configure(timeout=SHORT_TIMEOUT)
     service.set_token(jwt(**claims))
     service.inject("*", fault, times=None)
     said = world.easel("ls", status=1).stderr

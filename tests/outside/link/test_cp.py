@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from support.service import faults
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 MIB = 1 << 20
 
@@ -140,7 +140,7 @@ def test_where_the_endpoints_refuse_the_link_carries_it(world, service, box):
 
 
 def test_a_failed_copy_leaves_no_fragment(world, service, box, mode):
-    service.configure(timeout=1)
+    service.configure(timeout=SHORT_TIMEOUT)
     (box / "there").write_bytes(bytes(2 * MIB))
     (world.work / "here").write_bytes(b"\1" * 2 * MIB)
     world.easel("exec", "box", "--", "true")

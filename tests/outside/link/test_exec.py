@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from support.service import faults
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
@@ -79,15 +79,15 @@ def test_a_mistake_gets_one_line(world, service, box, arguments, status, words):
 
 def test_the_deadline_kills_children_too(world, service, box, mode):
     line = "echo begun; trap '' TERM; (sleep 300 &); setsid sleep 300 & sleep 300"
-    assert shell(world, line, "--timeout", "1", status=124).stdout == "begun\n"
-    wait_for(lambda: sleepers(service) == 0, "the children to die", timeout=5)
+    assert shell(world, line, "--timeout", "3", status=124).stdout == "begun\n"
+    wait_for(lambda: sleepers(service) == 0, "the children to die")
 
 
 def test_the_deadline_is_kept_at_both_ends_of_a_dead_link(world, service, box, mode):
-    process = start(world, "echo ready; sleep 300", "--timeout", "1")
+    process = start(world, "echo ready; sleep 300", "--timeout", "3")
     service.offline(silent=True)
-    assert process.wait(15) == 124
-    wait_for(lambda: sleepers(service) == 0, "the command to die", timeout=10)
+    assert process.wait(20) == 124
+    wait_for(lambda: sleepers(service) == 0, "the command to die", timeout=15)
 
 
 def test_signals_are_passed_on(world, box, mode):
@@ -107,7 +107,7 @@ def test_a_reader_that_leaves_ends_the_command(world, service, box, mode):
 
 
 def test_a_command_does_not_outlive_a_killed_easel_for_long(world, service, box):
-    service.configure(timeout=2)
+    service.configure(timeout=SHORT_TIMEOUT)
     start(world, "sleep 300 & echo ready; wait").kill()
     wait_for(lambda: sleepers(service) == 1, "the command")
     wait_for(lambda: sleepers(service) == 0, "the command to die", timeout=30)
@@ -179,7 +179,7 @@ def test_a_garbled_frame_ends_in_a_clean_reconnect(world, service, box):
 
 
 def test_a_link_that_cannot_be_made_names_the_sandbox_once(world, service, box):
-    service.configure(timeout=2)
+    service.configure(timeout=SHORT_TIMEOUT)
     shell(world, "true")
     world.hang_up()
     service.inject("stream", faults.frames(), times=None)

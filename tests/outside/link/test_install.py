@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from support.service import faults
+from support.wait import SHORT_TIMEOUT
 
 ASK = ("exec", "box", "--", "sh", "-c", "cat /proc/$PPID/comm")
 
@@ -107,7 +108,7 @@ def test_where_nothing_may_run_the_endpoints_serve(world, service, box):
 
 @pytest.mark.parametrize("status", [400, 500])
 def test_on_a_full_disk_the_endpoints_serve(world, service, box, status):
-    service.configure(timeout=2)
+    service.configure(timeout=SHORT_TIMEOUT)
     service.inject("write", faults.error(status, "Failed", "No space left on device"), times=None)
     assert "cannot be installed" in reason_for_no_guest(world)
 
@@ -142,7 +143,7 @@ def test_without_a_shell_the_stream_installs_it(world, service, box):
     faults.reply(400), faults.reply(404), faults.cut(), faults.frames(),
 ], ids=["400", "404", "cut", "closed"])
 def test_without_a_stream_the_endpoints_serve(world, service, box, fault):
-    service.configure(timeout=1)
+    service.configure(timeout=SHORT_TIMEOUT)
     service.inject("stream", fault, times=None)
     (world.work / "note").write_text("through")
     [line] = world.easel("cp", "note", "box:").stderr.splitlines()

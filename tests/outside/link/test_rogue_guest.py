@@ -8,7 +8,7 @@ import pytest
 
 from support import rogue_guest
 from support.mounted import Mounted
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 MEMORY_MAX_KIB = 300 * 1024
 FILE_SIZE_MAX = 32 << 20
@@ -63,7 +63,7 @@ def test_a_copy_from_it_fails_cleanly(world, rogue, trick, words):
 @pytest.mark.parametrize("trick", ["endless-message", "oversized"])
 def test_the_sharing_process_is_as_wary(world, service, rogue, trick):
     rogue(trick)
-    service.configure(share_link="yes", timeout=1)
+    service.configure(share_link="yes", timeout=SHORT_TIMEOUT)
     status, printed = run_bounded(world, "exec", "box", "--", "true")
     assert status == 125 and "box" in printed
     [sharer] = world.sharers()

@@ -71,7 +71,7 @@ def test_faults_strike_before_or_after_the_effect(service):
             assert ask(service, "PUT", route, b"data").status == outcome
         else:
             with pytest.raises(outcome):
-                ask(service, "PUT", route, b"data", timeout=0.3 if outcome is TimeoutError else 30)
+                ask(service, "PUT", route, b"data", timeout=2 if outcome is TimeoutError else 30)
         assert file.read_bytes() == content
         wait_for(lambda: rule.fired == 1)
     assert ask(service, "PUT", route, b"data").json["bytesWritten"] == 4

@@ -8,7 +8,7 @@ import pytest
 
 from support.mounted import fails_with, read_or_none
 from support.service import faults
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 
 def test_no_symlink_leads_out_until_the_sandbox_is_trusted(box, world):
@@ -90,7 +90,7 @@ def test_a_service_that_lies_about_one_sandbox_harms_nothing_else(plain, world):
     lies = [listing_with(name=name) for name in ("..", "../../escaped", "/etc", "", "n" * 300)]
     lies += [faults.garbled(), faults.endless(), faults.reply(200, {"entries": 7})]
     plain.service.host.shell("liar", f"mkdir $(seq 0 {len(lies)}) huge; echo a >endless")
-    plain.service.configure(timeout=1)
+    plain.service.configure(timeout=SHORT_TIMEOUT)
 
     def lie(verb, path, fault):
         plain.service.inject(verb, fault, times=None, when=lambda request: (

@@ -6,7 +6,7 @@ import threading
 
 from support.mounted import fails_with, read_or_none, snapshot
 from support.service import faults
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 WORK = "mkdir d; echo one >d/a; mv d/a d/b; echo two >d/a; ln -s b d/l; chmod 700 d/b; rm old"
 DONE = {"d": ("0o40755", None), "d/a": ("0o100644", b"two\n"), "d/b": ("0o100700", b"one\n"),
@@ -15,7 +15,7 @@ DONE = {"d": ("0o40755", None), "d/a": ("0o100644", b"two\n"), "d/b": ("0o100700
 
 def queue_offline(box):
     box.remote("touch old")
-    box.service.configure(timeout=1)
+    box.service.configure(timeout=SHORT_TIMEOUT)
     box.mount().sh("ls")
     box.service.offline()
     box.sh(f"umask 022; {WORK}")

@@ -9,7 +9,7 @@ from support.editor import TEXT, WAYS, Editor, edited
 from support.mounted import read_or_none
 from support.screen import Screen
 from support.service import faults
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 MINE, THEIRS, BOTH = edited(mine=3), edited(theirs=30), edited(mine=3, theirs=30)
 LIMIT = 4 << 20
@@ -78,7 +78,7 @@ def test_an_editor_that_never_reloads_keeps_every_change_of_the_sandboxes(box):
 
 
 def test_saves_that_were_queued_are_merged_when_they_arrive_even_after_kill_9(box):
-    box.service.configure(timeout=2)
+    box.service.configure(timeout=SHORT_TIMEOUT)
     editor = open_in_editor(box, "f", "g")
     box.service.offline()
     editor.save("f", MINE)

@@ -10,7 +10,7 @@ from support.local_host import LocalHost
 from support.mounted import read_or_none
 from support.service import Service, faults
 from support.shaper import Shaper
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 from support.world import World
 
 
@@ -37,7 +37,7 @@ def start_transfer(box, size, then="true"):
 def leave_unsent(box):
     box.put({"read": "cached\n"})
     os.utime(box.there / "read", (1e9, 1e9))  # The endpoints' copy of a fresh file is not stored.
-    box.service.configure(timeout=1)
+    box.service.configure(timeout=SHORT_TIMEOUT)
     box.mount().sh("cat read")
     box.service.offline()
     box.sh("echo unsent >f")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.mounted import fails_with
 from support.service import faults
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 
 def test_twenty_reads_share_one_resume_and_looking_sends_none(box, world):
@@ -51,7 +51,7 @@ def test_with_wake_on_miss_only_a_miss_or_a_write_wakes(box, world):
 
 
 def test_offline_the_cache_is_read_writes_queue_and_misses_fail(box):
-    box.service.configure(timeout=2)
+    box.service.configure(timeout=SHORT_TIMEOUT)
     box.remote("echo a >cached; echo b >other; mkdir d")
     box.mount().sh("cat cached")
     box.service.offline()
@@ -70,7 +70,7 @@ def test_offline_the_cache_is_read_writes_queue_and_misses_fail(box):
 
 
 def test_a_silent_service_fails_a_read_within_its_deadline(box):
-    box.service.configure(timeout=1)
+    box.service.configure(timeout=SHORT_TIMEOUT)
     box.remote("echo a >f")
     box.mount().sh("ls")
     box.service.offline(silent=True)

@@ -6,6 +6,7 @@ import pytest
 
 from support.build import SOURCE
 from support.machines import Machine
+from support.wait import SHORT_TIMEOUT
 
 # Only root can give a file away. Another user tries a second group, if there is one.
 ANOTHER_OWNER = (os.getuid(), min([os.getgid(), *os.getgroups()])) if os.getuid() else (1234, 5678)
@@ -58,7 +59,7 @@ def test_a_prompt_never_hangs(world, sshd, wrong, words):
     ("no-such-program", "not found"),
 ])
 def test_what_a_failing_command_prints_is_shown(world, command, words):
-    use(world, command, timeout=1)
+    use(world, command, timeout=SHORT_TIMEOUT)
     said = world.easel("exec", "canvas", "--", "true", status=125, timeout=20).stderr
     assert words in said and len(said.splitlines()) == 1
 

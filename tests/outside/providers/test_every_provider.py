@@ -6,7 +6,7 @@ import pytest
 
 from support.mounted import read_or_none
 from support.screen import Screen
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 
 @pytest.fixture(params=["local", "azure-sandboxes", "azure-sessions", "e2b", "command", "listen"])
@@ -62,7 +62,7 @@ def test_a_terminal_outlives_its_screen(world, provider):
 
 
 def test_a_replaced_container_parks_the_journal(world, pool):
-    world.write_settings(pool.section(timeout=3))
+    world.write_settings(pool.section(timeout=SHORT_TIMEOUT))
     assert "does not outlive" in world.easel("mount").stderr
     here = world.home / "easel/canvas"
     assert pool.allocated == []

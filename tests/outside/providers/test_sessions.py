@@ -6,7 +6,7 @@ import random
 import urllib.request
 
 from support.screen import Screen
-from support.wait import wait_for
+from support.wait import SHORT_TIMEOUT, wait_for
 
 
 def test_only_access_allocates_and_identifiers_are_apart(world, pool):
@@ -69,7 +69,7 @@ def test_a_403_is_explained_from_the_audience(world, pool):
 
 
 def test_a_full_pool_is_waited_for_within_the_deadline(world, pool):
-    world.write_settings(pool.section(timeout=2))
+    world.write_settings(pool.section(timeout=SHORT_TIMEOUT))
     pool.full_for = 1000
     assert "pool is full" in world.easel("resume", "canvas", status=1).stderr
     pool.full_for = 3
@@ -97,7 +97,7 @@ def test_typing_and_a_large_copy_come_through_the_ceiling(world, pool):
 
 
 def test_an_idle_container_exits_and_no_reconnect_brings_it_back(world, pool):
-    world.write_settings(pool.section(idle=2))
+    world.write_settings(pool.section(idle=4))
     pool.remembers_the_dead = True
     world.easel("term", "new", "canvas:t", "--", "cat")
     world.start("easel", "term", "wait", "canvas:t")
@@ -108,7 +108,7 @@ def test_an_idle_container_exits_and_no_reconnect_brings_it_back(world, pool):
 
 
 def test_work_and_a_hold_defer_the_exit(world, pool):
-    world.write_settings(pool.section("held, busy, quiet", idle=2))
+    world.write_settings(pool.section("held, busy, quiet", idle=4))
     world.easel("hold", "held", "--for", "1h")
     world.easel("term", "new", "busy:t", "--", "sh", "-c", "while sleep 0.2; do echo; done")
     world.easel("exec", "quiet", "--", "sleep", "2")

@@ -3,7 +3,7 @@
 The `service` fixture starts one and makes it the world's provider `work`:
 
     def test_a_lost_answer_makes_one_sandbox(world, service):
-        service.configure(dialect="new", timeout=2)
+        service.configure(dialect="new", timeout=SHORT_TIMEOUT)
         service.inject("create", faults.cut(after_effect=True))
         world.easel("new", "box")
         assert service.count("create") == 1

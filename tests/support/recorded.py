@@ -5,11 +5,13 @@ import shutil
 from support.mounted import Mounted, snapshot
 from support.wait import wait_for
 
-# Runs each line that it is sent, and then prints the line's number. A real agent thinks before its
-# first edit; this one waits for the answer to a query, by which time its status has been read.
-AGENT = r"""stty -echo
-think() { stty -icanon; printf '\033[5n'; head -c 4 >/dev/null; stty icanon; }
-say() { printf '\033]7501;state=%s\033\\' "$1"; if [ "$1" = working -a -t 0 ]; then think; fi; }
+# `say STATE` reports a status. A real agent thinks before its first edit; this one waits for the
+# answer to a query, by which time its status has been read.
+SAY = r"""think() { stty -icanon; printf '\033[5n'; head -c 4 >/dev/null; stty icanon; }
+say() { printf '\033]7501;state=%s\033\\' "$1"; [ "$1" != working ] || think; }
+"""
+# Runs each line that it is sent, and then prints the line's number.
+AGENT = SAY + """stty -echo
 while read -r number line; do eval "$line"; echo "ran $number."; done"""
 EACH_RECORDER = ("for p in /proc/[0-9]*; do if grep -qszx history $p/cmdline && "
                  "grep -qs ^easel-guest $p/comm; then %s; fi; done")

@@ -31,6 +31,15 @@ def test_a_turn_lasts_through_questions_and_quiet_and_a_burst_does_not(box):
     assert box.outline() == [("sandbox", ["e"]), ("sandbox", ["c", "d"]), ("agent", ["a", "b"])]
 
 
+def test_a_turn_that_is_over_when_it_is_heard_of_has_what_changed_just_before(box):
+    def is_the_agents():
+        box.act(r"echo $number >a; printf '\033]7501;state=%s\033\\' working done")
+        return box.outline()[0] == ("agent", ["a"])
+
+    box.begin()
+    wait_for(is_the_agents, "a turn that is read within a tenth of a second")
+
+
 def test_a_rule_for_questions_alone_makes_no_turns(box):
     box.world.write_settings(box.service.section() + "[status]\nscreen blocked = May I?\n")
     box.begin()
@@ -81,7 +90,8 @@ def test_a_change_of_the_rules_is_no_change_of_the_files(box):
 
 def test_it_records_alone_and_across_a_suspend_and_a_restart(box):
     box.begin("echo 0 >a")
-    box.act("(until [ -e /tmp/go ]; do sleep 0.05; done; say working; echo 1 >a; say done) & :")
+    box.act('echo "ran $number."; until [ -e /tmp/go ]; do sleep 0.05; done;'
+            'say working; echo 1 >a; say done')
     box.service.host.stop("box")
     box.service.host.resume("box")
     box.remote("touch /tmp/go")

@@ -1,8 +1,8 @@
 """The review of a sandbox's history."""
+from support.recorded import SAY
 from support.wait import wait_for
 
-TURN = (r"read x; printf '\033]7501;state=working\033\\'; sed -i 's/^30$/one\x1b[2J/' a;"
-        r"seq 100 >b; printf '\033]7501;state=done\033\\'; exec cat")
+TURN = SAY + r"read x; say working; sed -i 's/^30$/one\x1b[2J/' a; seq 100 >b; say done; exec cat"
 
 
 def test_the_inbox_leads_to_a_diff_and_keys_undo_files_and_steps(world, box, attach, recorder):

@@ -120,28 +120,57 @@ static void report(struct model *model, const struct history *history, const str
     buf_free(&bytes);
 }
 
+/*
+ * The version before the sandbox cut the file short and let it grow into `change`; or NULL. A
+ * rewrite that was seen half done is one change, which none of its steps shows.
+ */
+static const struct version *before_rewrite(const struct history *history,
+                                            const struct version *change, int64_t then)
+{
+    const struct version *part = version_is_theirs(change) ? parent_of(history, change) : NULL;
+    while (part && version_is_theirs(part) && part->digest.size < change->digest.size &&
+           then - part->time < AUDIT_WINDOW) {
+        change = part;
+        part = parent_of(history, change);
+        if (part && part->digest.size > change->digest.size)
+            return part;
+    }
+    return NULL;
+}
+
 /* A change that the lost version no longer had was given up earlier, or has been reported. */
+static bool is_reverted(struct model *model, const struct history *history,
+                        const struct succession *next, const struct version *change,
+                        const struct buf *before, const struct buf *after)
+{
+    struct buf lost = {0};
+    const bool reverted = model->host->reverts(before, after, next->bytes) &&
+                          history_load(model, history, next->lost, &lost) &&
+                          (change == next->lost || !model->host->reverts(before, after, &lost));
+    buf_free(&lost);
+    return reverted;
+}
+
 static void find_reverted(struct model *model, const struct history *history,
                           const struct succession *next)
 {
-    const struct model_host *host = model->host;
-    struct buf before = {0}, after = {0}, lost = {0};
+    struct buf before = {0}, after = {0};
     /* Earlier removals are passed over, since some editors save by removing the file first. */
     for (const struct version *at = next->lost + 1;
          at-- > history->versions && next->lost->origin != VERSION_REMOVED;) {
         if (!is_other_side(at, next) || !is_recent(at, next->time) ||
-            !load_before(model, history, at, next->displaced, &before) ||
-            !history_load(model, history, at, &after) ||
-            !host->reverts(&before, &after, next->bytes) ||
-            !history_load(model, history, next->lost, &lost) ||
-            (at != next->lost && host->reverts(&before, &after, &lost)))
+            !history_load(model, history, at, &after))
             continue;
-        report(model, history, at, next->lost, &before, &after);
-        break;
+        if ((load_before(model, history, at, next->displaced, &before) &&
+             is_reverted(model, history, next, at, &before, &after)) ||
+            (history_load(model, history, before_rewrite(history, at, next->time), &before) &&
+             is_reverted(model, history, next, at, &before, &after))) {
+            report(model, history, at, next->lost, &before, &after);
+            break;
+        }
     }
     buf_free(&before);
     buf_free(&after);
-    buf_free(&lost);
 }
 
 void audit_theirs(struct model *model, struct history *history, const struct buf *bytes,

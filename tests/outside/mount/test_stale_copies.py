@@ -73,7 +73,21 @@ def test_a_stale_buffer_is_caught_after_many_turns_of_both_sides(live):
     assert any(b"latest\n" in content for content in live.conflicts()["f"])
 
 
-def test_so_is_one_that_is_undone_while_nothing_is_mounted(box):
+@pytest.mark.parametrize("sizes", [[0], [0, 100], [100]])
+@pytest.mark.parametrize("buffer, conflicts", [(MINE, {"f": [BOTH.encode()]}), (BOTH, {})],
+                         ids=["stale", "fresh"])
+def test_a_rewrite_that_was_seen_half_done_counts_as_one_change(live, sizes, buffer, conflicts):
+    editor = save_and_sync(live, "f")
+    for text in [*(BOTH[:size] for size in sizes), BOTH]:
+        live.put({"f": text})
+        live.await_text("f", text)
+    editor.read("f")
+    editor.save("f", edited(buffer, second=10))
+    live.sync()
+    assert live.conflicts() == conflicts
+
+
+def test_a_stale_copy_is_caught_that_is_written_while_nothing_is_mounted(box):
     save_and_sync(box, "f")
     box.unmount()
     box.put({"f": THEIRS})

@@ -103,7 +103,15 @@ class Mounted:
         wait_for(lambda: self.status()["pending"] == count)
 
     def await_text(self, path, text):
-        wait_for(lambda: read_or_none(self.here / path) == text.encode(), f"{path} to be {text!r}")
+        def has_it():
+            try:
+                return read_or_none(self.here / path) == text.encode()
+            except OSError as error:
+                # docs/filesystem.md allows this of a slow read that meets a truncation.
+                if error.errno != errno.EIO:
+                    raise
+                return False
+        wait_for(has_it, f"{path} to be {text!r}")
 
     def await_same_trees(self):
         wait_for(lambda: not difference(snapshot(self.here), snapshot(self.there)),

@@ -64,7 +64,8 @@ def test_a_stale_buffer_is_caught_after_many_turns_of_both_sides(live):
         wait_for(lambda: (live.there / "f").read_text() == buffer)
     buffer = edited(buffer, loaded=25)
     live.put({"f": buffer})
-    wait_for(lambda: editor.read("f") == buffer)
+    live.await_text("f", buffer)
+    assert editor.read("f") == buffer
     live.put({"f": edited(buffer, latest=30)})
     live.await_text("f", edited(buffer, latest=30))
     editor.read("f")

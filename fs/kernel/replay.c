@@ -284,8 +284,10 @@ static bool owes(const struct job *job, const struct node *node, uint64_t before
 static struct job *find_old_name(const struct replay *replay, const struct node *node,
                                  uint64_t before)
 {
-    if (!replay || owes(replay->current, node, before))
-        return replay ? replay->current : NULL;
+    if (!replay)
+        return NULL;
+    if (owes(replay->current, node, before))
+        return replay->current;
     LIST_EACH (job, &replay->jobs, struct job, link)
         if (owes(job, node, before))
             return job;
